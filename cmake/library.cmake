@@ -1,0 +1,44 @@
+include(GNUInstallDirs)
+
+# Every library that this build has, for the tests, examples and doc snippets to link.
+add_library(quire_all INTERFACE)
+
+# quire_add_library(<name> <folder>...)
+#
+# Builds src/<folder>/*.cpp into quire::<name>, and installs and exports it. The real target is `quire` for the core
+# and `quire_<name>` for the rest.
+function(quire_add_library name)
+  set(target quire_${name})
+  if(name STREQUAL "quire")
+    set(target quire)
+  endif()
+
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${target} ${sources})
+  add_library(quire::${name} ALIAS ${target})
+  target_link_libraries(quire_all INTERFACE ${target})
+
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name}
+    VERSION ${PROJECT_VERSION}
+    # Before 1.0 any minor version may break the ABI.
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    # A static Quire may be linked into a plugin.
+    POSITION_INDEPENDENT_CODE ON
+    # There are no export macros, so a parent project's hidden default must not apply here.
+    CXX_VISIBILITY_PRESET default
+    WINDOWS_EXPORT_ALL_SYMBOLS ON)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT APPLE AND NOT WIN32)
+    # Otherwise position-independent code may not inline one exported function into another.
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
+
+  if(QUIRE_INSTALL)
+    install(TARGETS ${target} EXPORT QuireTargets)
+  endif()
+endfunction()

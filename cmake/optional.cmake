@@ -1,0 +1,27 @@
+# quire_add_optional(<folder> OPTION <name> [DEFAULT <value>] NEEDS <CMake package> <what to install> ...)
+#
+# Adds a folder that has outside dependencies. With the option at AUTO, a missing package leaves the folder out with
+# one line; at ON it stops the configure step.
+function(quire_add_optional folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OPTION;DEFAULT" "NEEDS")
+  if(NOT DEFINED arg_DEFAULT)
+    set(arg_DEFAULT AUTO)
+  endif()
+  set(${arg_OPTION} ${arg_DEFAULT} CACHE STRING "Build ${folder}: ON, OFF, or AUTO (if its dependencies are there)")
+  if(NOT ${arg_OPTION})
+    return()
+  endif()
+
+  while(arg_NEEDS)
+    list(POP_FRONT arg_NEEDS package remedy)
+    find_package(${package} QUIET)
+    if(${package}_FOUND)
+      continue()
+    elseif(${arg_OPTION} STREQUAL "AUTO")
+      message(STATUS "Quire: leaving out ${folder}; install ${remedy} to build it")
+      return()
+    endif()
+    message(FATAL_ERROR "${arg_OPTION} is on, but ${package} was not found. Install ${remedy}.")
+  endwhile()
+  add_subdirectory(${folder})
+endfunction()

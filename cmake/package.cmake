@@ -1,0 +1,12 @@
+# What find_package(Quire) reads after an install.
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Quire)
+configure_package_config_file(cmake/QuireConfig.cmake.in QuireConfig.cmake INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(QuireConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+
+install(DIRECTORY include/quire TYPE INCLUDE)
+install(EXPORT QuireTargets NAMESPACE quire:: DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/QuireConfig.cmake ${PROJECT_BINARY_DIR}/QuireConfigVersion.cmake
+  DESTINATION ${package_dir})
+install(FILES LICENSE TYPE DOC)

@@ -1,0 +1,9 @@
+# Directory options reach every target of Quire's and none of a consumer's.
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+  # Clang alone counts this as part of -Wconversion; both compilers should accept the same code.
+  add_compile_options(-Wno-sign-conversion)
+  if(QUIRE_WERROR)
+    add_compile_options(-Werror)
+  endif()
+endif()
