@@ -1,0 +1,17 @@
+# Compiles the C++ blocks of each page, so that the docs cannot drift from the API. See contributing.md.
+set(extractor ${PROJECT_SOURCE_DIR}/cmake/extract_snippets.cmake)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md *.md)
+foreach(page ${pages})
+  cmake_path(GET page STEM name)
+  add_custom_command(OUTPUT ${name}.cpp DEPENDS ${page} ${extractor} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DPAGE=${page} -DOUTPUT=${name}.cpp -P ${extractor})
+  list(APPEND snippets ${name}.cpp)
+endforeach()
+
+add_library(doc_snippets OBJECT ${snippets})
+target_link_libraries(doc_snippets PRIVATE quire_all)
+target_precompile_headers(doc_snippets PRIVATE <quire/quire.hpp> <cstdio> <iostream> <memory> <string> <vector>)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # A snippet may name a value only to show its type, and may declare a name again.
+  target_compile_options(doc_snippets PRIVATE -O0 -Wno-shadow -Wno-unused -Wno-unused-parameter -Wno-unused-result)
+endif()

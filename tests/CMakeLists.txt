@@ -1,0 +1,36 @@
+include(GoogleTest)
+
+add_library(quire_test_support INTERFACE)
+target_include_directories(quire_test_support INTERFACE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(quire_test_support INTERFACE quire_all GTest::gmock GTest::gtest_main)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # The lowest level at which the row loop is optimised as a user's would be; -O3 only adds build time.
+  target_compile_options(quire_test_support INTERFACE $<$<CONFIG:Release>:-O2>)
+endif()
+
+# Parsing these headers is most of the cost of a small test file, so all tests share one precompiled copy.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(quire_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(quire_test_headers PRIVATE quire_test_support)
+target_precompile_headers(quire_test_headers PRIVATE <gmock/gmock.h> <gtest/gtest.h> <quire/quire.hpp>)
+
+# quire_add_test(<name> <source>...): the GoogleTest executable <name>_tests, whose cases carry the label <name>.
+function(quire_add_test name)
+  add_executable(${name}_tests ${ARGN})
+  target_link_libraries(${name}_tests PRIVATE quire_test_support)
+  target_precompile_headers(${name}_tests REUSE_FROM quire_test_headers)
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    NO_PRETTY_VALUES PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+# quire_add_test_folder(<module>): one executable from tests/<module>/*.cpp.
+function(quire_add_test_folder module)
+  file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
+  quire_add_test(${module} ${sources})
+endfunction()
+
+quire_add_test_folder(core)
+
+add_subdirectory(compile_fail)
+add_subdirectory(package)
+add_subdirectory(plugin)
