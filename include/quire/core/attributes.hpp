@@ -1,0 +1,144 @@
+// The attributes that a description may list after its fields.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <new>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace quire {
+
+/// An area of a program that components belong to. Make your own with `constexpr quire::Domain ai{"ai"};`.
+/// Two domains with one name are the same.
+class Domain {
+ public:
+  static constexpr std::size_t max_name_length = 31;
+
+  /// A name longer than max_name_length is a compile error, or at run time a failure.
+  constexpr explicit Domain(std::string_view name) {
+    if (name.size() > max_name_length) name_is_too_long(name);
+    for (std::size_t i = 0; i < name.size(); ++i) name_[i] = name[i];
+  }
+
+  [[nodiscard]] constexpr std::string_view name() const noexcept { return name_.data(); }
+  friend constexpr bool operator==(const Domain&, const Domain&) noexcept = default;
+
+  static const Domain spatial, render, physics, audio, ui;
+
+ private:
+  [[noreturn]] static void name_is_too_long(std::string_view name);
+
+  std::array<char, max_name_length + 1> name_{};
+};
+
+inline constexpr Domain Domain::spatial{"spatial"};
+inline constexpr Domain Domain::render{"render"};
+inline constexpr Domain Domain::physics{"physics"};
+inline constexpr Domain Domain::audio{"audio"};
+inline constexpr Domain Domain::ui{"ui"};
+
+/// The attributes of one component, as the registry holds them.
+struct Attributes {
+  bool pooled = false;
+  bool move_only = false;
+  bool debuggable = false;
+  bool resource_only = false;
+  bool exclusive = false;
+  bool acyclic = false;
+  bool cascade = false;
+  std::vector<Domain> domains{};
+
+  friend bool operator==(const Attributes&, const Attributes&) = default;
+};
+
+namespace detail {
+
+/// What the attributes of a description write to.
+struct Traits {
+  Attributes attributes;
+  void (*make_default)(void* memory) = nullptr;
+};
+
+struct Attribute {};
+
+template <bool Attributes::* Member, bool Value = true>
+struct Flag : Attribute {
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.attributes.*Member = Value;
+  }
+};
+
+struct Unchecked : Attribute {
+  template <class T>
+  void apply(Traits& /*traits*/) const {}
+};
+
+template <std::size_t N>
+struct InDomain : Attribute {
+  std::array<Domain, N> domains;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    for (const Domain& domain : domains) traits.attributes.domains.push_back(domain);
+  }
+};
+
+struct MakesDefault : Attribute {};
+
+template <class F>
+struct MakeDefault : MakesDefault {
+  F make;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    static const F kept = make;
+    traits.make_default = [](void* memory) {
+      if constexpr (std::is_same_v<std::remove_cvref_t<decltype(kept())>, T>) {
+        ::new (memory) T(kept());
+      } else {
+        ::new (memory) T{kept()};  // the bare value of a QUIRE_COMPONENTS entry
+      }
+    };
+  }
+};
+
+}  // namespace detail
+
+/// Lives in a sparse set instead of in pages, so adding and removing it moves no other component.
+inline constexpr detail::Flag<&Attributes::pooled> pooled{};
+/// Never copied: prefabs and snapshots refuse it by name. Also needed by a type whose copy constructor is declared
+/// but does not compile, such as one that holds a vector of unique_ptr.
+inline constexpr detail::Flag<&Attributes::move_only> move_only{};
+/// Its value is printed by World::describe; otherwise only its name is.
+inline constexpr detail::Flag<&Attributes::debuggable> debuggable{};
+/// Putting it on an entity is a failure.
+inline constexpr detail::Flag<&Attributes::resource_only> resource_only{};
+/// A resource or on entities, which is also the default.
+inline constexpr detail::Flag<&Attributes::resource_only, false> maybe_resource{};
+/// As a relation, a source has one target: a new one replaces the old.
+inline constexpr detail::Flag<&Attributes::exclusive> exclusive{};
+/// As a relation, a link that would close a cycle is refused.
+inline constexpr detail::Flag<&Attributes::acyclic> acyclic{};
+/// As a relation, sources die with their target.
+inline constexpr detail::Flag<&Attributes::cascade> cascade{};
+/// Turns off the check that every member of an aggregate is listed or skipped. For types that a structured binding
+/// cannot take apart, such as those with an anonymous union, or with members in a base class too.
+inline constexpr detail::Unchecked unchecked_members{};
+
+template <class... Domains>
+  requires(std::is_same_v<Domains, Domain> && ...)
+[[nodiscard]] constexpr detail::InDomain<sizeof...(Domains)> in_domain(const Domains&... domains) {
+  return {{}, {domains...}};
+}
+
+/// `make()` returns the value that add<T> and ensure<T> insert.
+template <class F>
+[[nodiscard]] constexpr detail::MakeDefault<F> make_default(F make) {
+  return {{}, std::move(make)};
+}
+
+}  // namespace quire

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "quire/core/describe.hpp"
+
+namespace quire {
+
+/// An entity with this tag matches only the queries that name it.
+struct Disabled {};
+QUIRE_COMPONENT(Disabled, "quire::disabled", (), debuggable);
+
+/// The relation from a child to its parent.
+struct ChildOf {};
+QUIRE_COMPONENT(ChildOf, "quire::child_of", (), exclusive, acyclic, cascade, debuggable);
+
+/// One step of the paths that World::find follows. Names need not be unique.
+struct Name {
+  std::string value;
+};
+QUIRE_COMPONENT(Name, "quire::name", (value), debuggable);
+
+}  // namespace quire

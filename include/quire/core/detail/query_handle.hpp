@@ -1,0 +1,131 @@
+// The compiled, untyped half of a query.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "quire/core/component.hpp"
+#include "quire/core/detail/function.hpp"
+#include "quire/core/entity.hpp"
+
+namespace quire::detail {
+
+struct Core;
+class Plan;
+struct QueryState;
+
+/// The kinds up to `up` pass a value, and so have a column in each run.
+enum class TermKind : std::uint8_t { read, write, write_on_demand, up, with, without, any_of, changed, added };
+
+struct Term {
+  ComponentId component;
+  TermKind kind = TermKind::read;
+  bool optional = false;
+  /// The any_of terms of one AnyOf share a number.
+  std::uint16_t clause = 0;
+
+  [[nodiscard]] bool has_column() const noexcept { return kind <= TermKind::up; }
+  friend bool operator==(const Term&, const Term&) = default;
+};
+
+/// A run is a stretch of rows that lie together in every column. It is stored as consecutive cells: its ids, its
+/// number of rows, and then the address of each column, null for an absent optional one.
+union Cell {
+  const Entity* ids;
+  std::size_t rows;
+  void* column;
+};
+
+inline constexpr std::size_t run_header = 2;
+
+/// What Mut<T> needs to report a write.
+struct WriteContext {
+  Core* core = nullptr;
+  /// The version under which a change reader's own writes hide from it, or 0.
+  std::uint64_t own_version = 0;
+};
+
+void note_write(const WriteContext& context, Entity entity, ComponentId component);
+
+class QueryHandle {
+ public:
+  QueryHandle() = default;
+  QueryHandle(Core& core, std::span<const Term> terms);
+  /// The copy has a cursor of its own, at the same place.
+  QueryHandle(const QueryHandle& other);
+  QueryHandle(QueryHandle&& other) noexcept;
+  QueryHandle& operator=(const QueryHandle& other);
+  QueryHandle& operator=(QueryHandle&& other) noexcept;
+  ~QueryHandle();
+
+  /// A handle with the same cursor.
+  [[nodiscard]] QueryHandle share() const;
+
+  [[nodiscard]] std::size_t count() const;
+  [[nodiscard]] bool contains(Entity entity) const;
+  /// Null unless exactly one entity matches.
+  [[nodiscard]] Entity only() const;
+  /// Fills a run of one row, and counts the write terms as changed. The context's core is null for no match.
+  [[nodiscard]] WriteContext fetch(Entity entity, Cell* run) const;
+
+  [[nodiscard]] QueryHandle in_domains(std::span<const Domain> domains) const;
+  [[nodiscard]] QueryHandle related_to(ComponentId relation, Entity target) const;
+  [[nodiscard]] QueryHandle parents_first(ComponentId relation) const;
+  [[nodiscard]] QueryHandle sorted_by(ComponentId key, Function<bool(const void*, const void*)> less) const;
+
+  /// A failure if the world is gone.
+  [[nodiscard]] Plan& plan() const;
+  /// Null for a query that has no cursor, order or filter of its own.
+  [[nodiscard]] QueryState* state() const noexcept { return state_.get(); }
+
+ private:
+  friend class Loop;
+
+  [[nodiscard]] QueryHandle with_terms(std::span<const Term> extra) const;
+
+  std::shared_ptr<Plan> plan_;
+  std::shared_ptr<QueryState> state_;
+};
+
+/// One pass over a query. While it lasts the world queues structural changes, so its runs stay good.
+class Loop {
+ public:
+  Loop() = default;
+  explicit Loop(const QueryHandle& query);
+  Loop(Loop&& other) noexcept;
+  Loop& operator=(Loop&& other) noexcept;
+  /// Ends a pass that finish() did not: by an exception, or as a range-for.
+  ~Loop();
+
+  [[nodiscard]] const Cell* begin() const noexcept { return begin_; }
+  [[nodiscard]] const Cell* end() const noexcept { return end_; }
+  [[nodiscard]] const WriteContext& context() const noexcept { return context_; }
+
+  /// Says that the pass got no further than the first `rows` rows of `run`. Only what it reached counts as written,
+  /// and a change reader keeps the rest for its next pass.
+  void stop_at(const Cell* run, std::size_t rows) noexcept {
+    stop_run_ = run;
+    stop_rows_ = rows;
+  }
+
+  /// Ends the pass and applies the queue, letting a hook's exception through.
+  void finish();
+
+ private:
+  void close() noexcept;
+  void abandon() noexcept;
+
+  const Cell* begin_ = nullptr;
+  const Cell* end_ = nullptr;
+  const Cell* stop_run_ = nullptr;
+  std::size_t stop_rows_ = 0;
+  WriteContext context_;
+  Plan* plan_ = nullptr;
+  std::shared_ptr<QueryState> state_;
+  std::vector<Cell> cells_;
+};
+
+}  // namespace quire::detail

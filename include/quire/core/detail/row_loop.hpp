@@ -1,0 +1,260 @@
+// The typed loops over a query's runs: the only part of iteration that is compiled into the user's program.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "quire/core/detail/query_handle.hpp"
+#include "quire/core/terms.hpp"
+
+// The loop is kept out of line, with the callback flattened into it, so that it can be compiled once for each
+// instruction set. GCC's -O2 vectorises only loops that need no run-time checks, so it is given the rules of -O3.
+#if defined(__OPTIMIZE__) && defined(__clang__)
+#define QUIRE_DETAIL_ROW_LOOP gnu::noinline, gnu::flatten
+#elif defined(__OPTIMIZE__) && defined(__GNUC__)
+#define QUIRE_DETAIL_ROW_LOOP gnu::noinline, gnu::flatten, gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")
+#else
+#define QUIRE_DETAIL_ROW_LOOP
+#endif
+
+// AVX2 without FMA rounds exactly as the baseline does. MinGW's GCC does not align its stack for AVX.
+#if defined(__OPTIMIZE__) && defined(__GNUC__) && defined(__x86_64__) && !defined(__AVX2__) && !defined(_WIN32) && \
+    !defined(QUIRE_NO_AVX2)
+#define QUIRE_DETAIL_PICKS_AVX2
+#endif
+
+#ifdef __GNUC__
+#define QUIRE_DETAIL_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define QUIRE_DETAIL_PREFETCH(address) static_cast<void>(address)
+#endif
+
+namespace quire::detail {
+
+[[nodiscard]] bool processor_has_avx2() noexcept;
+
+/// Where a loop is, for the Loop to read if the callback throws.
+struct Progress {
+  const Cell* run;
+  const Cell* end;
+  std::size_t row = 0;
+};
+
+template <class Columns, class Indices>
+struct RowsOf;
+
+template <class... Columns, std::size_t... I>
+struct RowsOf<TypeList<Columns...>, std::index_sequence<I...>> {
+  static constexpr std::size_t stride = run_header + sizeof...(Columns);
+
+  template <class Column>
+  using Argument = decltype(Column::row(nullptr, 0, nullptr, WriteContext{}));
+  using Tuple = std::tuple<Argument<Columns>...>;
+  using TupleWithEntity = std::tuple<Entity, Argument<Columns>...>;
+
+  template <class F>
+  static constexpr bool takes_entity = std::is_invocable_v<F&, Entity, Argument<Columns>...>;
+  template <class F>
+  static constexpr bool takes_values = std::is_invocable_v<F&, Argument<Columns>...>;
+
+  template <bool WithEntity>
+  static auto tuple([[maybe_unused]] const Cell* run, [[maybe_unused]] std::size_t row,
+                    [[maybe_unused]] const WriteContext& context) noexcept {
+    if constexpr (WithEntity) {
+      return TupleWithEntity(run[0].ids[row], Columns::row(column<Columns>(run, I), row, run[0].ids, context)...);
+    } else {
+      return Tuple(Columns::row(column<Columns>(run, I), row, run[0].ids, context)...);
+    }
+  }
+
+  /// Calls `callback` for each row from `progress.run` on. `F` is a reference, or a value to be copied into the loop.
+  template <class F, bool WithEntity>
+  static void each(Progress& progress, const WriteContext& context, std::remove_reference_t<F>& callback) {
+#ifdef QUIRE_DETAIL_PICKS_AVX2
+    static const bool wide = processor_has_avx2();
+    if (wide) {
+      each_avx2<F, WithEntity>(progress, context, callback);
+      return;
+    }
+#endif
+    each_baseline<F, WithEntity>(progress, context, callback);
+  }
+
+  template <class F>
+  static void call_with_run(F& callback, const Cell* run) {
+    const std::span<const Entity> ids(run[0].ids, run[1].rows);
+    if constexpr (std::is_invocable_v<F&, std::span<const Entity>, std::span<typename Columns::Value>...>) {
+      callback(ids, Columns::run(run[run_header + I].column, ids.size())...);
+    } else {
+      static_assert(std::is_invocable_v<F&, std::span<typename Columns::Value>...>,
+                    "quire: each_run's callback takes std::span<const Entity>, then a std::span for each term that is "
+                    "not a filter, const where the term is");
+      callback(Columns::run(run[run_header + I].column, ids.size())...);
+    }
+  }
+
+ private:
+  template <class Column>
+  static typename Column::Value* column(const Cell* run, std::size_t index) noexcept {
+    return static_cast<typename Column::Value*>(run[run_header + index].column);
+  }
+
+  /// Hands the loop's position over only when it is left, so that the position stays in registers.
+  struct Position {
+    Progress& progress;
+    const Cell* run = progress.run;
+    std::size_t row = 0;
+
+    ~Position() {
+      progress.run = run;
+      progress.row = row;
+    }
+  };
+
+  // No __restrict and no ivdep: a callback may reach any row of any column.
+  template <class F, bool WithEntity>
+  [[gnu::always_inline]] static void each_inline(Progress& progress, [[maybe_unused]] const WriteContext& context,
+                                                 std::remove_reference_t<F>& original) {
+    F callback = original;
+    const Cell* const end = progress.end;
+    for (Position at{progress}; at.run != end; at.run += stride) {
+      [[maybe_unused]] const Entity* const ids = at.run[0].ids;
+      const std::size_t rows = at.run[1].rows;
+      [[maybe_unused]] const std::tuple columns{column<Columns>(at.run, I)...};
+      if (at.run + stride != end) (QUIRE_DETAIL_PREFETCH(at.run[stride + run_header + I].column), ...);
+      for (at.row = 0; at.row < rows; ++at.row) {
+        if constexpr (WithEntity) {
+          callback(Entity(ids[at.row]), Columns::row(std::get<I>(columns), at.row, ids, context)...);
+        } else {
+          callback(Columns::row(std::get<I>(columns), at.row, ids, context)...);
+        }
+      }
+    }
+  }
+
+  template <class F, bool WithEntity>
+  [[QUIRE_DETAIL_ROW_LOOP]] static void each_baseline(Progress& progress, const WriteContext& context,
+                                                      std::remove_reference_t<F>& callback) {
+    each_inline<F, WithEntity>(progress, context, callback);
+  }
+
+#ifdef QUIRE_DETAIL_PICKS_AVX2
+  template <class F, bool WithEntity>
+  [[QUIRE_DETAIL_ROW_LOOP, gnu::target("avx2")]] static void each_avx2(Progress& progress, const WriteContext& context,
+                                                                       std::remove_reference_t<F>& callback) {
+    each_inline<F, WithEntity>(progress, context, callback);
+  }
+#endif
+};
+
+template <class... Columns>
+auto rows_of(TypeList<Columns...>) -> RowsOf<TypeList<Columns...>, std::index_sequence_for<Columns...>>;
+
+template <class... Terms>
+using Rows = decltype(rows_of(ColumnsOf<Terms...>{}));
+
+/// A generic callback fits both forms; asking about the form without the entity first keeps it from being compiled
+/// against arguments that it was not written for.
+template <class R, class F>
+consteval bool passes_entity() {
+  if constexpr (R::template takes_values<F>) {
+    return false;
+  } else {
+    static_assert(R::template takes_entity<F>,
+                  "quire: the callback takes an optional Entity, then one parameter for each term that is not a "
+                  "filter: T& for T, const T& for const T, T* for Optional<T>, Mut<T> for Mut<T>");
+    return true;
+  }
+}
+
+/// A loop over its own copy of a closure keeps the captures in registers, since no store can alias them. The copy is
+/// made only where the caller cannot tell: of a temporary, or of a lambda that is not mutable.
+template <class R, class F, bool WithEntity>
+consteval bool copies_callback() {
+  using Plain = std::remove_cvref_t<F>;
+  if constexpr (!std::is_class_v<Plain>) {
+    return false;
+  } else if constexpr (!std::is_trivially_copy_constructible_v<Plain> || sizeof(Plain) > 256) {
+    return false;
+  } else if constexpr (!std::is_lvalue_reference_v<F>) {
+    return true;
+  } else if constexpr (std::is_copy_assignable_v<Plain>) {
+    return false;  // not a closure with captures
+  } else if constexpr (WithEntity) {
+    return R::template takes_entity<const Plain>;
+  } else {
+    return R::template takes_values<const Plain>;
+  }
+}
+
+/// Runs the rows from `progress.run` to `progress.end`.
+template <class R, class F>
+void run_rows(Progress& progress, const WriteContext& context, F&& callback) {
+  using Callback = std::remove_reference_t<F>;
+  constexpr bool with_entity = passes_entity<R, Callback>();
+  using Held = std::conditional_t<copies_callback<R, F, with_entity>(), Callback, Callback&>;
+  R::template each<Held, with_entity>(progress, context, callback);
+}
+
+/// Tells a Loop how far it got if it is left early.
+struct StopGuard {
+  Loop& loop;
+  Progress progress{loop.begin(), loop.end()};
+
+  ~StopGuard() {
+    if (progress.run != progress.end) loop.stop_at(progress.run, progress.row + 1);
+  }
+};
+
+/// The iterator of a range-for. It owns the pass, which ends when the iterator does.
+template <class R, bool WithEntity>
+class RowIterator {
+ public:
+  using value_type = std::conditional_t<WithEntity, typename R::TupleWithEntity, typename R::Tuple>;
+  using difference_type = std::ptrdiff_t;
+
+  explicit RowIterator(const QueryHandle& query) : loop_(query), run_(loop_.begin()) { enter_run(); }
+  RowIterator(RowIterator&&) noexcept = default;
+  RowIterator& operator=(RowIterator&& other) noexcept {
+    report();
+    loop_ = std::move(other.loop_);
+    run_ = other.run_;
+    row_ = other.row_;
+    rows_ = other.rows_;
+    return *this;
+  }
+  ~RowIterator() { report(); }
+
+  value_type operator*() const noexcept { return R::template tuple<WithEntity>(run_, row_, loop_.context()); }
+
+  RowIterator& operator++() noexcept {
+    if (++row_ == rows_) {
+      run_ += R::stride;
+      enter_run();
+    }
+    return *this;
+  }
+  void operator++(int) noexcept { ++*this; }
+
+  bool operator==(std::default_sentinel_t /*end*/) const noexcept { return rows_ == 0; }
+
+ private:
+  void enter_run() noexcept {
+    row_ = 0;
+    rows_ = run_ != loop_.end() ? run_[1].rows : 0;
+  }
+  void report() noexcept {
+    if (rows_ != 0) loop_.stop_at(run_, row_ + 1);
+  }
+
+  Loop loop_;
+  const Cell* run_;
+  std::size_t row_ = 0;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace quire::detail

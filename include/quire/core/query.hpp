@@ -1,0 +1,160 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "quire/core/builtin_components.hpp"
+#include "quire/core/detail/query_handle.hpp"
+#include "quire/core/detail/row_loop.hpp"
+#include "quire/core/terms.hpp"
+
+namespace quire {
+namespace detail {
+
+/// What with_entity() returns. `Handle` is a reference, or a value when the query was a temporary.
+template <class R, class Handle>
+struct RowsWithEntity {
+  Handle handle;
+
+  [[nodiscard]] RowIterator<R, true> begin() const { return RowIterator<R, true>(handle); }
+  [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+};
+
+template <bool ReadsChanges>
+consteval void check_temporary_query() {
+  static_assert(!ReadsChanges,
+                "quire: a temporary query with Changed or Added would report every entity each time. Keep the query "
+                "in a variable that lives from one run to the next");
+}
+
+/// The handle of a query that is passed to one of the `_all` calls.
+template <class Q>
+const QueryHandle& handle_to_run(Q&& query) {
+  check_temporary_query<std::remove_cvref_t<Q>::reads_changes && !std::is_lvalue_reference_v<Q>>();
+  return query.handle();
+}
+
+}  // namespace detail
+
+/// The entities that match some terms, and their components. Get one from World::query.
+///
+/// A query stays current through every change to its world, follows the world when it moves, and may be destroyed
+/// after it; using it then is a failure. While it runs, calls that add or remove entities or components are queued.
+/// With Changed or Added it has a cursor, which each, each_run, a range-for and the `_all` calls advance.
+template <class... Terms>
+class Query {
+  using Rows = detail::Rows<Terms...>;
+
+ public:
+  static constexpr bool reads_changes = (detail::TermOf<Terms>::reads_changes || ...);
+  /// A tuple with a reference, a pointer or a Mut for each term that is not a filter.
+  using Row = typename Rows::Tuple;
+
+  explicit Query(detail::QueryHandle handle) noexcept : handle_(std::move(handle)) {}
+
+  /// Calls `callback([Entity,] values...)` for each match. This is the fastest form. Capture small values by copy:
+  /// one captured by reference must be read again after every store, which defeats vectorisation.
+  template <class F>
+  void each(F&& callback) const& {
+    detail::Loop loop(handle_);
+    {
+      detail::StopGuard guard{loop};
+      detail::run_rows<Rows>(guard.progress, loop.context(), std::forward<F>(callback));
+    }
+    loop.finish();
+  }
+  template <class F>
+  void each(F&& callback) const&& {
+    detail::check_temporary_query<reads_changes>();
+    each(std::forward<F>(callback));
+  }
+
+  /// Calls `callback([span of Entity,] spans...)` for each stretch of matches that lie together in memory. The span
+  /// of an Optional term is empty where the component is absent.
+  template <class F>
+  void each_run(F&& callback) const& {
+    detail::Loop loop(handle_);
+    for (const detail::Cell* run = loop.begin(); run != loop.end(); run += Rows::stride) {
+      loop.stop_at(run, run[1].rows);
+      Rows::call_with_run(callback, run);
+    }
+    loop.stop_at(loop.end(), 0);
+    loop.finish();
+  }
+  template <class F>
+  void each_run(F&& callback) const&& {
+    detail::check_temporary_query<reads_changes>();
+    each_run(std::forward<F>(callback));
+  }
+
+  /// For `for (auto [a, b] : query)`. The pass lasts as long as the iterator.
+  [[nodiscard]] detail::RowIterator<Rows, false> begin() const { return detail::RowIterator<Rows, false>(handle_); }
+  [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+
+  /// For `for (auto [entity, a, b] : query.with_entity())`.
+  [[nodiscard]] detail::RowsWithEntity<Rows, const detail::QueryHandle&> with_entity() const& { return {handle_}; }
+  [[nodiscard]] detail::RowsWithEntity<Rows, detail::QueryHandle> with_entity() const&& {
+    detail::check_temporary_query<reads_changes>();
+    return {handle_.share()};
+  }
+
+  /// How many entities the next pass would visit.
+  [[nodiscard]] std::size_t count() const { return handle_.count(); }
+  [[nodiscard]] bool empty() const { return count() == 0; }
+  [[nodiscard]] bool contains(Entity entity) const { return handle_.contains(entity); }
+
+  /// Empty if the entity does not match. Its write terms count as changed.
+  [[nodiscard]] std::optional<Row> get(Entity entity) const {
+    std::array<detail::Cell, Rows::stride> run{};
+    const detail::WriteContext context = handle_.fetch(entity, run.data());
+    if (context.core == nullptr) return std::nullopt;
+    return Rows::template tuple<false>(run.data(), 0, context);
+  }
+  /// Empty unless exactly one entity matches.
+  [[nodiscard]] std::optional<Row> single() const { return get(handle_.only()); }
+
+  /// A query of the matches that have any component, named here or not, of these domains. It skips whole pages.
+  [[nodiscard]] Query in_domains(std::span<const Domain> domains) const { return Query(handle_.in_domains(domains)); }
+  [[nodiscard]] Query in_domains(std::initializer_list<Domain> domains) const {
+    return in_domains(std::span(domains.begin(), domains.size()));
+  }
+
+  /// A query of the matches that are linked to `target` by R, in the order related. It costs what `target` has.
+  template <class R>
+  [[nodiscard]] Query related_to(Entity target) const {
+    return Query(handle_.related_to(ComponentId::of<R>(), target));
+  }
+
+  /// A query that visits each entity after all that it leads to by R. Keep it: it caches the order.
+  template <class R = ChildOf>
+  [[nodiscard]] Query parents_first() const {
+    static_assert(detail::DescriptionOf<R>::is_acyclic, "quire: parents_first needs a relation that is quire::acyclic");
+    return Query(handle_.parents_first(ComponentId::of<R>()));
+  }
+
+  /// A query of the matches that have Key, visited in the order of `less(const Key&, const Key&)`, and among equals
+  /// by index. Keep it: each pass sorts only the entities that are new or whose Key has changed.
+  template <class Key, class Less>
+  [[nodiscard]] Query sorted_by(Less less) const {
+    return Query(handle_.sorted_by(ComponentId::of<Key>(), [less = std::move(less)](const void* a, const void* b) {
+      return less(*static_cast<const Key*>(a), *static_cast<const Key*>(b));
+    }));
+  }
+  template <class Key>
+  [[nodiscard]] Query sorted_by() const {
+    return sorted_by<Key>([](const Key& a, const Key& b) { return a < b; });
+  }
+
+  /// For the library's own use.
+  [[nodiscard]] const detail::QueryHandle& handle() const noexcept { return handle_; }
+
+ private:
+  detail::QueryHandle handle_;
+};
+
+}  // namespace quire

@@ -1,0 +1,32 @@
+// Components that have no C++ type.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "quire/core/component.hpp"
+#include "quire/core/detail/function.hpp"
+#include "quire/core/error.hpp"
+
+namespace quire {
+
+struct FieldDeclaration {
+  std::string name;
+  /// From type_of<T>(), or the type() of another component.
+  const TypeInfo* type = nullptr;
+};
+
+struct ComponentDeclaration {
+  std::string name;
+  /// Laid out as a C++ struct of these members would be. With none, the component is a tag.
+  std::vector<FieldDeclaration> fields{};
+  Attributes attributes{};
+  /// Optional. Turns a value whose fields are zero or empty into the component's default value. It runs once.
+  detail::Function<void(void* value)> initialize{};
+};
+
+/// Registers a component for the rest of the process. Declaring the same name, fields and attributes again gives the
+/// same id. An empty name, a repeated field, or a name that a different component has is an error.
+[[nodiscard]] Result<ComponentId> declare_component(const ComponentDeclaration& declaration);
+
+}  // namespace quire

@@ -1,0 +1,185 @@
+// What may stand between the angle brackets of a query.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "quire/core/component_value.hpp"
+#include "quire/core/detail/query_handle.hpp"
+
+namespace quire {
+
+/// Passes a `T*` that is null where the entity lacks T. `Optional<const T>` and `Optional<Up<const T>>` only read.
+template <class T>
+struct Optional {};
+/// Matches entities that have all of Ts, and passes nothing.
+template <class... Ts>
+struct With {};
+/// Matches entities that have none of Ts.
+template <class... Ts>
+struct Without {};
+/// Matches entities that have at least one of Ts, and passes nothing.
+template <class... Ts>
+struct AnyOf {};
+/// Matches entities whose T was inserted, or taken for writing, since this query object last ran.
+template <class T>
+struct Changed {};
+/// Matches entities that gained T since this query object last ran.
+template <class T>
+struct Added {};
+/// `Up<const T>` matches entities with an ancestor that has T, and passes the nearest one's value.
+template <class T>
+struct Up {};
+
+/// As a term, passes a Mut<T>: a reference that counts as a change only when write() is called.
+template <class T>
+class Mut {
+ public:
+  Mut(T& value, Entity entity, const detail::WriteContext& context) noexcept
+      : value_(&value), entity_(entity), context_(context) {}
+
+  const T& operator*() const noexcept { return *value_; }
+  const T* operator->() const noexcept { return value_; }
+
+  T& write() const {
+    detail::note_write(context_, entity_, ComponentId::of<T>());
+    return *value_;
+  }
+
+ private:
+  T* value_;
+  Entity entity_;
+  detail::WriteContext context_;
+};
+
+namespace detail {
+
+template <class... Ts>
+struct TypeList {};
+
+template <class... Lists>
+struct Concat {
+  using Type = TypeList<>;
+};
+template <class... As>
+struct Concat<TypeList<As...>> {
+  using Type = TypeList<As...>;
+};
+template <class... As, class... Bs, class... Rest>
+struct Concat<TypeList<As...>, TypeList<Bs...>, Rest...> : Concat<TypeList<As..., Bs...>, Rest...> {};
+
+/// A term that passes a value. `row` and `run` turn the address of its column into the callback's argument.
+template <class Self, class T, TermKind Kind, bool IsOptional>
+struct ValueTerm {
+  static_assert(std::is_object_v<T>, "quire: a term is a plain type. Write T or const T, not a reference");
+  static_assert(!std::is_same_v<std::remove_const_t<T>, Entity>,
+                "quire: Entity is not a term. Take it as the callback's first parameter, or use with_entity()");
+
+  using Columns = TypeList<Self>;
+  using Value = T;
+  using Component = std::remove_const_t<T>;
+  static constexpr TermKind kind = Kind;
+  static constexpr bool optional = IsOptional;
+  static constexpr bool writes = !std::is_const_v<T>;
+  static constexpr bool reads_changes = false;
+
+  static void append(std::vector<Term>& terms) { terms.push_back({ComponentId::of<T>(), Kind, IsOptional}); }
+
+  static decltype(auto) row(T* column, std::size_t row, const Entity* ids, const WriteContext& context) noexcept {
+    if constexpr (Kind == TermKind::write_on_demand) {
+      return Mut<T>(column[row], ids[row], context);
+    } else if constexpr (IsOptional) {
+      return column != nullptr ? column + row : nullptr;
+    } else {
+      return (column[row]);
+    }
+  }
+
+  static std::span<T> run(void* column, std::size_t rows) noexcept {
+    static_assert(Kind != TermKind::write_on_demand, "quire: Mut<T> works row by row. Use each, or the term T");
+    return {static_cast<T*>(column), IsOptional && column == nullptr ? 0 : rows};
+  }
+};
+
+template <TermKind Kind, class... Ts>
+struct FilterTerm {
+  using Columns = TypeList<>;
+  static constexpr bool writes = false;
+  static constexpr bool reads_changes = Kind == TermKind::changed || Kind == TermKind::added;
+
+  static void append(std::vector<Term>& terms) {
+    static_assert(Kind != TermKind::any_of || sizeof...(Ts) > 0, "quire: AnyOf needs at least one component");
+    [[maybe_unused]] const auto clause = static_cast<std::uint16_t>(Kind == TermKind::any_of ? terms.size() : 0);
+    (terms.push_back({ComponentId::of<Ts>(), Kind, false, clause}), ...);
+  }
+};
+
+template <class T>
+inline constexpr TermKind access_kind = std::is_const_v<T> ? TermKind::read : TermKind::write;
+
+template <class T>
+struct TermOf : ValueTerm<TermOf<T>, T, access_kind<T>, false> {};
+template <class T>
+struct TermOf<Optional<T>> : ValueTerm<TermOf<Optional<T>>, T, access_kind<T>, true> {};
+template <class T>
+struct TermOf<Mut<T>> : ValueTerm<TermOf<Mut<T>>, T, TermKind::write_on_demand, false> {
+  static_assert(!std::is_const_v<T>, "quire: Mut<const T> could never write. Use Mut<T> or const T");
+};
+template <class T>
+struct TermOf<Up<T>> : ValueTerm<TermOf<Up<T>>, T, TermKind::up, false> {
+  static_assert(std::is_const_v<T>, "quire: many entities share an ancestor, so Up only reads. Write Up<const T>");
+};
+template <class T>
+struct TermOf<Optional<Up<T>>> : ValueTerm<TermOf<Optional<Up<T>>>, typename TermOf<Up<T>>::Value, TermKind::up, true> {
+};
+template <class T>
+struct TermOf<Optional<Mut<T>>> : TermOf<Mut<T>> {
+  static_assert(sizeof(T) == 0, "quire: Optional<Mut<T>> is not a term. Use Optional<const T> and get_mut");
+};
+template <class... Ts>
+struct TermOf<With<Ts...>> : FilterTerm<TermKind::with, Ts...> {};
+template <class... Ts>
+struct TermOf<Without<Ts...>> : FilterTerm<TermKind::without, Ts...> {};
+template <class... Ts>
+struct TermOf<AnyOf<Ts...>> : FilterTerm<TermKind::any_of, Ts...> {};
+template <class T>
+struct TermOf<Changed<T>> : FilterTerm<TermKind::changed, T> {};
+template <class T>
+struct TermOf<Added<T>> : FilterTerm<TermKind::added, T> {};
+template <class R>
+struct TermOf<Related<R>> : FilterTerm<TermKind::with, Related<R>> {};
+
+template <class A, class B>
+inline constexpr bool same_value = std::is_same_v<typename A::Component, typename B::Component> &&
+                                   (A::kind == TermKind::up) == (B::kind == TermKind::up);
+
+template <class Column, class... All>
+inline constexpr bool written_twice = Column::writes && (0 + ... + int{same_value<Column, All>}) > 1;
+
+template <class... Columns>
+consteval bool passes_a_write_twice(TypeList<Columns...> /*columns*/) {
+  return (written_twice<Columns, Columns...> || ...);
+}
+
+template <class... Terms>
+using ColumnsOf = typename Concat<typename TermOf<Terms>::Columns...>::Type;
+
+template <class... Terms>
+std::span<const Term> terms_of() {
+  static_assert(!passes_a_write_twice(ColumnsOf<Terms...>{}),
+                "quire: a query passes one component twice, and writes it. Name it once");
+  // Never freed, so that queries still work while static objects are being destroyed.
+  static const std::vector<Term>* const terms = [] {
+    auto* made = new std::vector<Term>;
+    (TermOf<Terms>::append(*made), ...);
+    return made;
+  }();
+  return *terms;
+}
+
+}  // namespace detail
+}  // namespace quire

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "quire/core/detail/function.hpp"
+
+namespace quire {
+
+struct TypeInfo;
+
+enum class TypeKind : std::uint8_t {
+  opaque,            ///< Undescribed: only its size and lifetime functions are known.
+  boolean,           ///< bool, or an enum over it.
+  signed_integer,    ///< Of `size` bytes. Enums have the kind of their underlying type.
+  unsigned_integer,  ///< Of `size` bytes.
+  floating,          ///< float or double.
+  entity,            ///< quire::Entity.
+  string,            ///< std::string.
+  duration,          ///< One `element` that counts periods of `period_numerator / period_denominator` seconds.
+  structure,         ///< Has `fields`.
+  array,             ///< `length` values of `element`, in place.
+  vector,            ///< Any number of `element`.
+  optional,          ///< No `element` or one.
+  map,               ///< From `key` to `element`.
+  custom,            ///< Converts to and from an `element` through the user's Codec.
+};
+
+/// One listed member of a structure.
+struct Field {
+  std::string_view name;
+  std::size_t offset = 0;
+  const TypeInfo* type = nullptr;
+};
+
+/// Lifetime functions. Each takes the TypeInfo that holds it. A null one means that the type cannot do it.
+struct Lifetime {
+  void (*construct)(const TypeInfo& type, void* memory) = nullptr;
+  void (*copy_construct)(const TypeInfo& type, void* memory, const void* source) = nullptr;
+  void (*move_construct)(const TypeInfo& type, void* memory, void* source) = nullptr;
+  void (*move_assign)(const TypeInfo& type, void* target, void* source) = nullptr;
+  void (*destroy)(const TypeInfo& type, void* value) noexcept = nullptr;
+};
+
+namespace detail {
+
+/// How generic code reaches inside the kinds that own memory. Each kind fills only the functions that name it.
+struct ContainerAccess {
+  // vector, optional, map
+  std::size_t (*size)(const void* container) = nullptr;
+  void (*clear)(void* container) = nullptr;
+  // vector, optional. `resize` is null if the element has no default constructor.
+  void* (*data)(const void* container) = nullptr;
+  void (*resize)(void* container, std::size_t size) = nullptr;
+  // map. `insert` moves from its arguments, and is false for a repeated key. `rewrite` may change keys too.
+  void (*visit)(const void* map, FunctionRef<void(const void* key, const void* value)> visitor) = nullptr;
+  bool (*insert)(void* map, void* key, void* value) = nullptr;
+  void (*rewrite)(void* map, FunctionRef<void(void* key, void* value)> visitor) = nullptr;
+  // custom. `encode` constructs the stored form in raw memory; `decode` assigns to a live value.
+  void (*encode)(const void* value, void* stored_memory) = nullptr;
+  void (*decode)(void* value, void* stored) = nullptr;
+};
+
+}  // namespace detail
+
+/// The layout of a type, generated at compile time by type_of<T>() or built by declare_component.
+struct TypeInfo {
+  TypeKind kind = TypeKind::opaque;
+  /// Its bytes may be copied, and it needs no destructor.
+  bool trivial = false;
+  /// It holds nothing and has no lifetime, so as a component it is a tag.
+  bool empty = false;
+  /// A structure of one field that stands for that field, as QUIRE_COMPONENTS makes them.
+  bool transparent = false;
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+  Lifetime lifetime;
+  std::span<const Field> fields;
+  const TypeInfo* element = nullptr;
+  const TypeInfo* key = nullptr;
+  std::size_t length = 0;
+  std::int64_t period_numerator = 1;
+  std::int64_t period_denominator = 1;
+  const detail::ContainerAccess* access = nullptr;
+
+  /// Null if no listed field has that name.
+  [[nodiscard]] constexpr const Field* field(std::string_view name) const noexcept {
+    for (const Field& candidate : fields) {
+      if (candidate.name == name) return &candidate;
+    }
+    return nullptr;
+  }
+};
+
+/// Specialise this to use a type of your own as a field. It is stored, sent and shown as `Stored`, which may be any
+/// field type:
+///
+///     template <> struct quire::Codec<Color> {
+///       using Stored = std::uint32_t;
+///       static Stored encode(const Color& color);
+///       static Color decode(Stored stored);
+///     };
+template <class T>
+struct Codec {};
+
+}  // namespace quire

@@ -1,0 +1,443 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "quire/core/component_value.hpp"
+#include "quire/core/connection.hpp"
+#include "quire/core/detail/row_maker.hpp"
+#include "quire/core/error.hpp"
+#include "quire/core/links.hpp"
+#include "quire/core/lookup.hpp"
+#include "quire/core/pool.hpp"
+#include "quire/core/prefab.hpp"
+#include "quire/core/query.hpp"
+#include "quire/core/untyped_query.hpp"
+#include "quire/core/watch.hpp"
+#include "quire/core/world_options.hpp"
+
+namespace quire {
+
+/// Entities, their components, and resources. Any movable type is a component, and an empty one is a tag.
+///
+/// A pointer to a paged component is good until its own entity gains or loses a paged component or dies, or until
+/// maintain() or clear(). A pooled value may move whenever its pool or group gains or loses an entity.
+///
+/// While a query, a hook, or a component's constructor or destructor runs, calls that add or remove entities or
+/// components are queued until the outermost of those ends, and return what held before the queue.
+///
+/// Any number of threads may use a const World while none writes. Each typed call is followed by its untyped twin.
+class World {
+ public:
+  using HookFunction = detail::Function<void(World&, Entity, const void*)>;
+
+  World();
+  /// Options out of range are a failure.
+  explicit World(const WorldOptions& options);
+  /// Queries, lookups, pools and connections follow the contents. The world that was moved from is empty.
+  World(World&& other) noexcept;
+  World& operator=(World&& other) noexcept;
+  /// Runs no hooks.
+  ~World();
+
+  // Entities
+
+  /// Never returns an id that this world has held. Running out of indices is a failure.
+  template <detail::TypedValue... Ts>
+  Entity spawn(Ts&&... values) {
+    const detail::Bundle& bundle = detail::bundle_of<Ts...>();
+    if constexpr (detail::are_plain<Ts...>) {
+      std::array<void*, sizeof...(Ts)> slots;
+      if (const Entity entity = try_spawn_plain(bundle, slots.data())) [[likely]] {
+        [[maybe_unused]] std::size_t next = 0;
+        (detail::write_plain(slots[next++], values), ...);
+        return entity;
+      }
+    }
+    return spawn_bundle(bundle, detail::values_of(std::forward<Ts>(values)...).data());
+  }
+  Entity spawn(ComponentValues values);
+
+  /// Spawns under a chosen id, of any generation. Refuses index 0, an index in use, and bits above 47.
+  template <detail::TypedValue... Ts>
+  Result<Entity> spawn_at(Entity id, Ts&&... values) {
+    return spawn_bundle_at(id, detail::bundle_of<Ts...>(), detail::values_of(std::forward<Ts>(values)...).data());
+  }
+  Result<Entity> spawn_at(Entity id, ComponentValues values);
+
+  /// Spawns `ids.size()` entities with copies of `values`, and fills `ids`. If a copy throws, none is spawned.
+  template <detail::TypedValue... Ts>
+    requires(!detail::ComputesRows<Ts...>)
+  void spawn_batch(std::span<Entity> ids, const Ts&... values) {
+    spawn_copies(ids, detail::bundle_of<Ts...>(), detail::values_of(values...).data());
+  }
+  void spawn_batch(std::span<Entity> ids, ComponentValues values);
+
+  /// The same, with the components that `compute(std::size_t i)` returns for entity i: one, or a std::tuple.
+  template <class F>
+    requires detail::ComputesRows<F>
+  void spawn_batch(std::span<Entity> ids, F&& compute) {
+    detail::RowMaker<F> maker{compute};
+    spawn_computed(ids, maker.bundle(), maker);
+  }
+
+  [[nodiscard]] bool alive(Entity entity) const;
+  /// False if it was dead already. The sources of its cascading relations die with it, and before it.
+  bool despawn(Entity entity);
+  /// Despawns every entity. Resources, hooks and groups stay.
+  void clear();
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] bool empty() const { return size() == 0; }
+  /// The live ids, disabled ones too, in the order of their indices.
+  [[nodiscard]] std::vector<Entity> entities() const;
+  /// Empty if the entity is dead. One spawned inside a loop is on page 0 until the loop ends.
+  [[nodiscard]] std::optional<EntityRecord> record(Entity entity) const;
+  /// What the entity has, by name, undescribed types last.
+  [[nodiscard]] std::vector<ComponentId> components(Entity entity) const;
+  /// One line for a log: the id, the components, and the values of the debuggable ones.
+  [[nodiscard]] std::string describe(Entity entity) const;
+
+  // Components
+
+  /// Inserts or replaces, moving the entity at most once. False if it is dead. If a constructor throws, nothing is
+  /// inserted.
+  template <detail::TypedValue... Ts>
+  bool set(Entity entity, Ts&&... values) {
+    const detail::Bundle& bundle = detail::bundle_of<Ts...>();
+    if constexpr (sizeof...(Ts) == 1 && detail::are_plain<Ts...>) {
+      if (void* slot = try_set_plain(entity, bundle)) [[likely]] {
+        detail::write_plain(slot, values...);
+        return true;
+      }
+    }
+    return set_bundle(entity, bundle, detail::values_of(std::forward<Ts>(values)...).data());
+  }
+  bool set(Entity entity, ComponentValues values);
+  bool set(Entity entity, ComponentId component, const void* value);
+
+  /// Inserts the default value of each of Ts that is absent. False if the entity is dead.
+  template <class... Ts>
+  bool add(Entity entity) {
+    return add_bundle(entity, detail::bundle_of<Ts...>(), detail::defaults_of<Ts...>().data());
+  }
+  bool add(Entity entity, ComponentId component);
+
+  /// True if it removed any.
+  template <class... Ts>
+  bool remove(Entity entity) {
+    return remove_bundle(entity, detail::bundle_of<Ts...>());
+  }
+  bool remove(Entity entity, ComponentId component);
+  bool remove(Entity entity, std::span<const ComponentId> components);
+
+  /// True if the entity is alive and has all of Ts.
+  template <class T, class... Ts>
+  [[nodiscard]] bool has(Entity entity) const {
+    return (has(entity, ComponentId::of<T>()) && ... && has(entity, ComponentId::of<Ts>()));
+  }
+  [[nodiscard]] bool has(Entity entity, ComponentId component) const;
+
+  /// Null if the entity is dead or lacks T.
+  template <class T>
+  [[nodiscard]] const T* get(Entity entity) const {
+    return static_cast<const T*>(get(entity, ComponentId::of<T>()));
+  }
+  [[nodiscard]] const void* get(Entity entity, ComponentId component) const;
+
+  /// Like get, and counts as a change when it is called: call it again after anything has read the changes.
+  template <class T>
+  [[nodiscard]] T* get_mut(Entity entity) {
+    return static_cast<T*>(get_mut(entity, ComponentId::of<T>()));
+  }
+  [[nodiscard]] void* get_mut(Entity entity, ComponentId component);
+
+  /// add, then get_mut. Inside a loop it may return a staged value, which is good until the loop ends.
+  template <class T>
+  T* ensure(Entity entity) {
+    return static_cast<T*>(ensure(entity, detail::defaults_of<T>()[0].component));
+  }
+  void* ensure(Entity entity, ComponentId component);
+
+  /// For many reads or writes of one component. The world keeps a table of its pages from the first call on.
+  template <class T>
+  [[nodiscard]] Lookup<T> lookup() {
+    return Lookup<T>(lookup_table(ComponentId::of<T>()));
+  }
+  template <class T>
+  [[nodiscard]] Lookup<T> lookup() const {
+    static_assert(std::is_const_v<T>, "quire: a const World only reads. Write lookup<const T>()");
+    return Lookup<T>(lookup_table(ComponentId::of<T>()));
+  }
+
+  /// Every value of a component, paged or pooled, those of disabled entities too. Good until the next change.
+  [[nodiscard]] std::vector<StorageRun> storage(ComponentId component) const;
+
+  // Resources
+
+  /// Inserts or replaces the world's one T, which keeps its address until it is removed.
+  template <detail::TypedValue T>
+  std::remove_cvref_t<T>* set_resource(T&& value) {
+    return static_cast<std::remove_cvref_t<T>*>(set_resource(detail::value_of(std::forward<T>(value))));
+  }
+  void* set_resource(const ComponentValue& value);
+  void* set_resource(ComponentId component, const void* value);
+
+  /// Null if there is none.
+  template <class T>
+  [[nodiscard]] const T* resource() const {
+    return static_cast<const T*>(resource(ComponentId::of<T>()));
+  }
+  [[nodiscard]] const void* resource(ComponentId component) const;
+
+  template <class T>
+  [[nodiscard]] T* resource_mut() {
+    return static_cast<T*>(resource_mut(ComponentId::of<T>()));
+  }
+  [[nodiscard]] void* resource_mut(ComponentId component);
+
+  /// False if there was none.
+  template <class T>
+  bool remove_resource() {
+    return remove_resource(ComponentId::of<T>());
+  }
+  bool remove_resource(ComponentId component);
+  /// The resources that are set, in the order first set.
+  [[nodiscard]] std::vector<ComponentId> resources() const;
+
+  // Queries
+
+  /// Cheap to call every frame: the world caches the plan.
+  template <class... Terms>
+  [[nodiscard]] Query<Terms...> query() {
+    return Query<Terms...>(detail::QueryHandle(core(), detail::terms_of<Terms...>()));
+  }
+  template <class... Terms>
+  [[nodiscard]] Query<Terms...> query() const {
+    static_assert((!detail::TermOf<Terms>::writes && ...), "quire: a const World only reads. Make each term const");
+    return Query<Terms...>(detail::QueryHandle(core(), detail::terms_of<Terms...>()));
+  }
+  /// Naming one component twice with a write is a failure, as is any write through a const World.
+  [[nodiscard]] UntypedQuery query(const AccessDescriptor& access);
+  [[nodiscard]] UntypedQuery query(const AccessDescriptor& access) const;
+
+  /// Sets copies of `values` on every match. Where whole pages match, they are relabelled and no row moves.
+  /// Like the other two, it returns how many entities matched.
+  template <class Q, detail::TypedValue... Ts>
+  std::size_t set_all(Q&& query, const Ts&... values) {
+    return set_all_bundle(detail::handle_to_run(std::forward<Q>(query)), detail::bundle_of<Ts...>(),
+                          detail::values_of(values...).data());
+  }
+  template <class Q>
+  std::size_t set_all(Q&& query, ComponentValues values) {
+    return set_all_values(detail::handle_to_run(std::forward<Q>(query)), values);
+  }
+
+  template <class... Ts, class Q>
+  std::size_t remove_all(Q&& query) {
+    return remove_all_bundle(detail::handle_to_run(std::forward<Q>(query)), detail::bundle_of<Ts...>());
+  }
+  template <class Q>
+  std::size_t remove_all(Q&& query, ComponentId component) {
+    return remove_all_bundle(detail::handle_to_run(std::forward<Q>(query)), detail::intern_bundle({&component, 1}));
+  }
+
+  template <class Q>
+  std::size_t despawn_all(Q&& query) {
+    return despawn_matches(detail::handle_to_run(std::forward<Q>(query)));
+  }
+
+  // Pools and groups
+
+  template <class T>
+  [[nodiscard]] Pool<T> pool() {
+    check_pooled<T>();
+    return Pool<T>(pool(ComponentId::of<T>()));
+  }
+  template <class T>
+  [[nodiscard]] Pool<const T> pool() const {
+    check_pooled<T>();
+    return Pool<const T>(pool(ComponentId::of<T>()));
+  }
+  /// A failure if the component is not pooled.
+  [[nodiscard]] UntypedPool pool(ComponentId component) const;
+  /// The pools that this world has used, in the order first used.
+  [[nodiscard]] std::vector<UntypedPool> pools() const;
+  /// The untyped twins of Pool::values and Pool::sort.
+  [[nodiscard]] void* pool_data_mut(ComponentId component);
+  void sort_pool(ComponentId component, detail::FunctionRef<bool(const void*, const void*)> less);
+
+  /// Makes the group of Ts, or finds it. An error, with nothing changed, if one of them is not pooled or belongs to
+  /// another group, or if a new group is asked for inside a loop.
+  template <class... Ts>
+  Result<Group<Ts...>> group() {
+    static_assert(sizeof...(Ts) >= 2, "quire: a group aligns two pools or more. For one, use pool<T>()");
+    Result<UntypedGroup> made = group(std::array{ComponentId::of<Ts>()...});
+    if (!made) return made.error();
+    return Group<Ts...>(*std::move(made), query<Ts...>());
+  }
+  Result<UntypedGroup> group(std::span<const ComponentId> components);
+
+  // Changes and hooks
+
+  template <class... Terms>
+  [[nodiscard]] Watch<Terms...> watch() {
+    return Watch<Terms...>(core());
+  }
+  [[nodiscard]] UntypedWatch watch(const AccessDescriptor& access);
+
+  /// A hook is `hook(World&, Entity, const T&)`. Those of one call run by component name, undescribed types last,
+  /// and then in the order connected. This one runs after T is inserted, with all of that call's components in place.
+  template <class T, class F>
+  Connection on_add(F hook) {
+    return on_add(ComponentId::of<T>(), erase_hook<T>(std::move(hook)));
+  }
+  Connection on_add(ComponentId component, HookFunction hook);
+
+  /// Runs before a set overwrites T, with the old value.
+  template <class T, class F>
+  Connection on_replace(F hook) {
+    return on_replace(ComponentId::of<T>(), erase_hook<T>(std::move(hook)));
+  }
+  Connection on_replace(ComponentId component, HookFunction hook);
+
+  /// Runs after T is given a value by set or by a spawn, and after on_add. Terms, get_mut and add do not run it.
+  template <class T, class F>
+  Connection on_set(F hook) {
+    return on_set(ComponentId::of<T>(), erase_hook<T>(std::move(hook)));
+  }
+  Connection on_set(ComponentId component, HookFunction hook);
+
+  /// Runs before T goes, by any path but ~World. If it throws, T stays.
+  template <class T, class F>
+  Connection on_remove(F hook) {
+    return on_remove(ComponentId::of<T>(), erase_hook<T>(std::move(hook)));
+  }
+  Connection on_remove(ComponentId component, HookFunction hook);
+
+  // Relations and prefabs
+
+  /// Links `source` to `target` by the tag R; a link that exists is left as it is. An error, with nothing changed, if
+  /// either is dead or an acyclic relation would get a cycle.
+  template <class R>
+  Result<void> relate(Entity source, Entity target) {
+    static_assert(detail::is_tag<R>,
+                  "quire: a relation is an empty struct. Keep its data in a component of the source");
+    return relate(ComponentId::of<R>(), source, target);
+  }
+  Result<void> relate(ComponentId relation, Entity source, Entity target);
+
+  /// False if there was no such link.
+  template <class R>
+  bool unrelate(Entity source, Entity target) {
+    return unrelate(ComponentId::of<R>(), source, target);
+  }
+  bool unrelate(ComponentId relation, Entity source, Entity target);
+
+  template <class R>
+  [[nodiscard]] bool related(Entity source, Entity target) const {
+    return related(ComponentId::of<R>(), source, target);
+  }
+  [[nodiscard]] bool related(ComponentId relation, Entity source, Entity target) const;
+
+  /// The first of the entity's targets, or null.
+  template <class R>
+  [[nodiscard]] Entity target(Entity source) const {
+    return target(ComponentId::of<R>(), source);
+  }
+  [[nodiscard]] Entity target(ComponentId relation, Entity source) const { return targets(relation, source).front(); }
+
+  template <class R>
+  [[nodiscard]] Links targets(Entity source) const {
+    return targets(ComponentId::of<R>(), source);
+  }
+  [[nodiscard]] Links targets(ComponentId relation, Entity source) const;
+
+  template <class R>
+  [[nodiscard]] Links sources(Entity target) const {
+    return sources(ComponentId::of<R>(), target);
+  }
+  [[nodiscard]] Links sources(ComponentId relation, Entity target) const;
+
+  /// Follows Names down from an entity that has no parent, as in "ship/gun", or from the children of `parent`.
+  /// Null if there is no such entity; of several, the one with the lowest index.
+  [[nodiscard]] Entity find(std::string_view path) const;
+  [[nodiscard]] Entity find(Entity parent, std::string_view path) const;
+  /// The Names from the root down to the entity. Empty if it is dead, or if it or an ancestor has no Name.
+  [[nodiscard]] std::string path(Entity entity) const;
+
+  /// Spawns a copy of the prefab and returns its root, which also gets `overrides`. References and links between the
+  /// prefab's entities point into the copy. Others stay as they are, but a link to a dead entity is dropped.
+  template <detail::TypedValue... Ts>
+  Entity instantiate(const Prefab& prefab, Ts&&... overrides) {
+    return instantiate(prefab, ComponentValues(detail::values_of(std::forward<Ts>(overrides)...)));
+  }
+  Entity instantiate(const Prefab& prefab, ComponentValues overrides);
+
+  // Upkeep
+
+  /// Packs and merges the pages that changed since the last call, and frees what is empty. It moves at most
+  /// `max_rows` rows, leaving the rest for later calls, and returns how many it moved. Inside a loop it is a failure.
+  std::size_t maintain(std::size_t max_rows = std::numeric_limits<std::size_t>::max());
+  [[nodiscard]] WorldStats stats() const;
+  /// Checks every invariant, slowly.
+  Result<void> validate() const;
+
+  /// For the library's own use.
+  [[nodiscard]] detail::Core& core() const {
+    if (core_ == nullptr) [[unlikely]] {
+      revive();
+    }
+    return *core_;
+  }
+
+ private:
+  template <class T>
+  static consteval void check_pooled() {
+    static_assert(
+        detail::DescriptionOf<std::remove_const_t<T>>::is_pooled || detail::is_related<std::remove_const_t<T>>,
+        "quire: this component lives in pages. Describe it with quire::pooled, or use a query");
+  }
+
+  template <class T, class F>
+  static HookFunction erase_hook(F hook) {
+    static_assert(std::is_invocable_v<F&, World&, Entity, const T&>, "quire: a hook takes (World&, Entity, const T&)");
+    return [hook = std::move(hook)](World& world, Entity entity, const void* value) mutable {
+      hook(world, entity, *static_cast<const T*>(value));
+    };
+  }
+
+  void revive() const;
+  void destroy() noexcept;
+
+  // These two only make room, and return null to send the caller down the general path.
+  Entity try_spawn_plain(const detail::Bundle& bundle, void** slots);
+  void* try_set_plain(Entity entity, const detail::Bundle& bundle);
+
+  Entity spawn_bundle(const detail::Bundle& bundle, const ComponentValue* values);
+  Result<Entity> spawn_bundle_at(Entity id, const detail::Bundle& bundle, const ComponentValue* values);
+  void spawn_copies(std::span<Entity> ids, const detail::Bundle& bundle, const ComponentValue* values);
+  void spawn_computed(std::span<Entity> ids, const detail::Bundle& bundle, detail::MakeRows make);
+  bool set_bundle(Entity entity, const detail::Bundle& bundle, const ComponentValue* values);
+  bool add_bundle(Entity entity, const detail::Bundle& bundle, const ComponentValue* values);
+  bool remove_bundle(Entity entity, const detail::Bundle& bundle);
+  std::size_t set_all_bundle(const detail::QueryHandle& query, const detail::Bundle& bundle,
+                             const ComponentValue* values);
+  std::size_t set_all_values(const detail::QueryHandle& query, ComponentValues values);
+  std::size_t remove_all_bundle(const detail::QueryHandle& query, const detail::Bundle& bundle);
+  std::size_t despawn_matches(const detail::QueryHandle& query);
+  [[nodiscard]] std::shared_ptr<const detail::LookupTable> lookup_table(ComponentId component) const;
+
+  mutable detail::Core* core_ = nullptr;
+};
+
+}  // namespace quire
