@@ -33,4 +33,6 @@ quire_add_test_folder(core)
 
 add_subdirectory(compile_fail)
 add_subdirectory(package)
-add_subdirectory(plugin)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/plugin/linked_test.cpp)
+  add_subdirectory(plugin)
+endif()

@@ -1,0 +1,77 @@
+# Builds and runs consumer/ against a copy of Quire, outside the checkout. ROUTE is `install` or `fetch`.
+# A failure leaves its temporary folder in place, to be looked at.
+cmake_minimum_required(VERSION 3.21)
+
+function(run)
+  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+message(STATUS "Working in ${work}")
+
+# A copy, not a clone, so that uncommitted work is what gets tested.
+file(GLOB entries ${SOURCE}/*)
+foreach(entry ${entries})
+  if(NOT entry MATCHES "/(\\.[^/]*|build)$" AND NOT EXISTS ${entry}/CMakeCache.txt)
+    file(COPY ${entry} DESTINATION ${work}/quire)
+  endif()
+endforeach()
+file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${work})
+
+set(settings -G ${GENERATOR} --no-warn-unused-cli
+  -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS} -DBUILD_SHARED_LIBS=${SHARED})
+
+if(ROUTE STREQUAL "install")
+  run(${CMAKE_COMMAND} -S ${work}/quire -B ${work}/quire/build ${settings}
+    -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None -DQUIRE_WERROR=ON)
+  if(EXISTS ${work}/quire/build/CTestTestfile.cmake)
+    message(FATAL_ERROR "BUILD_TESTING=OFF still configured tests")
+  endif()
+  run(${CMAKE_COMMAND} --build ${work}/quire/build --parallel 1)
+  run(${CMAKE_COMMAND} --install ${work}/quire/build --prefix ${work}/staged)
+  # The package must need neither its sources nor the place where it was installed.
+  file(REMOVE_RECURSE ${work}/quire)
+  file(RENAME ${work}/staged ${work}/prefix)
+  set(location -DCMAKE_PREFIX_PATH=${work}/prefix)
+else()
+  # A git hook exports these, and they would point the commands below at the checkout's own repository.
+  foreach(variable GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE)
+    unset(ENV{${variable}})
+  endforeach()
+  set(git ${GIT} -C ${work}/quire -c user.name=Test -c user.email=test@example.invalid -c commit.gpgsign=false)
+  run(${git} init --quiet --initial-branch=main)
+  run(${git} add .)
+  run(${git} commit --quiet --message "Copy")
+  set(location -DQUIRE_URL=file://${work}/quire)
+endif()
+
+run(${CMAKE_COMMAND} -S ${work}/consumer -B ${work}/build ${settings} ${location}
+  -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+run(${CMAKE_COMMAND} --build ${work}/build --target consumer --parallel 1)
+run(${work}/build/consumer)
+
+file(STRINGS ${work}/build/compile_commands.json command REGEX "\"command\".*consumer\\.cpp")
+if(NOT command)
+  message(FATAL_ERROR "Found no compile command for consumer.cpp")
+endif()
+string(REGEX MATCHALL " -[^ ]+" leaked "${command}")
+string(REGEX MATCHALL "[^ ]+" own_flags "${FLAGS}")
+list(TRANSFORM leaked STRIP)
+list(REMOVE_ITEM leaked -c -o -isystem ${own_flags})
+list(FILTER leaked EXCLUDE REGEX "^-std=|^-I.*/include$")
+if(leaked)
+  message(FATAL_ERROR "Quire pushed flags onto its consumer: ${leaked}")
+endif()
+
+execute_process(COMMAND ${CMAKE_CTEST_COMMAND} --test-dir ${work}/build --show-only OUTPUT_VARIABLE tests)
+if(NOT tests MATCHES "Total Tests: 0")
+  message(FATAL_ERROR "Quire pushed tests onto its consumer:\n${tests}")
+endif()
+
+file(GLOB downloads RELATIVE ${work}/build/_deps ${work}/build/_deps/*)
+list(FILTER downloads EXCLUDE REGEX "^quire-")
+if(downloads)
+  message(FATAL_ERROR "Quire pushed downloads onto its consumer: ${downloads}")
+endif()
+
+file(REMOVE_RECURSE ${work})
