@@ -1,0 +1,21 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(quire_demo ${sources})
+target_link_libraries(quire_demo PRIVATE quire::quire PNG::PNG)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # A square root that must set errno keeps a loop from being vectorised.
+  target_compile_options(quire_demo PRIVATE -fno-math-errno)
+endif()
+
+function(add_demo_test name expected)
+  add_test(NAME demo.${name} COMMAND quire_demo ${ARGN})
+  set_tests_properties(demo.${name} PROPERTIES LABELS demo PASS_REGULAR_EXPRESSION "${expected}")
+endfunction()
+
+set(some "[1-9][0-9]*")
+add_demo_test(small_run
+  "${some} born, ${some} died, ${some} ignited, ${some} cooled.*median [0-9.]+ ms, 99th percentile [0-9.]+ ms\n$"
+  --entities 2000 --frames 60)
+add_demo_test(refuses_bad_number "--entities takes a whole number from 1 to" --entities 12x)
+add_demo_test(refuses_missing_value "--frames needs a value" --frames)
+add_demo_test(refuses_unknown_option "unknown option '--fast'" --fast)
+add_demo_test(reports_unwritable_picture "cannot write missing/demo.png" --entities 1 --frames 1 --output missing/demo.png)
