@@ -1,0 +1,35 @@
+// The memory limits. Each case runs in a fresh process, since Quire keeps freed blocks for the next world.
+
+#include <cstdio>
+#include <string>
+
+#include "harness/harness.hpp"
+#include "harness/scene.hpp"
+
+namespace bench {
+namespace {
+
+constexpr double kib = 1024;
+constexpr double mib = 1024 * kib;
+
+void check(Report& report, const std::string& name, double limit, const char* unit, double bytes_per_unit) {
+  const std::string row = "memory/" + name;
+  std::FILE* probe = popen(("'" BENCH_MEMORY_PROBE "' " + name).c_str(), "r");
+  double bytes = 0;
+  const bool answered = probe != nullptr && std::fscanf(probe, "%lf", &bytes) == 1;
+  const bool succeeded = probe != nullptr && pclose(probe) == 0;
+  if (!answered || !succeeded || bytes <= 0) return report.fail(row, "the probe gave no figure");
+  report.judge(row, {"Quire", bytes / bytes_per_unit}, {"limit", limit}, unit, 1);
+}
+
+void run(Report& report) {
+  check(report, "million_entities", sizeof(Position) + sizeof(Velocity) + 20, "B", million);
+  check(report, "empty_world", 16, "KiB", kib);
+  check(report, "small_worlds", 32, "MiB", mib);
+  check(report, "many_archetypes", 48, "MiB", mib);
+}
+
+const Registration rows{{"memory", run}};
+
+}  // namespace
+}  // namespace bench
