@@ -1,0 +1,73 @@
+# What the scripts need, and how they get it. Source this file; it moves to the root of the checkout.
+
+# Each entry is a Debian package, then a command or a header that shows it is there.
+build_packages=(g++:c++ cmake:cmake ninja-build:ninja)
+demo_packages=(libpng-dev:png.h)
+test_packages=("${demo_packages[@]}" git:git libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h)
+sanitize_packages=(clang-19:clang++-19 libclang-rt-19-dev: llvm-19:llvm-symbolizer-19)
+lint_packages=("${test_packages[@]}" clang-19:clang++-19 clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19)
+
+caller_dir=$PWD
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+is_installed() {
+  local package=${1%%:*} sign=${1#*:}
+  case $sign in
+    '') [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ;;
+    *.h | *.hpp) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$sign" | c++ -E -x c++ - &>/dev/null ;;
+    *) command -v "$sign" >/dev/null ;;
+  esac
+}
+
+# require ENTRY...: installs whichever of these, and of the build tools, are missing.
+require() {
+  local entry missing=() as_root=()
+  for entry in "${build_packages[@]}" "$@"; do
+    is_installed "$entry" || missing+=("${entry%%:*}")
+  done
+  ((${#missing[@]})) || return 0
+
+  command -v apt-get >/dev/null || fail "Install these first (the names are Debian's): ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "Run this as root first: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Puts EnTT 3.16, the benchmarks' baseline, on CMAKE_PREFIX_PATH. Debian's is older.
+require_entt() {
+  local own=$PWD/build/entt prefix prefixes
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:$own:/usr/local:/usr"
+  for prefix in "${prefixes[@]}"; do
+    if grep -qsx '#define ENTT_VERSION_MINOR 16' "$prefix/include/entt/config/version.h"; then
+      export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+      return
+    fi
+  done
+
+  command -v micromamba >/dev/null ||
+    fail "The benchmarks need EnTT 3.16. Either name an install of it in CMAKE_PREFIX_PATH," \
+      "or install micromamba, with which this script fetches it from conda-forge."
+  echo "Installing EnTT 3.16 from conda-forge into build/entt"
+  micromamba create -y -q -p "$own" -c conda-forge --no-deps entt=3.16
+  export CMAKE_PREFIX_PATH=$own${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+}
+
+configure() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+}
+
+# build PRESET [TARGET]
+build() {
+  configure "$1"
+  cmake --build "build/$1" --parallel "$jobs" --target "${2:-all}"
+}
