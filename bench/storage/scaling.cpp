@@ -69,7 +69,7 @@ struct CreateArchetypes : Archetypes {
 struct DestroyArchetypes : Archetypes {
   using Archetypes::Archetypes;
   void prepare() override {
-    if (world.size() == 0) create();
+    if (!world.alive(ids.front())) create();
     pass();
   }
   void run() override { destroy(); }
