@@ -33,6 +33,4 @@ quire_add_test_folder(core)
 
 add_subdirectory(compile_fail)
 add_subdirectory(package)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/plugin/linked_test.cpp)
-  add_subdirectory(plugin)
-endif()
+add_subdirectory(plugin)
