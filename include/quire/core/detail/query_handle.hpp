@@ -84,7 +84,8 @@ class QueryHandle {
  private:
   friend class Loop;
 
-  [[nodiscard]] QueryHandle with_terms(std::span<const Term> extra) const;
+  /// A query of `plan` with a copy of this one's cursors, filters and order.
+  [[nodiscard]] QueryHandle derived(std::shared_ptr<Plan> plan, bool needs_state) const;
 
   std::shared_ptr<Plan> plan_;
   std::shared_ptr<QueryState> state_;
@@ -93,8 +94,9 @@ class QueryHandle {
 /// One pass over a query. While it lasts the world queues structural changes, so its runs stay good.
 class Loop {
  public:
-  Loop() = default;
-  explicit Loop(const QueryHandle& query);
+  enum class Writes : std::uint8_t { counted, ignored };
+
+  explicit Loop(const QueryHandle& query, Writes writes = Writes::counted);
   Loop(Loop&& other) noexcept;
   Loop& operator=(Loop&& other) noexcept;
   /// Ends a pass that finish() did not: by an exception, or as a range-for.
@@ -116,13 +118,14 @@ class Loop {
 
  private:
   void close() noexcept;
-  void abandon() noexcept;
+  void swap(Loop& other) noexcept;
 
   const Cell* begin_ = nullptr;
   const Cell* end_ = nullptr;
   const Cell* stop_run_ = nullptr;
   std::size_t stop_rows_ = 0;
   WriteContext context_;
+  Writes writes_ = Writes::counted;
   Plan* plan_ = nullptr;
   std::shared_ptr<QueryState> state_;
   std::vector<Cell> cells_;

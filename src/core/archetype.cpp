@@ -1,0 +1,118 @@
+#include "core/archetype.hpp"
+
+#include <algorithm>
+
+#include "core/support.hpp"
+#include "quire/core/error.hpp"
+
+namespace quire::detail {
+
+void check_insertable(const Component& component) {
+  if (component.attributes.resource_only) {
+    fail(text(component.name, " is resource_only, and cannot be put on an entity. Use set_resource"));
+  }
+  if (component.relation != nullptr || component.described_as_relation()) {
+    fail(text(component.name, " stands for links, and cannot be put on an entity. Use relate"));
+  }
+}
+
+Archetype& ArchetypeGraph::archetype(const std::vector<const Component*>& components) {
+  std::uint64_t hash = 0;
+  for (const Component* component : components)
+    hash = (std::rotl(hash, 23) + component->index + 1) * 0x9E3779B97F4A7C15;
+  const auto [first, last] = by_hash_.equal_range(hash);
+  for (auto entry = first; entry != last; ++entry) {
+    if (entry->second->components == components) return *entry->second;
+  }
+
+  auto made = std::make_unique<Archetype>();
+  made->components = components;
+  // A page of huge components has fewer rows, so that one entity cannot claim gigabytes.
+  constexpr std::size_t largest_array = std::size_t{4} << 20;
+  std::size_t rows = page_rows_;
+  for (std::uint32_t column = 0; column < made->width(); ++column) {
+    const Component& component = *components[column];
+    made->columns[component.index] = column;
+    made->trivial = made->trivial && component.trivial;
+    if (component.size != 0) rows = std::min(rows, std::max<std::size_t>(largest_array / component.size, 1));
+  }
+  made->largest_page = static_cast<std::uint32_t>(std::bit_floor(rows));
+
+  if (free_ids_.empty()) {
+    archetypes_.emplace_back();
+    free_ids_.push_back(static_cast<std::uint32_t>(archetypes_.size()));
+  }
+  Archetype& archetype = *made;
+  by_hash_.emplace(hash, &archetype);
+  archetype.id = free_ids_.back();
+  free_ids_.pop_back();
+  archetypes_[archetype.id - 1] = std::move(made);
+  listener_.archetype_made(archetype);
+  return archetype;
+}
+
+const Edge& ArchetypeGraph::make_edge(Archetype& source, const Bundle& bundle, bool removal) {
+  std::vector<const Component*> components = source.components;
+  bool names_links = false;
+  for (const Component* component : bundle.components) {
+    if (!removal) check_insertable(*component);
+    names_links = names_links || component->described_as_relation();
+    if (component->pooled || source.has(*component) != removal) continue;
+    if (removal) {
+      std::erase(components, component);
+    } else {
+      components.push_back(component);
+    }
+  }
+  std::ranges::sort(components, {}, &Component::index);
+
+  auto edge = std::make_unique<Edge>();
+  Archetype& target = archetype(components);
+  edge->target = &target;
+  edge->plain = !bundle.any_pooled && !names_links && source.trivial && target.trivial;
+  for (std::uint32_t from = 0; from < source.width(); ++from) {
+    const Component& component = *source.components[from];
+    const std::uint32_t to = target.column(component);
+    if (to != no_column && component.size != 0) edge->moves.push_back({from, to, component.size});
+  }
+  for (const Component* component : bundle.components) {
+    edge->items.push_back({source.column(*component), target.column(*component), component->size});
+  }
+  return *(source.edges[(bundle.key * 2) + (removal ? 1 : 0)] = std::move(edge));
+}
+
+void ArchetypeGraph::sweep() {
+  const auto drop_dead_edges = [](Archetype& archetype) {
+    IdMap<std::unique_ptr<Edge>> kept;
+    archetype.edges.for_each([&](std::uint32_t key, const std::unique_ptr<Edge>& edge) {
+      if (edge && !edge->target->pages.empty()) kept[key] = std::move(*archetype.edges.find(key));
+    });
+    archetype.edges = std::move(kept);
+  };
+  drop_dead_edges(limbo_);
+  for_each([&](Archetype& archetype) {
+    if (!archetype.pages.empty()) drop_dead_edges(archetype);
+  });
+  std::erase_if(by_hash_, [](const auto& entry) { return entry.second->pages.empty(); });
+  for (auto& archetype : archetypes_) {
+    if (!archetype || !archetype->pages.empty()) continue;
+    free_ids_.push_back(archetype->id);
+    archetype.reset();
+  }
+}
+
+std::size_t ArchetypeGraph::heap_bytes() const noexcept {
+  std::size_t bytes = bytes_of(archetypes_) + bytes_of(free_ids_) + (by_hash_.size() * 40);
+  const auto count = [&](const Archetype& archetype) {
+    bytes += sizeof(Archetype) + bytes_of(archetype.components) + archetype.columns.bytes() +
+             bytes_of(archetype.pages) + bytes_of(archetype.dependents.stale_flags) + archetype.edges.bytes();
+    archetype.edges.for_each([&](std::uint32_t /*key*/, const std::unique_ptr<Edge>& edge) {
+      if (edge) bytes += sizeof(Edge) + bytes_of(edge->moves) + bytes_of(edge->items);
+    });
+  };
+  count(limbo_);
+  for_each(count);
+  return bytes;
+}
+
+}  // namespace quire::detail

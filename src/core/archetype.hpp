@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "core/dependents.hpp"
+#include "core/id_map.hpp"
+#include "core/registry.hpp"
+#include "core/storage_listener.hpp"
+
+namespace quire::detail {
+
+struct Observed;
+
+inline constexpr std::uint32_t no_column = ~std::uint32_t{0};
+
+/// The cached plan for adding a bundle to an archetype, or removing one from it.
+struct Edge {
+  struct Move {
+    std::uint32_t from;
+    std::uint32_t to;
+    std::size_t size;
+  };
+
+  /// For one component of the bundle: its columns in the source and the target, or no_column.
+  struct Item {
+    std::uint32_t from;
+    std::uint32_t to;
+    std::size_t size;
+  };
+
+  Archetype* target = nullptr;
+  /// Nothing pooled is named, and neither archetype has a component with a lifetime.
+  bool plain = false;
+  /// The columns that both archetypes have, without the tags.
+  std::vector<Move> moves;
+  std::vector<Item> items;
+};
+
+/// A set of paged components, and the pages of the entities that have exactly those. One with no page is dormant: it
+/// is kept for a while, with its edges, in case it is needed again.
+struct Archetype {
+  /// The top of the stack of pages that have a free row, or 0.
+  std::uint32_t open_page = 0;
+  std::uint32_t id = 0;
+  /// No component has a lifetime.
+  bool trivial = true;
+  /// A hook, change reader or watch needs to hear of its entities.
+  bool observed = false;
+  Dependents dependents;
+  /// By bundle key times two, plus one for a removal.
+  IdMap<std::unique_ptr<Edge>> edges;
+  /// By component index, which is also the order of the columns.
+  std::vector<const Component*> components;
+  IdMap<std::uint32_t> columns;
+  std::vector<std::uint32_t> pages;
+  std::vector<Observed*> observers;
+  /// Queries visit archetypes in the order in which they got their first page.
+  std::uint64_t order = 0;
+  std::uint32_t largest_page = 0;
+
+  [[nodiscard]] std::uint32_t column(const Component& component) const noexcept {
+    const std::uint32_t* found = columns.find(component.index);
+    return found != nullptr ? *found : no_column;
+  }
+  [[nodiscard]] bool has(const Component& component) const noexcept { return column(component) != no_column; }
+  [[nodiscard]] std::uint32_t width() const noexcept { return static_cast<std::uint32_t>(components.size()); }
+};
+
+/// Owns the archetypes and finds the way between them.
+class ArchetypeGraph {
+ public:
+  ArchetypeGraph(StorageListener& listener, std::uint32_t page_rows) : listener_(listener), page_rows_(page_rows) {}
+
+  /// Where an entity is until it has a row. It has no components, and no query matches it.
+  [[nodiscard]] Archetype& limbo() noexcept { return limbo_; }
+
+  /// Null if the edge has not been worked out yet.
+  [[nodiscard]] static const Edge* cached(const Archetype& source, const Bundle& bundle, bool removal) noexcept {
+    return source.edges.get((bundle.key * 2) + (removal ? 1 : 0));
+  }
+  const Edge& edge(Archetype& source, const Bundle& bundle, bool removal) {
+    const Edge* known = cached(source, bundle, removal);
+    return known != nullptr ? *known : make_edge(source, bundle, removal);
+  }
+  /// `components` are paged and sorted by index.
+  Archetype& archetype(const std::vector<const Component*>& components);
+
+  /// Destroys the dormant archetypes, and the edges that lead to them.
+  void sweep();
+
+  template <class F>
+  void for_each(F&& visit) const {
+    for (const auto& archetype : archetypes_) {
+      if (archetype) visit(*archetype);
+    }
+  }
+  [[nodiscard]] std::size_t size() const noexcept { return by_hash_.size(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept;
+
+ private:
+  const Edge& make_edge(Archetype& source, const Bundle& bundle, bool removal);
+
+  Archetype limbo_;
+  /// An archetype's id is its place here, plus one.
+  std::vector<std::unique_ptr<Archetype>> archetypes_;
+  std::vector<std::uint32_t> free_ids_;
+  std::unordered_multimap<std::uint64_t, Archetype*> by_hash_;
+  StorageListener& listener_;
+  std::uint32_t page_rows_;
+};
+
+/// A failure if the component may not be put on an entity by set or add.
+void check_insertable(const Component& component);
+
+}  // namespace quire::detail

@@ -1,0 +1,183 @@
+// Inserting and removing the components of one entity.
+#include <algorithm>
+#include <functional>
+
+#include "core/changes_now.hpp"
+
+namespace quire::detail {
+namespace {
+
+/// One component of an insertion.
+struct Slot {
+  ComponentValue value;
+  std::byte* memory;
+  SparseSet* pool;
+  bool present;
+};
+
+/// Makes room for one more value in a pool. Sources that lie in the pool move with it.
+void make_room_in(SparseSet& pool, Entity entity, std::span<Slot> slots) {
+  const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  const std::uintptr_t old_values = address(pool.value(0));
+  pool.reserve_index(entity.index());
+  pool.reserve(1);
+  for (Slot& slot : slots) {
+    const std::uintptr_t offset = address(slot.value.value) - old_values;
+    if (offset < pool.size() * pool.component().size) slot.value.value = pool.value(0) + offset;
+  }
+}
+
+/// Constructs the new values and overwrites the present ones. If one throws, no new value is left.
+void fill(Core& core, Entity entity, std::span<Slot> slots, bool overwrite) {
+  std::size_t done = 0;
+  OnExit undo([&] {
+    for (const Slot& slot : slots.first(done)) {
+      if (!slot.present) destroy(*slot.value.component.component(), slot.memory);
+    }
+  });
+  for (; done < slots.size(); ++done) {
+    if (!slots[done].present) construct(slots[done].value, slots[done].memory);
+  }
+  for (const Slot& slot : slots) {
+    if (slot.present && overwrite) assign(slot.value, core.write(entity, *slot.value.component.component()));
+  }
+  undo.dismiss();
+}
+
+void run_hooks_where(Core& core, HookKind kind, Entity entity, std::span<Slot> slots, bool present) {
+  SmallArray<const Component*> components(slots.size());
+  std::ranges::transform(slots, components.begin(), [&](const Slot& slot) {
+    return slot.present == present ? slot.value.component.component() : nullptr;
+  });
+  core.observers.run_hooks(kind, entity, components);
+}
+
+Location find_row(Core& core, Archetype& archetype) {
+  const std::uint32_t page = core.pages.open_page(archetype);
+  return location_of(page, core.pages[page].first_free_row());
+}
+
+}  // namespace
+
+void move_row(Core& core, Entity entity, Location to) noexcept {
+  const Location from = core.entities[entity].location;
+  Page& source = core.pages[page_of(from)];
+  Page& target = core.pages[page_of(to)];
+  const Archetype& before = *source.archetype;
+  const Archetype& after = *target.archetype;
+  // Both lists of components are sorted.
+  for (std::uint32_t left = 0, right = 0; left < before.width() && right < after.width();) {
+    const Component& component = *before.components[left];
+    const std::uint32_t other = after.components[right]->index;
+    if (component.index == other) {
+      relocate(component, target.value(right, row_of(to), component.size),
+               source.value(left, row_of(from), component.size));
+    }
+    left += component.index <= other ? 1 : 0;
+    right += component.index >= other ? 1 : 0;
+  }
+  core.pages.occupy(target, row_of(to), entity);
+  if (page_of(from) != 0) core.pages.vacate(source, from);
+  core.entities.place(entity, to);
+
+  for (const Observed* observed : after.observers) {
+    if (before.has(*observed->component)) {
+      observed->moved(from, to);
+    } else {
+      observed->inserted(&entity, to, 1);
+    }
+  }
+  for (const Observed* observed : before.observers) {
+    if (!after.has(*observed->component)) observed->membership_changed(entity);
+  }
+  if (page_of(from) == 0) core.observers.existence_changed(entity);
+}
+
+void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
+  Archetype& source = core.archetype_of(entity);
+  const Edge& edge = core.archetypes.edge(source, bundle, false);
+  SmallArray<Slot> slots(bundle.size());
+  for (std::size_t i = 0; i < bundle.size(); ++i) {
+    const Component& component = *bundle.components[i];
+    SparseSet* pool = component.pooled ? &core.pools.ensure(component) : nullptr;
+    slots[i] = {values[i], nullptr, pool, pool != nullptr ? pool->contains(entity) : edge.items[i].from != no_column};
+  }
+  const bool hooks = core.observers.any_hooks() && insertion != Insertion::unannounced;
+  if (hooks && insertion == Insertion::set) run_hooks_where(core, HookKind::replace, entity, slots, true);
+
+  const bool moves = edge.target != &source;
+  const Location to = moves ? find_row(core, *edge.target) : 0;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    Slot& slot = slots[i];
+    if (slot.present) continue;
+    if (slot.pool != nullptr) make_room_in(*slot.pool, entity, slots);
+    slot.memory = slot.pool != nullptr
+                      ? slot.pool->value(slot.pool->size())
+                      : core.pages[page_of(to)].value(edge.items[i].to, row_of(to), edge.items[i].size);
+  }
+  fill(core, entity, slots, insertion != Insertion::add);
+
+  if (moves) move_row(core, entity, to);
+  if (bundle.any_pooled) {
+    core.entities.flag(entity, core.entities[entity], Record::in_pools);
+    for (const Slot& slot : slots) {
+      if (slot.present || slot.pool == nullptr) continue;
+      slot.pool->push(entity);
+      if (slot.pool->observers() != nullptr) slot.pool->observers()->inserted(&entity, slot.pool->size() - 1, 1);
+    }
+    for (const Slot& slot : slots) {
+      if (!slot.present && slot.pool != nullptr) PoolStore::align(*slot.pool, entity);
+    }
+  }
+
+  if (!hooks) return;
+  run_hooks_where(core, HookKind::add, entity, slots, false);
+  if (insertion == Insertion::set) core.observers.run_hooks(HookKind::set, entity, bundle.components);
+}
+
+void place_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
+  const OnExit unspawn([&] {
+    Record& record = core.entities[entity];
+    if (page_of(record.location) == 0) core.entities.release(entity, record);
+  });
+  insert_now(core, entity, bundle, values, insertion);
+}
+
+void announce_spawn(Core& core, Entity entity, std::span<const Component* const> components) {
+  core.observers.run_hooks(HookKind::add, entity, components);
+  core.observers.run_hooks(HookKind::set, entity, components);
+}
+
+bool remove_now(Core& core, Entity entity, const Bundle& bundle) {
+  SmallArray<const Component*> doomed(bundle.size());
+  bool any = false;
+  bool any_paged = false;
+  for (std::size_t i = 0; i < bundle.size(); ++i) {
+    const Component& component = bundle.components[i]->as_filter();
+    const bool present = core.find(entity, component) != nullptr;
+    doomed[i] = present ? &component : nullptr;
+    any = any || present;
+    any_paged = any_paged || (present && !component.pooled);
+  }
+  if (!any) return false;
+
+  // The row is found first, so that no hook runs for a removal that then fails for lack of memory.
+  const Location from = core.entities[entity].location;
+  const Edge* edge = any_paged ? &core.archetypes.edge(core.archetype_of(entity), bundle, true) : nullptr;
+  const Location to = any_paged ? find_row(core, *edge->target) : 0;
+  if (core.observers.any_hooks()) core.observers.run_hooks(HookKind::remove, entity, doomed);
+
+  if (any_paged) move_row(core, entity, to);
+  for (std::size_t i = 0; i < bundle.size(); ++i) {
+    const Component* component = doomed[i];
+    if (component == nullptr) continue;
+    if (!component->pooled) {
+      destroy(*component, core.pages[page_of(from)].value(edge->items[i].from, row_of(from), component->size));
+    } else if (SparseSet& pool = *core.pools.find(*component); pool.contains(entity)) {
+      erase_from_pool(core, pool, entity);
+    }
+  }
+  return true;
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,56 @@
+// The structural changes themselves. Each is made at once, on live entities, by a caller that keeps the world busy, so
+// that whatever the hooks and constructors ask for is queued.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "core/core.hpp"
+
+namespace quire::detail {
+
+enum class Insertion : std::uint8_t {
+  set,
+  add,
+  /// A set whose caller runs the hooks later.
+  unannounced,
+};
+
+// One entity
+
+void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion);
+/// Gives a new entity its first row, or if that throws, despawns it.
+void place_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values,
+               Insertion insertion = Insertion::set);
+bool remove_now(Core& core, Entity entity, const Bundle& bundle);
+void despawn_now(Core& core, Entity entity);
+/// Despawns with no hooks and no cascade.
+void erase_entity(Core& core, Entity entity) noexcept;
+/// Runs on_add and on_set for an entity that was just given all of these components.
+void announce_spawn(Core& core, Entity entity, std::span<const Component* const> components);
+
+/// Moves an entity's row to a free one, with the values of the columns that both have. Others are left as they are.
+void move_row(Core& core, Entity entity, Location to) noexcept;
+
+// Many entities
+
+void spawn_batch_now(Core& core, std::span<Entity> ids, const Bundle& bundle, MakeRows make);
+/// These three return how many entities matched. The values of set_all_now are staged copies.
+std::size_t set_all_now(Core& core, const QueryHandle& query, const Bundle& bundle, const ComponentValue* values);
+std::size_t remove_all_now(Core& core, const QueryHandle& query, const Bundle& bundle);
+std::size_t despawn_all_now(Core& core, const QueryHandle& query);
+void clear_now(Core& core);
+std::size_t maintain_now(Core& core, std::size_t max_rows);
+
+// Links
+
+/// Says why two entities, dead or alive, cannot be linked.
+Result<void> check_link(const Core& core, const Component& relation, Entity source, Entity target);
+void relate_now(Core& core, const Component& relation, Entity source, Entity target, bool run_hooks = true);
+bool unrelate_now(Core& core, const Component& relation, Entity source, Entity target, bool run_hooks = true);
+/// Removes an entity from a pool. For Related<R>, its links go too.
+void erase_from_pool(Core& core, SparseSet& pool, Entity entity) noexcept;
+/// Removes the links that lead to an entity from others.
+void unlink_sources(Core& core, Entity target, bool run_hooks);
+
+}  // namespace quire::detail

@@ -1,0 +1,113 @@
+#include "core/command_list.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "core/memory.hpp"
+#include "core/process.hpp"
+#include "core/support.hpp"
+#include "core/values.hpp"
+
+namespace quire::detail {
+namespace {
+
+void destroy_staged(const ComponentValue* values, std::size_t count) noexcept {
+  for (std::size_t i = 0; i < count; ++i) destroy(*values[i].component.component(), values[i].value);
+}
+
+}  // namespace
+
+void* CommandList::allocate(std::size_t size, std::size_t alignment) {
+  if (std::align(alignment, size, free_, free_bytes_) == nullptr) {
+    constexpr std::size_t smallest = 1024;
+    constexpr std::size_t largest = std::size_t{64} << 10;
+    const std::size_t usual = block_ != nullptr ? std::min(2 * block_->bytes, largest) : smallest;
+    const std::size_t bytes = std::max(usual, sizeof(Block) + size + alignment);
+    block_ = ::new (default_memory().allocate(bytes, alignof(Block))) Block{block_, bytes};
+    free_ = block_ + 1;
+    free_bytes_ = bytes - sizeof(Block);
+    std::align(alignment, size, free_, free_bytes_);
+  }
+  free_bytes_ -= size;
+  return std::exchange(free_, static_cast<std::byte*>(free_) + size);
+}
+
+const ComponentValue* CommandList::stage(const Bundle& bundle, const ComponentValue* values, bool many_copies) {
+  auto* staged =
+      static_cast<ComponentValue*>(allocate(bundle.size() * sizeof(ComponentValue), alignof(ComponentValue)));
+  std::size_t made = 0;
+  OnExit undo([&] { destroy_staged(staged, made); });
+  for (; made < bundle.size(); ++made) {
+    const Component& component = *bundle.components[made];
+    ComponentValue value{component.id(), tag_bytes()};
+    if (component.size != 0) {
+      if (many_copies) value.copier = values[made].copier != nullptr ? values[made].copier : copier_of(component);
+      value.value = allocate(component.size, component.alignment);
+      construct(values[made], value.value);
+    }
+    ::new (staged + made) ComponentValue(value);
+  }
+  undo.dismiss();
+  return staged;
+}
+
+Command& CommandList::push(const Command& command) {
+  // A constructor may push to this list too, so the command joins it only once it is whole.
+  auto* made = ::new (allocate(sizeof(Command), alignof(Command))) Command(command);
+  made->next = nullptr;
+  void* query = command.query != nullptr ? allocate(sizeof(QueryHandle), alignof(QueryHandle)) : nullptr;
+  if (command.values != nullptr)
+    made->values = stage(*command.bundle, command.values, command.kind == CommandKind::set_all);
+  if (command.callback != nullptr) {
+    const TypeInfo& type = *command.callback_type->type;
+    made->callback = allocate(type.size, type.alignment);
+    type.lifetime.move_construct(type, made->callback, command.callback);
+  }
+  if (query != nullptr) made->query = ::new (query) QueryHandle(command.query->share());
+  (last_ != nullptr ? last_->next : first_) = made;
+  last_ = made;
+  ++size_;
+  return *made;
+}
+
+Command* CommandList::pop() noexcept {
+  Command* command = first_;
+  if (command == nullptr) return nullptr;
+  first_ = command->next;
+  if (first_ == nullptr) last_ = nullptr;
+  --size_;
+  return command;
+}
+
+void CommandList::dispose(Command& command) noexcept {
+  if (command.values != nullptr) destroy_staged(command.values, command.bundle->size());
+  if (command.callback != nullptr)
+    command.callback_type->type->lifetime.destroy(*command.callback_type->type, command.callback);
+  if (command.query != nullptr) command.query->~QueryHandle();
+}
+
+void CommandList::clear() noexcept {
+  while (Command* command = pop()) dispose(*command);
+  while (block_ != nullptr) {
+    const Block block = *block_;
+    default_memory().deallocate(std::exchange(block_, block.previous), block.bytes, alignof(Block));
+  }
+  free_ = nullptr;
+  free_bytes_ = 0;
+  batch_ = 0;
+}
+
+Pending CommandList::pending(const Command& spawn) {
+  if (batch_ == 0) batch_ = process().command_batches.fetch_add(1, std::memory_order_relaxed) + 1;
+  return {&spawn, batch_};
+}
+
+Subject CommandList::subject(const CommandTarget& target) const {
+  if (!target.is_pending_) return {target.entity_};
+  if (target.pending_.spawn_ == nullptr || target.pending_.batch_ != batch_) {
+    fail("a Pending was used outside the Commands that made it, or after that was applied. Get its Entity with then()");
+  }
+  return {{}, target.pending_.spawn_};
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,101 @@
+#include "quire/core/commands.hpp"
+
+#include "core/core.hpp"
+
+namespace quire {
+
+Commands::Commands() = default;
+Commands::Commands(Commands&& other) noexcept = default;
+Commands& Commands::operator=(Commands&& other) noexcept = default;
+Commands::~Commands() = default;
+
+detail::CommandList& Commands::list() {
+  if (!list_) list_ = std::make_unique<detail::CommandList>();
+  return *list_;
+}
+
+Pending Commands::record_spawn(const detail::Bundle& bundle, const ComponentValue* values) {
+  return list().pending(list().push({.kind = Kind::spawn, .bundle = &bundle, .values = values}));
+}
+
+void Commands::record(Kind kind, const CommandTarget& target, const detail::Bundle& bundle,
+                      const ComponentValue* values) {
+  list().push({.kind = kind, .subject = list().subject(target), .bundle = &bundle, .values = values});
+}
+
+void Commands::record_all(Kind kind, const detail::QueryHandle& query, const detail::Bundle* bundle,
+                          const ComponentValue* values) {
+  list().push({.kind = kind, .bundle = bundle, .values = values, .query = const_cast<detail::QueryHandle*>(&query)});
+}
+
+void Commands::record_set_all(const detail::QueryHandle& query, ComponentValues values) {
+  record_all(Kind::set_all, query, &detail::intern_bundle(values), values.data());
+}
+
+void Commands::record_call(const CommandTarget& target, const detail::CallbackType& type, void* callback) {
+  list().push({.kind = Kind::call, .subject = list().subject(target), .callback_type = &type, .callback = callback});
+}
+
+Pending Commands::spawn(ComponentValues values) { return record_spawn(detail::intern_bundle(values), values.data()); }
+
+void Commands::despawn(const CommandTarget& target) {
+  list().push({.kind = Kind::despawn, .subject = list().subject(target)});
+}
+
+void Commands::set(const CommandTarget& target, ComponentValues values) {
+  record(Kind::set, target, detail::intern_bundle(values), values.data());
+}
+
+void Commands::set(const CommandTarget& target, ComponentId component, const void* value) {
+  const ComponentValue copy = ComponentValue::copy_of(component, value);
+  set(target, ComponentValues(&copy, 1));
+}
+
+void Commands::add(const CommandTarget& target, ComponentId component) {
+  const ComponentValue value = ComponentValue::default_of(component);
+  record(Kind::add, target, *detail::component_of(component).bundle, &value);
+}
+
+void Commands::remove(const CommandTarget& target, ComponentId component) {
+  record(Kind::remove, target, *detail::component_of(component).bundle, nullptr);
+}
+
+void Commands::relate(ComponentId relation, const CommandTarget& source, const CommandTarget& target) {
+  list().push({Kind::relate, list().subject(source), list().subject(target), &detail::component_of(relation)});
+}
+
+void Commands::unrelate(ComponentId relation, const CommandTarget& source, const CommandTarget& target) {
+  list().push({Kind::unrelate, list().subject(source), list().subject(target), &detail::component_of(relation)});
+}
+
+CommandReport Commands::apply(World& world) {
+  CommandReport report;
+  if (empty() && !(list_ && list_->applying)) return report;
+  detail::CommandList& commands = *list_;
+  if (std::exchange(commands.applying, true))
+    detail::fail("a Commands was applied by one of its own commands. Use a second buffer");
+  detail::FirstException thrown;
+  while (detail::Command* command = commands.pop()) {
+    detail::Core& core = world.core();
+    thrown.run([&] { ++(core.queue.submit(*command) ? report.applied : report.skipped); });
+    detail::CommandList::dispose(*command);
+  }
+  commands.clear();
+  commands.applying = false;
+  skipped_ += report.skipped;
+  thrown.rethrow();
+  return report;
+}
+
+void Commands::clear() {
+  if (!list_) return;
+  if (!list_->applying) {
+    list_->clear();
+    return;
+  }
+  while (detail::Command* command = list_->pop()) detail::CommandList::dispose(*command);
+}
+
+std::size_t Commands::size() const noexcept { return list_ ? list_->size() : 0; }
+
+}  // namespace quire

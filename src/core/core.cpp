@@ -1,0 +1,96 @@
+#include "core/core.hpp"
+
+#include "core/changes_now.hpp"
+
+namespace quire::detail {
+
+Core::Core(World& world, const WorldOptions& options)
+    : owner(&world),
+      memory(options.memory),
+      queue(*this),
+      entities(memory, *this, version, options.first_index, options.last_index),
+      archetypes(*this, options.page_rows),
+      pages(memory, *this, version, archetypes.limbo()),
+      pools(memory, *this, version),
+      relations(memory),
+      resources(memory, version),
+      observers(*this),
+      plans(*this),
+      lookups(*this),
+      anchor(std::make_shared<Anchor>(Anchor{this})) {}
+
+Core::~Core() {
+  plans.detach();
+  anchor->core = nullptr;
+}
+
+void* Core::write(Entity entity, const Component& component, std::uint64_t own_version) noexcept {
+  const Record* record = entities.find(entity);
+  if (record == nullptr) return nullptr;
+  Location location = record->location;
+  void* value = nullptr;
+  if (component.pooled) {
+    SparseSet* pool = pools.find(component);
+    location = pool != nullptr ? pool->position(entity) : SparseSet::absent;
+    if (location == SparseSet::absent) return nullptr;
+    pool->stamp(location, 1);
+    value = pool->value(location);
+  } else {
+    const Page& page = pages[page_of(location)];
+    const std::uint32_t column = page.archetype->column(component);
+    if (column == no_column) return nullptr;
+    stamp_chunks(page.column_versions(column), row_of(location), 1, version);
+    value = page.value(column, row_of(location), component.size);
+  }
+  if (ChangeLog* log = observers.changed_log(component)) log->mark(location, 1, false, own_version);
+  return value;
+}
+
+void Core::write_run(Entity first, std::uint32_t count, const Component& component,
+                     std::uint64_t own_version) noexcept {
+  ChangeLog* log = observers.changed_log(component);
+  Location at = location(first, component);
+  if (!component.pooled) {
+    const Page& page = pages[page_of(at)];
+    stamp_chunks(page.column_versions(page.archetype->column(component)), row_of(at), count, version);
+    if (log != nullptr) log->mark(at, count, count == page.count, own_version);
+    return;
+  }
+  SparseSet& pool = *pools.find(component);
+  pool.stamp(at, count);
+  while (log != nullptr && count != 0) {
+    const std::uint32_t rows = std::min(count, max_page_rows - row_of(at));
+    log->mark(at, rows, row_of(at) == 0 && (rows == max_page_rows || at + rows == pool.size()), own_version);
+    at += rows;
+    count -= rows;
+  }
+}
+
+void Core::archetype_made(Archetype& archetype) {
+  pages.expect_archetypes(archetypes.size());
+  observers.link(archetype);
+  plans.archetype_made(archetype);
+}
+
+void Core::page_changed(std::uint32_t page, const Archetype* before) noexcept {
+  lookups.page_changed(page);
+  if (before == nullptr) return;
+  const Archetype* now = pages[page].archetype;
+  for (const Observed* observed : before->observers) {
+    if (now == nullptr || !now->has(*observed->component)) observed->drop_page(page);
+  }
+}
+
+void Core::pool_made(SparseSet& pool) {
+  Observed* observed = observers.find(pool.component());
+  if (observed != nullptr && observed->linked) pool.set_observers(observed);
+  plans.pool_made(pool);
+}
+
+Plan& plan_of(const Core& core, const QueryHandle& query) {
+  Plan& plan = query.plan();
+  if (plan.core() != &core) fail("a query was applied to a world that it does not belong to. Use that world's query()");
+  return plan;
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "core/archetype.hpp"
+#include "core/entity_table.hpp"
+#include "core/lookups.hpp"
+#include "core/memory.hpp"
+#include "core/observers.hpp"
+#include "core/page_store.hpp"
+#include "core/plan.hpp"
+#include "core/pool_store.hpp"
+#include "core/queue.hpp"
+#include "core/relation.hpp"
+#include "core/resources.hpp"
+#include "quire/core/world.hpp"
+
+namespace quire::detail {
+
+struct Anchor {
+  Core* core = nullptr;
+};
+
+/// The parts of a world. It stays at one address when the World moves.
+struct Core final : StorageListener {
+  Core(World& world, const WorldOptions& options);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core();
+
+  /// Null if the entity is dead or lacks the component.
+  [[nodiscard]] const void* find(Entity entity, const Component& component) const noexcept {
+    const Record* record = entities.find(entity);
+    if (record == nullptr) return nullptr;
+    if (component.pooled) {
+      const SparseSet* pool = pools.find(component);
+      const std::uint32_t position = pool != nullptr ? pool->position(entity) : SparseSet::absent;
+      return position != SparseSet::absent ? pool->value(position) : nullptr;
+    }
+    const Page& page = pages[page_of(record->location)];
+    const std::uint32_t column = page.archetype->column(component);
+    return column != no_column ? page.value(column, row_of(record->location), component.size) : nullptr;
+  }
+
+  /// The same, counted as a change. `own_version` is as in ChangeLog::mark.
+  void* write(Entity entity, const Component& component, std::uint64_t own_version = 0) noexcept;
+  /// Counts as changed the values of a live entity and of those after it in its page or pool, `count` in all.
+  void write_run(Entity first, std::uint32_t count, const Component& component, std::uint64_t own_version) noexcept;
+
+  /// Where a live entity's value is, as the component's change logs see it.
+  [[nodiscard]] Location location(Entity entity, const Component& component) const noexcept {
+    return component.pooled ? pools.find(component)->position(entity) : entities[entity].location;
+  }
+  [[nodiscard]] Archetype& archetype_of(Entity entity) const noexcept {
+    return *pages[page_of(entities[entity].location)].archetype;
+  }
+
+  /// Calls `visit(component)` for all that a live entity has.
+  template <class F>
+  void for_each_component(Entity entity, F&& visit) const {
+    for (const Component* component : archetype_of(entity).components) visit(*component);
+    if ((entities[entity].state & Record::in_pools) == 0) return;
+    for (const SparseSet* pool : pools.all()) {
+      if (pool->contains(entity)) visit(pool->component());
+    }
+  }
+
+  void records_moved() noexcept override { lookups.records_moved(); }
+  void archetype_made(Archetype& archetype) override;
+  void page_changed(std::uint32_t page, const Archetype* before) noexcept override;
+  void pool_made(SparseSet& pool) override;
+
+  World* owner;
+  /// What chunks are stamped with. Whoever reads the stamps raises it, so that it tells later writes from earlier ones.
+  std::uint64_t version = 1;
+  Memory memory;
+  Queue queue;
+  EntityTable entities;
+  ArchetypeGraph archetypes;
+  PageStore pages;
+  PoolStore pools;
+  Relations relations;
+  Resources resources;
+  Observers observers;
+  PlanCache plans;
+  Lookups lookups;
+  std::shared_ptr<Anchor> anchor;
+  /// Guards the caches that the readers of a const World may fill.
+  std::mutex mutex;
+};
+
+inline Scope::Scope(Core& core) noexcept : queue_(&core.queue) { queue_->enter(); }
+
+/// A failure if the query belongs to another world.
+Plan& plan_of(const Core& core, const QueryHandle& query);
+
+}  // namespace quire::detail

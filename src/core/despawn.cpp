@@ -1,0 +1,88 @@
+#include "core/changes_now.hpp"
+
+namespace quire::detail {
+namespace {
+
+void despawn_alone(Core& core, Entity entity) {
+  if (core.observers.any_hooks()) {
+    SmallArray<const Component*> components(core.archetype_of(entity).width() + core.pools.all().size());
+    std::size_t count = 0;
+    core.for_each_component(entity, [&](const Component& component) { components[count++] = &component; });
+    core.observers.run_hooks(HookKind::remove, entity, std::span(components.data(), count));
+    unlink_sources(core, entity, true);
+  }
+  erase_entity(core, entity);
+}
+
+/// A source that must die before `target`, and that the cascade has not reached yet. Null if there is none.
+Entity next_to_cascade(Core& core, Entity target) {
+  for (const Relation* relation : core.relations.all()) {
+    if (!relation->tag().attributes.cascade) continue;
+    // Only a cycle leaves a dying source on the list.
+    for (std::uint32_t link = relation->list(target, LinkEnd::target).first; link != 0;
+         link = (*relation)[link].next[side(LinkEnd::target)]) {
+      const Entity source = (*relation)[link].ends[side(LinkEnd::source)];
+      if ((core.entities[source].state & Record::dying) == 0) return source;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+void erase_entity(Core& core, Entity entity) noexcept {
+  // The pools go first: once the id is free, a destructor's spawn may take the index.
+  if ((core.entities[entity].state & Record::in_pools) != 0) {
+    unlink_sources(core, entity, false);
+    for (SparseSet* pool : core.pools.all()) {
+      if (pool->contains(entity)) erase_from_pool(core, *pool, entity);
+    }
+  }
+  Record& record = core.entities[entity];
+  const Location location = record.location;
+  core.entities.release(entity, record);
+  if (page_of(location) == 0) return;
+
+  Page& page = core.pages[page_of(location)];
+  const Archetype& archetype = *page.archetype;
+  core.pages.vacate(page, location);
+  for (const Observed* observed : archetype.observers) observed->membership_changed(entity);
+  core.observers.existence_changed(entity);
+  if (archetype.trivial) return;
+  for (std::uint32_t column = 0; column < archetype.width(); ++column) {
+    const Component& component = *archetype.components[column];
+    destroy(component, page.value(column, row_of(location), component.size));
+  }
+}
+
+void despawn_now(Core& core, Entity entity) {
+  if ((core.entities[entity].state & Record::in_pools) == 0 || !next_to_cascade(core, entity)) {
+    despawn_alone(core, entity);
+    return;
+  }
+  // Depth first, on a stack of its own, so that a source's hooks still see its target.
+  Scratch<Entity> path;
+  const OnExit spare_the_rest([&] {
+    for (const Entity survivor : path) core.entities[survivor].state &= ~Record::dying;
+  });
+  for (Entity next = entity; next || !path.empty();
+       next = path.empty() ? Entity{} : next_to_cascade(core, path.back())) {
+    if (next) {
+      path.push_back(next);
+      core.entities[next].state |= Record::dying;
+    } else {
+      despawn_alone(core, path.back());
+      path.pop_back();
+    }
+  }
+}
+
+void clear_now(Core& core) {
+  for (const Entity entity : core.entities.live()) {
+    // One that has no row yet was spawned after the clear was asked for.
+    const Record* record = core.entities.find(entity);
+    if (record != nullptr && page_of(record->location) != 0) despawn_now(core, entity);
+  }
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,121 @@
+// Reading links, and the paths of names that ChildOf makes.
+#include "quire/core/links.hpp"
+
+#include <algorithm>
+
+#include "core/core.hpp"
+
+namespace quire {
+
+using detail::LinkEnd;
+using detail::Relation;
+
+namespace {
+
+/// Null if the entity can have no links of the relation.
+const Relation* relation_of(const detail::Core& core, ComponentId relation, Entity entity) {
+  return core.entities.find(entity) != nullptr ? core.relations.find(detail::component_of(relation)) : nullptr;
+}
+
+/// Follows a path down from the entities in `level`, which are those that have its first name.
+Entity follow(const World& world, std::vector<Entity> level, std::string_view rest) {
+  while (!rest.empty() && !level.empty()) {
+    rest.remove_prefix(1);
+    const std::string_view step = rest.substr(0, rest.find('/'));
+    rest.remove_prefix(step.size());
+    std::vector<Entity> below;
+    for (const Entity parent : level) {
+      for (const Entity child : world.sources<ChildOf>(parent)) {
+        const Name* name = world.get<Name>(child);
+        if (name != nullptr && name->value == step) below.push_back(child);
+      }
+    }
+    level = std::move(below);
+  }
+  return level.empty() ? Entity{} : *std::ranges::min_element(level, {}, &Entity::index);
+}
+
+}  // namespace
+
+Links::Iterator::Iterator(const Iterator& other) noexcept
+    : core_(other.core_), relation_(other.relation_), link_(other.link_), end_(other.end_) {
+  if (core_ != nullptr) core_->queue.enter();
+}
+
+Links::Iterator& Links::Iterator::operator=(Iterator other) noexcept {
+  std::swap(core_, other.core_);
+  relation_ = other.relation_;
+  link_ = other.link_;
+  end_ = other.end_;
+  return *this;
+}
+
+Links::Iterator::~Iterator() {
+  if (core_ != nullptr) core_->queue.leave_noexcept();
+}
+
+Entity Links::Iterator::operator*() const noexcept { return (*relation_)[link_].ends[side(opposite(end_))]; }
+
+Links::Iterator& Links::Iterator::operator++() noexcept {
+  link_ = (*relation_)[link_].next[side(end_)];
+  return *this;
+}
+
+Links::Iterator Links::begin() const {
+  Iterator first;
+  first.relation_ = relation_of(*core_, relation_, entity_);
+  first.link_ = first.relation_ != nullptr ? first.relation_->list(entity_, end_).first : 0;
+  first.end_ = end_;
+  if (first.link_ != 0) {
+    first.core_ = core_;
+    core_->queue.enter();
+  }
+  return first;
+}
+
+std::size_t Links::size() const {
+  const Relation* relation = relation_of(*core_, relation_, entity_);
+  return relation != nullptr ? relation->list(entity_, end_).count : 0;
+}
+
+Entity Links::front() const {
+  const Relation* relation = relation_of(*core_, relation_, entity_);
+  return relation != nullptr ? relation->first(entity_, end_) : Entity{};
+}
+
+Links World::targets(ComponentId relation, Entity source) const { return {core(), relation, source, LinkEnd::source}; }
+Links World::sources(ComponentId relation, Entity target) const { return {core(), relation, target, LinkEnd::target}; }
+
+bool World::related(ComponentId relation, Entity source, Entity target) const {
+  const Relation* links = relation_of(core(), relation, source);
+  return links != nullptr && alive(target) && links->find(source, target) != 0;
+}
+
+Entity World::find(std::string_view path) const {
+  const std::string_view first = path.substr(0, path.find('/'));
+  std::vector<Entity> roots;
+  for (const StorageRun& run : storage(ComponentId::of<Name>())) {
+    const auto* names = static_cast<const Name*>(run.values);
+    for (std::size_t i = 0; i < run.entities.size(); ++i) {
+      if (names[i].value == first && !target<ChildOf>(run.entities[i])) roots.push_back(run.entities[i]);
+    }
+  }
+  return follow(*this, std::move(roots), path.substr(first.size()));
+}
+
+Entity World::find(Entity parent, std::string_view path) const {
+  return follow(*this, {parent}, detail::text("/", path));
+}
+
+std::string World::path(Entity entity) const {
+  std::vector<const Name*> names;
+  for (Entity at = entity; at; at = target<ChildOf>(at)) {
+    if (names.emplace_back(get<Name>(at)) == nullptr) return {};
+  }
+  std::string joined;
+  for (auto name = names.rbegin(); name != names.rend(); ++name)
+    joined.append(name != names.rbegin() ? "/" : "").append((*name)->value);
+  return joined;
+}
+
+}  // namespace quire

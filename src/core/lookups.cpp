@@ -1,0 +1,66 @@
+#include "core/lookups.hpp"
+
+#include "core/core.hpp"
+
+namespace quire::detail {
+
+Lookups::~Lookups() {
+  by_index_.for_each([](std::uint32_t /*index*/, const std::shared_ptr<Table>& table) { *table = {}; });
+}
+
+std::shared_ptr<const LookupTable> Lookups::find(const Component& component) {
+  const std::scoped_lock lock(core_.mutex);
+  if (const auto* known = by_index_.find(component.index)) return *known;
+  auto table = std::make_shared<Table>();
+  table->core = &core_;
+  table->component = component.id();
+  make_room(paged_);
+  if (!component.pooled) {
+    point_at_records(*table);
+    for (std::uint32_t page = 0; page < core_.pages.limit(); ++page) point_at_page(*table, page);
+  }
+  by_index_[component.index] = table;
+  if (!component.pooled) paged_.push_back(table.get());
+  return table;
+}
+
+void Lookups::point_at_records(Table& table) const noexcept {
+  table.records = core_.entities.window();
+  table.first_index = core_.entities.first();
+  table.record_count = core_.entities.window_size();
+}
+
+void Lookups::point_at_page(Table& table, std::uint32_t id) const {
+  if (id >= table.entries.size()) table.entries.resize(std::size_t{id} + 1, LookupTable::absent);
+  table.pages = table.entries.data();
+  const Component& component = *table.component.component();
+  const Page& page = core_.pages[id];
+  const std::uint32_t column = page.archetype != nullptr ? page.archetype->column(component) : no_column;
+  table.entries[id] = column == no_column ? LookupTable::absent
+                                          : reinterpret_cast<std::uintptr_t>(page.columns[column].data) -
+                                                (location_of(id, 0) * component.size);
+}
+
+void Lookups::records_moved() noexcept {
+  for (Table* table : paged_) point_at_records(*table);
+}
+
+void Lookups::page_changed(std::uint32_t page) noexcept {
+  for (Table* table : paged_) point_at_page(*table, page);
+}
+
+std::size_t Lookups::heap_bytes() const noexcept {
+  std::size_t bytes = by_index_.bytes();
+  for (const Table* table : paged_) bytes += sizeof(Table) + bytes_of(table->entries);
+  return bytes;
+}
+
+const void* look_up(const LookupTable& table, Entity entity) noexcept {
+  return table.core != nullptr ? table.core->find(entity, *table.component.component()) : nullptr;
+}
+
+void* look_up_for_write(const LookupTable& table, Entity entity) {
+  return table.core != nullptr ? table.core->write(entity, *table.component.component()) : nullptr;
+}
+
+}  // namespace quire::detail

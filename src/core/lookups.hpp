@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/id_map.hpp"
+#include "quire/core/lookup.hpp"
+
+namespace quire::detail {
+
+/// Keeps a table of page addresses current for each component that has had a Lookup. Each grows with the number of
+/// pages, which is why other components have none.
+class Lookups {
+ public:
+  explicit Lookups(Core& core) : core_(core) {}
+  Lookups(const Lookups&) = delete;
+  Lookups& operator=(const Lookups&) = delete;
+  ~Lookups();
+
+  [[nodiscard]] std::shared_ptr<const LookupTable> find(const Component& component);
+  void records_moved() noexcept;
+  void page_changed(std::uint32_t page) noexcept;
+  [[nodiscard]] std::size_t heap_bytes() const noexcept;
+
+ private:
+  struct Table : LookupTable {
+    std::vector<std::uintptr_t> entries;
+  };
+
+  void point_at_records(Table& table) const noexcept;
+  void point_at_page(Table& table, std::uint32_t page) const;
+
+  Core& core_;
+  IdMap<std::shared_ptr<Table>> by_index_;
+  std::vector<Table*> paged_;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,78 @@
+#include "core/core.hpp"
+#include "core/query_state.hpp"
+#include "quire/core/detail/query_handle.hpp"
+
+namespace quire::detail {
+
+Loop::Loop(const QueryHandle& query, Writes writes) : writes_(writes), plan_(&query.plan()) {
+  Core& core = *plan_->core();
+  context_.core = &core;
+  const std::vector<Cell>* runs = nullptr;
+  core.queue.enter();
+  OnExit leave([&] { core.queue.leave_noexcept(); });
+  if (query.state_) {
+    state_ = query.state_;
+    const std::scoped_lock lock(state_->mutex);
+    cells_.swap(state_->spare_cells);
+    runs = &state_->select(cells_, true);
+    context_.own_version = state_->advance();
+    ++state_->passes_running;
+  } else {
+    runs = &plan_->runs();
+  }
+  leave.dismiss();
+  begin_ = runs->data();
+  end_ = begin_ + runs->size();
+  stop_run_ = end_;
+}
+
+Loop::Loop(Loop&& other) noexcept { swap(other); }
+
+Loop& Loop::operator=(Loop&& other) noexcept {
+  Loop(std::move(other)).swap(*this);
+  return *this;
+}
+
+void Loop::swap(Loop& other) noexcept {
+  std::swap(begin_, other.begin_);
+  std::swap(end_, other.end_);
+  std::swap(stop_run_, other.stop_run_);
+  std::swap(stop_rows_, other.stop_rows_);
+  std::swap(context_, other.context_);
+  std::swap(writes_, other.writes_);
+  std::swap(plan_, other.plan_);
+  state_.swap(other.state_);
+  cells_.swap(other.cells_);
+}
+
+Loop::~Loop() {
+  if (plan_ == nullptr) return;
+  close();
+  context_.core->queue.leave_noexcept();
+}
+
+void Loop::finish() {
+  close();
+  context_.core->queue.leave();
+}
+
+// Writes are noted at the end, so that a change reader that runs inside this pass still gets them afterwards.
+void Loop::close() noexcept {
+  Plan& plan = *std::exchange(plan_, nullptr);
+  if (writes_ == Writes::counted) {
+    plan.note_writes(begin_, stop_run_, context_.own_version);
+    if (stop_run_ != end_) {
+      SmallArray<Cell> reached(plan.stride());
+      std::copy_n(stop_run_, plan.stride(), reached.begin());
+      reached[1].rows = stop_rows_;
+      plan.note_writes(reached.begin(), reached.end(), context_.own_version);
+    }
+  }
+  if (!state_) return;
+  const std::scoped_lock lock(state_->mutex);
+  if (stop_run_ != end_) state_->keep_unvisited(stop_run_, end_, stop_rows_);
+  --state_->passes_running;
+  if (cells_.capacity() > state_->spare_cells.capacity()) cells_.swap(state_->spare_cells);
+}
+
+}  // namespace quire::detail

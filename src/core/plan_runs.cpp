@@ -1,0 +1,206 @@
+// Turning a plan's matches into runs.
+#include <algorithm>
+
+#include "core/core.hpp"
+#include "core/plan.hpp"
+
+namespace quire::detail {
+
+bool Plan::passes_pools(Entity entity, const std::uint32_t* details) const noexcept {
+  const auto contains = [entity](const PoolFilter& filter) { return filter.contains(entity); };
+  if (!std::ranges::all_of(required_pools_, contains) || std::ranges::any_of(excluded_pools_, contains)) return false;
+  for (std::size_t i = 0; i < clauses_.size(); ++i) {
+    if (details[sources_.size() + i] == 0 && std::ranges::none_of(clauses_[i].pooled, contains)) return false;
+  }
+  return true;
+}
+
+void Plan::fill_row(Entity entity, const Page& page, std::uint32_t row, const std::uint32_t* details,
+                    Cell* run) const noexcept {
+  run[0].ids = page.ids + row;
+  run[1].rows = 1;
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const Source& source = sources_[i];
+    void* column = nullptr;
+    if (details[i] != no_column) {
+      column = page.value(details[i], row, source.component->size);
+    } else if (source.pool != nullptr && source.kind != TermKind::up) {
+      const std::uint32_t position = source.pool->position(entity);
+      if (position != SparseSet::absent) column = source.pool->value(position);
+    }
+    run[run_header + i].column = column;
+  }
+}
+
+bool Plan::matches(Entity entity) const noexcept {
+  const Record* record = core_->entities.find(entity);
+  if (record == nullptr) return false;
+  const std::uint32_t* details = match_of_.find(core_->pages[page_of(record->location)].archetype->id);
+  return details != nullptr && passes_pools(entity, details_.data() + *details);
+}
+
+bool Plan::fetch(Entity entity, Cell* run) const noexcept {
+  const Record* record = core_->entities.find(entity);
+  if (record == nullptr) return false;
+  const Page& page = core_->pages[page_of(record->location)];
+  const std::uint32_t* details = match_of_.find(page.archetype->id);
+  if (details == nullptr || !passes_pools(entity, details_.data() + *details)) return false;
+  fill_row(entity, page, row_of(record->location), details_.data() + *details, run);
+  return true;
+}
+
+void Plan::append_row(std::vector<Cell>& cells, const Cell* row) const {
+  const auto follows = [&](const Cell* run) {
+    const std::size_t rows = run[1].rows;
+    if (run[0].ids + rows != row[0].ids || rows == max_page_rows) return false;
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      const auto* column = static_cast<const std::byte*>(run[run_header + i].column);
+      const std::byte* next = column != nullptr ? column + (rows * sources_[i].component->size) : nullptr;
+      if (next != row[run_header + i].column) return false;
+    }
+    // Two pages may happen to be neighbours in memory, and the runs must not depend on that.
+    const Location location = core_->entities[*row[0].ids].location;
+    const bool ids_are_paged = core_->pages[page_of(location)].ids + row_of(location) == row[0].ids;
+    return row_of(location) != 0 || (!ids_are_paged && !has_paged_column_);
+  };
+  if (!cells.empty() && follows(&cells[cells.size() - stride()])) {
+    ++cells[cells.size() - stride() + 1].rows;
+  } else {
+    for (std::size_t i = 0; i < stride(); ++i) cells.push_back(row[i]);
+  }
+}
+
+void Plan::append_rows(std::vector<Cell>& cells, const Page& page, std::uint32_t first, std::uint32_t count) const {
+  const std::uint32_t* columns = details_.data() + *match_of_.find(page.archetype->id);
+  cells.push_back({.ids = page.ids + first});
+  cells.push_back({.rows = count});
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    cells.push_back(
+        {.column = columns[i] != no_column ? page.value(columns[i], first, sources_[i].component->size) : nullptr});
+  }
+}
+
+void Plan::sort_matches() {
+  const auto order = [](const Match& match) { return match.archetype->order; };
+  if (!std::ranges::is_sorted(matches_, {}, order)) std::ranges::sort(matches_, {}, order);
+}
+
+void Plan::active_archetypes(Scratch<Archetype*>& archetypes) {
+  sort_matches();
+  for (const Match& match : matches_) {
+    if (!match.archetype->pages.empty()) archetypes.push_back(match.archetype);
+  }
+}
+
+void Plan::build_from_pages() {
+  sort_matches();
+  const bool paged = is_paged();
+  SmallArray<Cell> row(stride());
+  for (const Match& match : matches_) {
+    const std::uint32_t* details = details_.data() + match.details;
+    for (const std::uint32_t id : match.archetype->pages) {
+      const Page& page = core_->pages[id];
+      if (paged) {
+        page.for_each_run([&](std::uint32_t first, std::uint32_t count) { append_rows(cells_, page, first, count); });
+        count_ += page.count;
+        continue;
+      }
+      page.for_each_row([&](std::uint32_t at) {
+        if (!passes_pools(page.ids[at], details)) return;
+        fill_row(page.ids[at], page, at, details, row.data());
+        append_row(cells_, row.data());
+        ++count_;
+      });
+    }
+  }
+}
+
+void Plan::build_from_pool(const SparseSet& pool, std::uint32_t size, bool every_row_matches) {
+  if (every_row_matches) {
+    for (std::uint32_t first = 0; first < size; first += max_page_rows) {
+      cells_.push_back({.ids = pool.ids() + first});
+      cells_.push_back({.rows = std::min(size - first, max_page_rows)});
+      for (const Source& source : sources_) cells_.push_back({.column = source.pool->value(first)});
+    }
+    count_ = size;
+    return;
+  }
+  SmallArray<Cell> row(stride());
+  for (std::uint32_t position = 0; position < size; ++position) {
+    if (!fetch(pool.ids()[position], row.data())) continue;
+    row[0].ids = pool.ids() + position;
+    append_row(cells_, row.data());
+    ++count_;
+  }
+}
+
+Plan::Driver Plan::choose_driver() const noexcept {
+  Driver driver;
+  if (required_pools_.empty()) return driver;
+  // A group is a source too, if all of its pools are required.
+  const auto is_required = [&](const SparseSet* pool) {
+    return std::ranges::count(required_pools_, pool, &PoolFilter::pool) != 0;
+  };
+  for (const PoolFilter& filter : required_pools_) {
+    if (filter.pool == nullptr) return {.size = 0};
+    const GroupData* group = filter.pool->group();
+    if (group != nullptr && !std::ranges::all_of(group->pools, is_required)) group = nullptr;
+    const std::uint32_t size = group != nullptr ? group->size : filter.pool->size();
+    if (size < driver.size) driver = {filter.pool, group, size};
+  }
+  for (const Match& match : matches_) {
+    for (const std::uint32_t id : match.archetype->pages) driver.paged_rows += core_->pages[id].count;
+  }
+  // With no paged component required the pool drives, however many are disabled, so that a sorted pool keeps its order.
+  return driver.size <= driver.paged_rows || required_.empty() ? driver : Driver{};
+}
+
+void Plan::rebuild() {
+  const std::scoped_lock lock(core_->mutex);
+  if (!stale_.load(std::memory_order_relaxed)) return;
+  cells_.clear();
+  count_ = 0;
+  stamped_ = 0;
+  ++builds_;
+  for (const Match& match : matches_) match.archetype->dependents.quiet = true;
+  for (SparseSet* pool : pools_) pool->dependents().quiet = true;
+
+  const Driver driver = choose_driver();
+  if (driver.size == SparseSet::absent) {
+    build_from_pages();
+  } else if (driver.size != 0) {
+    const auto aligned = [&](const auto& entry) {
+      return entry.pool == driver.pool ||
+             (driver.group != nullptr && entry.pool != nullptr && entry.pool->group() == driver.group);
+    };
+    const bool every_row_matches = driver.paged_rows == core_->entities.size() && excluded_pools_.empty() &&
+                                   clauses_.empty() && std::ranges::all_of(required_pools_, aligned) &&
+                                   std::ranges::all_of(sources_, [&](const Source& source) {
+                                     return aligned(source) && source.kind != TermKind::up;
+                                   });
+    build_from_pool(*driver.pool, driver.size, every_row_matches);
+  }
+  stale_.store(false, std::memory_order_release);
+}
+
+void Plan::note_writes(const Cell* begin, const Cell* end, std::uint64_t own_version) noexcept {
+  if (!has_writes_) return;
+  const bool all_cached = begin == cells_.data() && end == begin + cells_.size();
+  const bool stamped = all_cached && stamped_ == core_->version;
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const Component& component = *sources_[i].component;
+    if (sources_[i].kind != TermKind::write) continue;
+    if ((stamped || component.size == 0) && core_->observers.changed_log(component) == nullptr) continue;
+    for (const Cell* run = begin; run != end; run += stride()) {
+      if (run[run_header + i].column == nullptr) continue;
+      if (component.size != 0) {
+        core_->write_run(*run[0].ids, static_cast<std::uint32_t>(run[1].rows), component, own_version);
+      } else {  // the rows of a tag need not lie together
+        for (std::size_t row = 0; row < run[1].rows; ++row) core_->write(run[0].ids[row], component, own_version);
+      }
+    }
+  }
+  if (all_cached) stamped_ = core_->version;
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,123 @@
+#include "core/pool_store.hpp"
+
+#include <algorithm>
+
+#include "core/archetype.hpp"
+#include "core/observers.hpp"
+
+namespace quire::detail {
+namespace {
+
+void swap_entries(SparseSet& pool, std::uint32_t left, std::uint32_t right) noexcept {
+  if (left == right) return;
+  pool.swap(left, right);
+  if (pool.observers() != nullptr) pool.observers()->swapped(left, right);
+}
+
+std::string names_of(const GroupData& group) {
+  std::string names;
+  for (const SparseSet* pool : group.pools) names += text(names.empty() ? "" : ", ", pool->component().name);
+  return names;
+}
+
+}  // namespace
+
+SparseSet& PoolStore::ensure(const Component& component) {
+  if (SparseSet* pool = find(component)) return *pool;
+  if (component.relation == nullptr) check_insertable(component);
+  make_room(in_order_);
+  make_room(changed_, in_order_.size() + 1 - changed_.size());
+  auto made = std::make_unique<SparseSet>(component, memory_, version_, changed_);
+  SparseSet& pool = *(by_index_[component.index] = std::move(made));
+  in_order_.push_back(&pool);
+  listener_.pool_made(pool);
+  return pool;
+}
+
+void PoolStore::align(SparseSet& pool, Entity entity) noexcept {
+  GroupData* group = pool.group();
+  if (group == nullptr || pool.position(entity) < group->size) return;
+  if (!std::ranges::all_of(group->pools, [&](const SparseSet* member) { return member->contains(entity); })) return;
+  for (SparseSet* member : group->pools) swap_entries(*member, member->position(entity), group->size);
+  ++group->size;
+}
+
+void PoolStore::erase(SparseSet& pool, Entity entity) noexcept {
+  std::uint32_t position = pool.position(entity);
+  if (GroupData* group = pool.group(); group != nullptr && position < group->size) {
+    --group->size;
+    for (SparseSet* member : group->pools) swap_entries(*member, position, group->size);
+    position = group->size;
+  }
+  pool.erase(entity, position);
+  if (Observed* observers = pool.observers()) {
+    if (position != pool.size()) observers->moved(pool.size(), position);
+    observers->membership_changed(entity);
+  }
+}
+
+void PoolStore::sort(SparseSet& pool, EntityLess less, bool group_only) {
+  const std::uint32_t members = pool.group() != nullptr ? pool.group()->size : 0;
+  std::vector<Entity> order(pool.ids(), pool.ids() + (group_only ? members : pool.size()));
+  std::stable_sort(order.begin(), order.begin() + members, less);
+  std::stable_sort(order.begin() + members, order.end(), less);
+  for (std::uint32_t place = 0; place < order.size(); ++place) {
+    const std::uint32_t from = pool.position(order[place]);
+    if (place < members) {
+      for (SparseSet* member : pool.group()->pools) swap_entries(*member, from, place);
+    } else {
+      swap_entries(pool, from, place);
+    }
+  }
+}
+
+Result<GroupData*> PoolStore::group(std::span<const ComponentId> components, bool may_make) {
+  if (components.size() < 2) return Error(ErrorCode::invalid_argument, "a group needs two components or more");
+  for (const ComponentId id : components) {
+    if (!component_of(id).pooled) {
+      return Error(ErrorCode::invalid_argument, text("cannot group ", id.name(), ": it is not pooled"));
+    }
+    if (std::ranges::count(components, id) > 1) {
+      return Error(ErrorCode::invalid_argument, text("cannot group ", id.name(), " with itself"));
+    }
+  }
+  for (const ComponentId id : components) {
+    const SparseSet* pool = find(*id.component());
+    GroupData* known = pool != nullptr ? pool->group() : nullptr;
+    if (known == nullptr) continue;
+    const auto named = [&](const SparseSet* member) {
+      return std::ranges::count(components, member->component().id()) == 1;
+    };
+    if (known->pools.size() == components.size() && std::ranges::all_of(known->pools, named)) return known;
+    return Error(ErrorCode::already_exists,
+                 text("cannot group ", id.name(), ": its pool already belongs to the group of ", names_of(*known)));
+  }
+  if (!may_make) {
+    return Error(ErrorCode::busy,
+                 text("cannot group ", components[0].name(), " inside a loop or a hook, because it moves values"));
+  }
+
+  auto made = std::make_unique<GroupData>();
+  for (const ComponentId id : components) made->pools.push_back(&ensure(*id.component()));
+  GroupData* group = groups_.emplace_back(std::move(made)).get();
+  for (SparseSet* pool : group->pools) pool->set_group(group);
+  SparseSet& smallest = **std::ranges::min_element(group->pools, {}, &SparseSet::size);
+  for (std::uint32_t position = 0; position < smallest.size(); ++position) align(smallest, smallest.ids()[position]);
+  return group;
+}
+
+void PoolStore::maintain() {
+  while (!changed_.empty()) {
+    changed_.back()->shrink();
+    changed_.back()->dependents().delist();
+    changed_.pop_back();
+  }
+}
+
+std::size_t PoolStore::heap_bytes() const noexcept {
+  std::size_t bytes = by_index_.bytes() + bytes_of(in_order_) + bytes_of(changed_);
+  for (const SparseSet* pool : in_order_) bytes += pool->heap_bytes();
+  return bytes;
+}
+
+}  // namespace quire::detail

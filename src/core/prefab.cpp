@@ -1,0 +1,174 @@
+#include "quire/core/prefab.hpp"
+
+#include <algorithm>
+
+#include "core/changes_now.hpp"
+#include "core/prefab_data.hpp"
+
+namespace quire {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+void capture_links(const Core& core, std::span<const Entity> members, PrefabData& data) {
+  for (const Relation* relation : core.relations.all()) {
+    std::vector<Relation::Link> links;
+    for (const Entity member : members) {
+      for (std::uint32_t link = relation->list(member, LinkEnd::source).first; link != 0;
+           link = links.back().next[side(LinkEnd::source)]) {
+        links.push_back((*relation)[link]);
+      }
+    }
+    std::ranges::sort(links, {}, &Relation::Link::sequence);
+    for (const Relation::Link& link : links) data.links.push_back({&relation->tag(), link.ends[0], link.ends[1]});
+  }
+}
+
+/// One copy of a prefab, on its way into a world.
+class Instance {
+ public:
+  Instance(Core& core, const PrefabData& data) : core_(core), data_(data) {}
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  /// Takes back whatever an exception left half made.
+  ~Instance() {
+    for (const Entity id : ids_) {
+      if (!finished_ && core_.entities.find(id) != nullptr) erase_entity(core_, id);
+    }
+  }
+
+  /// Takes the ids and copies the values. Nothing has a row yet.
+  void stage(ComponentValues overrides) {
+    ids_.reserve(data_.entities.size());
+    while (ids_.size() < data_.entities.size()) ids_.push_back(core_.entities.create(0));
+    std::size_t place = 0;
+    for (const Command* model = data_.entities.front(); model != nullptr; model = model->next, ++place) {
+      const ComponentValues extra = place == 0 ? overrides : ComponentValues();
+      Scratch<ComponentValue> values;
+      for (const ComponentValue& value : std::span(model->values, model->bundle->size())) {
+        if (std::ranges::count(extra, value.component, &ComponentValue::component) == 0) values.push_back(value);
+      }
+      const std::size_t copied = values.size();
+      values.insert(values.end(), extra.begin(), extra.end());
+      const Bundle& bundle = extra.empty() ? *model->bundle : intern_bundle(ComponentValues(values));
+      const Command& made = staged_.push(
+          {.kind = CommandKind::place, .subject = {ids_[place]}, .bundle = &bundle, .values = values.data()});
+      for (std::size_t i = 0; i < copied; ++i) {
+        const Component& component = *bundle.components[i];
+        if (component.holds_entities)
+          map_entities(*component.type, made.values[i].value, [&](Entity old) { return mapped(old); });
+      }
+    }
+  }
+
+  Entity queue() {
+    finished_ = true;
+    for (const Command* command = staged_.front(); command != nullptr; command = command->next)
+      core_.queue.push(*command);
+    for (const PrefabData::Link& link : data_.links) {
+      if (can_link(link))
+        core_.queue.push({CommandKind::relate, {mapped(link.source)}, {mapped(link.target)}, link.relation});
+    }
+    return ids_[0];
+  }
+
+  /// The hooks run last, so that each sees the whole instance.
+  Entity build() {
+    for (const Command* command = staged_.front(); command != nullptr; command = command->next) {
+      place_now(core_, command->subject.entity, *command->bundle, command->values, Insertion::unannounced);
+    }
+    for (const PrefabData::Link& link : data_.links) {
+      if (can_link(link)) relate_now(core_, *link.relation, mapped(link.source), mapped(link.target), false);
+    }
+    finished_ = true;
+    for (std::size_t i = 0; i < ids_.size() && core_.observers.any_hooks(); ++i) {
+      Scratch<const Component*> components;
+      core_.for_each_component(ids_[i], [&](const Component& component) { components.push_back(&component); });
+      announce_spawn(core_, ids_[i], components);
+    }
+    return ids_[0];
+  }
+
+ private:
+  [[nodiscard]] Entity mapped(Entity old) const {
+    const auto inner = data_.places.find(old);
+    return inner != data_.places.end() ? ids_[inner->second] : old;
+  }
+
+  [[nodiscard]] bool can_link(const PrefabData::Link& link) const {
+    // In another world, the id of an outer target may have just been given to the copy itself.
+    if (!data_.places.contains(link.target) &&
+        std::ranges::binary_search(ids_, link.target.index(), {}, &Entity::index))
+      return false;
+    return static_cast<bool>(check_link(core_, *link.relation, mapped(link.source), mapped(link.target)));
+  }
+
+  Core& core_;
+  const PrefabData& data_;
+  /// Rising, since each was the lowest free index.
+  Scratch<Entity> ids_;
+  CommandList staged_;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+Result<Prefab> Prefab::capture(const World& world, Entity root) {
+  Core& core = world.core();
+  if (!world.alive(root))
+    return Error(ErrorCode::not_found, text("cannot capture a prefab from ", root, ": it is not alive"));
+  std::vector<Entity> members{root};
+  if (const Relation* tree = core.relations.find(*ComponentId::of<ChildOf>().component())) {
+    for (std::size_t i = 0; i < members.size(); ++i)
+      tree->for_each(members[i], LinkEnd::target, [&](Entity child) { members.push_back(child); });
+  }
+
+  auto data = std::make_shared<PrefabData>();
+  Scope scope(core);
+  std::vector<ComponentValue> values;
+  for (const Entity member : members) {
+    values.clear();
+    for (const ComponentId id : world.components(member)) {
+      const Component& component = *id.component();
+      if (component.relation != nullptr) continue;
+      if (!is_copyable(component)) {
+        return Error(ErrorCode::not_copyable,
+                     text("cannot capture ", member, " in a prefab: ", why_not_copyable(component)));
+      }
+      values.push_back(ComponentValue::copy_of(id, core.find(member, component)));
+    }
+    data->places.emplace(member, static_cast<std::uint32_t>(data->entities.size()));
+    data->entities.push({.kind = CommandKind::set_all,
+                         .subject = {member},
+                         .bundle = &intern_bundle(ComponentValues(values)),
+                         .values = values.data()});
+  }
+  capture_links(core, members, *data);
+  scope.finish();
+  return Prefab(std::move(data));
+}
+
+const PrefabData& Prefab::data() const {
+  if (!data_) fail("a Prefab was used after it was moved from");
+  return *data_;
+}
+
+std::size_t Prefab::size() const { return data().entities.size(); }
+
+Entity World::instantiate(const Prefab& prefab, ComponentValues overrides) {
+  Core& parts = core();
+  if (parts.queue.closed()) return {};
+  const bool queued = parts.queue.busy();
+  Scope scope(parts);
+  Entity root;
+  {
+    Instance instance(parts, prefab.data());
+    instance.stage(overrides);
+    root = queued ? instance.queue() : instance.build();
+  }
+  scope.finish();
+  return root;
+}
+
+}  // namespace quire

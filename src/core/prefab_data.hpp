@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "core/command_list.hpp"
+
+namespace quire::detail {
+
+struct PrefabData {
+  struct Link {
+    const Component* relation;
+    Entity source;
+    Entity target;
+  };
+
+  /// One command for each entity, the root's first, with the id that it had and values that can be copied.
+  CommandList entities;
+  /// From those ids to their places in `entities`.
+  std::unordered_map<Entity, std::uint32_t> places;
+  /// In the order in which they were made.
+  std::vector<Link> links;
+};
+
+}  // namespace quire::detail

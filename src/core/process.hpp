@@ -1,0 +1,22 @@
+// The little that all worlds of a process share.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/registry.hpp"
+#include "quire/core/error.hpp"
+
+namespace quire::detail {
+
+struct Process {
+  Registry registry;
+  std::atomic<FailureHandler> failure_handler{nullptr};
+  /// Numbers each batch of commands, so that a stale Pending is recognised.
+  std::atomic<std::uint64_t> command_batches{0};
+};
+
+/// The same object in a program and in its plugins, even if each links its own copy of the static library.
+[[nodiscard]] Process& process();
+
+}  // namespace quire::detail

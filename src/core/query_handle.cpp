@@ -1,0 +1,124 @@
+#include "quire/core/detail/query_handle.hpp"
+
+#include "core/core.hpp"
+#include "core/query_state.hpp"
+
+namespace quire::detail {
+
+void note_write(const WriteContext& context, Entity entity, ComponentId component) {
+  context.core->write(entity, *component.component(), context.own_version);
+}
+
+QueryHandle::QueryHandle(Core& core, std::span<const Term> terms) : plan_(core.plans.find(terms, {})) {
+  if (QueryState::needed_by(*plan_)) state_ = std::make_shared<QueryState>(plan_, nullptr);
+}
+
+QueryHandle::QueryHandle(const QueryHandle& other) : QueryHandle(other.derived(other.plan_, false)) {}
+QueryHandle::QueryHandle(QueryHandle&& other) noexcept = default;
+QueryHandle& QueryHandle::operator=(const QueryHandle& other) { return *this = QueryHandle(other); }
+QueryHandle& QueryHandle::operator=(QueryHandle&& other) noexcept = default;
+QueryHandle::~QueryHandle() = default;
+
+QueryHandle QueryHandle::share() const {
+  QueryHandle shared;
+  shared.plan_ = plan_;
+  shared.state_ = state_;
+  return shared;
+}
+
+QueryHandle QueryHandle::derived(std::shared_ptr<Plan> plan, bool needs_state) const {
+  QueryHandle made;
+  made.plan_ = std::move(plan);
+  if (state_) {
+    const std::scoped_lock lock(state_->mutex);
+    made.state_ = std::make_shared<QueryState>(made.plan_, state_.get());
+  } else if (needs_state) {
+    made.state_ = std::make_shared<QueryState>(made.plan_, nullptr);
+  }
+  return made;
+}
+
+Plan& QueryHandle::plan() const {
+  if (!plan_) fail("a query was used after it was moved from");
+  static_cast<void>(plan_->live_core());
+  return *plan_;
+}
+
+namespace {
+
+/// Calls `use(runs)` with the runs of the query's next pass, in any order.
+template <class F>
+auto with_runs(const QueryHandle& query, F&& use) {
+  Plan& plan = query.plan();
+  if (query.state() == nullptr) return use(plan.runs());
+  const std::scoped_lock lock(query.state()->mutex);
+  return use(query.state()->select(query.state()->spare_cells, false));
+}
+
+bool fetch_quietly(const QueryHandle& query, Entity entity, Cell* run) {
+  if (!query.plan().fetch(entity, run)) return false;
+  if (query.state() == nullptr) return true;
+  const std::scoped_lock lock(query.state()->mutex);
+  return query.state()->passes(entity, run);
+}
+
+}  // namespace
+
+std::size_t QueryHandle::count() const {
+  if (!state_) return plan().count();
+  return with_runs(*this, [&](const std::vector<Cell>& cells) {
+    std::size_t rows = 0;
+    for (std::size_t at = 0; at < cells.size(); at += plan_->stride()) rows += cells[at + 1].rows;
+    return rows;
+  });
+}
+
+Entity QueryHandle::only() const {
+  return with_runs(*this, [&](const std::vector<Cell>& cells) {
+    return cells.size() == plan_->stride() && cells[1].rows == 1 ? *cells[0].ids : Entity{};
+  });
+}
+
+bool QueryHandle::contains(Entity entity) const {
+  if (!state_) return plan().matches(entity);
+  SmallArray<Cell> run(plan().stride());
+  return fetch_quietly(*this, entity, run.data());
+}
+
+WriteContext QueryHandle::fetch(Entity entity, Cell* run) const {
+  if (!fetch_quietly(*this, entity, run)) return {};
+  plan_->note_writes(run, run + plan_->stride(), 0);
+  return {plan_->core()};
+}
+
+QueryHandle QueryHandle::in_domains(std::span<const Domain> domains) const {
+  DomainFilters filters = plan().domains();
+  filters.emplace_back(domains.begin(), domains.end());
+  return derived(plan_->core()->plans.find(plan_->terms(), filters), false);
+}
+
+QueryHandle QueryHandle::related_to(ComponentId relation, Entity target) const {
+  static_cast<void>(plan());
+  QueryHandle made = derived(plan_, true);
+  made.state_->links.push_back({&component_of(relation), target});
+  return made;
+}
+
+QueryHandle QueryHandle::parents_first(ComponentId relation) const {
+  static_cast<void>(plan());
+  QueryHandle made = derived(plan_, true);
+  made.state_->ordering = order_parents_first(component_of(relation));
+  return made;
+}
+
+QueryHandle QueryHandle::sorted_by(ComponentId key, Function<bool(const void*, const void*)> less) const {
+  std::vector<Term> terms = plan().terms();
+  const Term has_key{key, TermKind::with};
+  if (std::ranges::find(terms, has_key) == terms.end()) terms.push_back(has_key);
+  Core& core = *plan_->core();
+  QueryHandle made = derived(core.plans.find(terms, plan_->domains()), true);
+  made.state_->ordering = order_by_key(core, component_of(key), std::move(less));
+  return made;
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,225 @@
+#include "core/query_state.hpp"
+
+#include <algorithm>
+
+#include "core/core.hpp"
+
+namespace quire::detail {
+
+bool QueryState::needed_by(const Plan& plan) noexcept {
+  return std::ranges::any_of(plan.terms(), [](const Term& term) {
+    return term.kind == TermKind::changed || term.kind == TermKind::added || term.kind == TermKind::up;
+  });
+}
+
+QueryState::QueryState(std::shared_ptr<Plan> matched, const QueryState* model) : plan(std::move(matched)) {
+  for (const Term& term : plan->terms()) {
+    has_up_ = has_up_ || term.kind == TermKind::up;
+    if (term.kind == TermKind::changed || term.kind == TermKind::added) {
+      readers_.push_back({&term.component.component()->as_filter(), term.kind == TermKind::added});
+    }
+  }
+  if (has_up_) ancestors_.resize(plan->sources().size());
+  if (plan->core() == nullptr) return;
+  if (model != nullptr) {
+    readers_ = model->readers_;
+    has_run_ = model->has_run_;
+    unvisited_ = model->unvisited_;
+    links = model->links;
+    if (model->ordering) ordering = model->ordering->clone();
+  }
+  for (Reader& reader : readers_)
+    reader.log = &plan->core()->observers.attach(*reader.component, reader.additions, reader.cursor);
+}
+
+QueryState::~QueryState() {
+  if (plan->core() == nullptr) return;
+  for (Reader& reader : readers_) plan->core()->observers.detach(*reader.component, reader.additions, reader.cursor);
+}
+
+bool QueryState::is_new(Entity entity) const noexcept {
+  const auto changed = [&](const Reader& reader) {
+    return reader.log->version(plan->core()->location(entity, *reader.component)) > reader.cursor.version;
+  };
+  return std::ranges::all_of(readers_, changed) || std::ranges::binary_search(unvisited_, entity);
+}
+
+const void* QueryState::nearest_ancestor(Entity entity, std::size_t column) {
+  const Core& core = *plan->core();
+  const Relation* tree = core.relations.find(*ComponentId::of<ChildOf>().component());
+  if (tree == nullptr) return nullptr;
+  if (!ancestors_[column]) ancestors_[column] = std::make_unique<SparseArray<Ancestor>>();
+  SparseArray<Ancestor>& known = *ancestors_[column];
+  const void* value = nullptr;
+  chain_.clear();
+  for (Entity at = tree->first(entity, LinkEnd::source); at; at = tree->first(at, LinkEnd::source)) {
+    const Ancestor seen = known.get(at.index());
+    const bool remembered = selection_ != 0 && seen.selection == selection_;
+    value = remembered ? seen.value : core.find(at, *plan->sources()[column].component);
+    if (remembered || value != nullptr) break;
+    if (selection_ != 0) chain_.push_back(at);
+  }
+  for (const Entity passed : chain_) known.at(passed.index()) = {selection_, value};
+  return value;
+}
+
+bool QueryState::passes(Entity entity, Cell* run) {
+  if (follows_changes() && !is_new(entity)) return false;
+  for (const LinkFilter& filter : links) {
+    const Relation* relation = plan->core()->relations.find(*filter.relation);
+    if (relation == nullptr || plan->core()->entities.find(filter.target) == nullptr ||
+        relation->find(entity, filter.target) == 0) {
+      return false;
+    }
+  }
+  for (std::size_t column = 0; column < ancestors_.size(); ++column) {
+    const Plan::Source& source = plan->sources()[column];
+    if (source.kind != TermKind::up) continue;
+    const void* value = nearest_ancestor(entity, column);
+    if (value == nullptr && !source.optional) return false;
+    run[run_header + column].column = const_cast<void*>(value);
+  }
+  return true;
+}
+
+void QueryState::offer(std::vector<Cell>& cells, Entity entity, Cell* row) {
+  if (!plan->fetch(entity, row) || !passes(entity, row)) return;
+  if (has_up_) {  // an ancestor's value is not part of an array
+    cells.insert(cells.end(), row, row + plan->stride());
+  } else {
+    plan->append_row(cells, row);
+  }
+}
+
+bool QueryState::gather_changed_rows(const Reader& reader) {
+  const Core& core = *plan->core();
+  rows_.clear();
+  if (reader.component->pooled) {
+    const std::uint32_t size = core.pools.find(*reader.component)->size();
+    return reader.log->ranges_since(reader.cursor, [&](Location first, std::uint32_t count) {
+      if (first < size) rows_.insert(first, count, std::min(size - (first - row_of(first)), max_page_rows));
+    });
+  }
+  return reader.log->ranges_since(reader.cursor, [&](Location first, std::uint32_t count) {
+    rows_.insert(first, count, core.pages[page_of(first)].used);
+  });
+}
+
+void QueryState::select_changed_rows(std::vector<Cell>& cells, const Reader& reader) {
+  const PageStore& pages = plan->core()->pages;
+  std::vector<std::uint32_t>& order = rows_.pages();
+  std::ranges::sort(order, {},
+                    [&](std::uint32_t id) { return (pages[id].archetype->order << 24) | pages[id].position; });
+  for (const std::uint32_t id : order) {
+    const Page& page = pages[id];
+    if (!plan->matches_archetype(*page.archetype)) continue;
+    if (reader.log->all_newer(id, page.used, reader.cursor.version)) {
+      page.for_each_run(
+          [&](std::uint32_t first, std::uint32_t count) { plan->append_rows(cells, page, first, count); });
+      continue;
+    }
+    std::uint32_t next_in_run = max_page_rows;
+    rows_.for_each_word(id, [&](std::uint32_t word, std::uint64_t bits) {
+      for (bits &= page.live[word]; bits != 0; bits &= bits - 1) {
+        const std::uint32_t row = (word * 64) + lowest_bit(bits);
+        if (reader.log->version(location_of(id, row)) <= reader.cursor.version) continue;
+        if (std::exchange(next_in_run, row + 1) == row) {
+          ++cells[cells.size() - plan->stride() + 1].rows;
+        } else {
+          plan->append_rows(cells, page, row, 1);
+        }
+      }
+    });
+  }
+}
+
+void QueryState::select_changed_entities(std::vector<Cell>& cells, const Reader& reader) {
+  const Core& core = *plan->core();
+  const SparseSet* driver = [&] {
+    const std::scoped_lock lock(plan->core()->mutex);  // another reader may be sorting the plan's matches
+    return plan->choose_driver().pool;
+  }();
+  Scratch<std::pair<std::uint64_t, Entity>> ranked;
+  const auto rank = [&](Entity entity) {
+    if (!plan->matches(entity)) return;
+    const Location location = core.entities[entity].location;
+    const Page& page = core.pages[page_of(location)];
+    const std::uint64_t in_pages = (page.archetype->order << 32) | location_of(page.position, row_of(location));
+    ranked.emplace_back(driver != nullptr ? driver->position(entity) : in_pages, entity);
+  };
+  const SparseSet* pool = reader.component->pooled ? core.pools.find(*reader.component) : nullptr;
+  std::ranges::sort(rows_.pages());
+  for (const std::uint32_t id : rows_.pages()) {
+    const Entity* ids = pool != nullptr ? pool->ids() + location_of(id, 0) : core.pages[id].ids;
+    rows_.for_each_word(id, [&](std::uint32_t word, std::uint64_t bits) {
+      if (pool == nullptr) bits &= core.pages[id].live[word];
+      for (; bits != 0; bits &= bits - 1) rank(ids[(word * 64) + lowest_bit(bits)]);
+    });
+  }
+  for (const Entity entity : unvisited_) rank(entity);
+  if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
+  ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
+  SmallArray<Cell> row(plan->stride());
+  for (const auto& [place, entity] : ranked) offer(cells, entity, row.data());
+}
+
+const std::vector<Cell>& QueryState::select(std::vector<Cell>& cells, bool ordered) {
+  Core& core = *plan->core();
+  cells.clear();
+  selection_ = ++selections_;
+  const OnExit done([&] { selection_ = 0; });
+  ordered = ordered && ordering;
+  SmallArray<Cell> row(plan->stride());
+
+  if (!ordered && !links.empty()) {
+    const Relation* relation = core.relations.find(*links[0].relation);
+    if (relation != nullptr && core.entities.find(links[0].target) != nullptr) {
+      relation->for_each(links[0].target, LinkEnd::target, [&](Entity source) { offer(cells, source, row.data()); });
+    }
+    return cells;
+  }
+  if (!ordered && follows_changes()) {
+    const Reader& reader = readers_[0];
+    if (reader.component->pooled && core.pools.find(*reader.component) == nullptr) return cells;
+    if (gather_changed_rows(reader)) {
+      if (plan->is_paged() && readers_.size() == 1 && !has_up_ && unvisited_.empty()) {
+        select_changed_rows(cells, reader);
+      } else if (!rows_.pages().empty() || !unvisited_.empty()) {
+        select_changed_entities(cells, reader);
+      }
+      return cells;
+    }
+  }
+
+  const std::vector<Cell>* all = &plan->runs();
+  if (ordered) {
+    if (passes_running == 0) ordering->update(*plan);
+    all = &ordering->runs();
+  }
+  if (!follows_changes() && links.empty() && !has_up_) return *all;
+  for (std::size_t at = 0; at < all->size(); at += plan->stride()) {
+    for (const Entity entity : std::span((*all)[at].ids, (*all)[at + 1].rows)) {
+      if (!follows_changes() || is_new(entity)) offer(cells, entity, row.data());
+    }
+  }
+  return cells;
+}
+
+std::uint64_t QueryState::advance() noexcept {
+  if (readers_.empty()) return 0;
+  const std::uint64_t version = plan->core()->observers.begin_read();
+  for (Reader& reader : readers_) reader.log->advance(reader.cursor, version);
+  has_run_ = true;
+  unvisited_.clear();
+  return version;
+}
+
+void QueryState::keep_unvisited(const Cell* begin, const Cell* end, std::size_t skipped) {
+  if (readers_.empty()) return;
+  for (const Cell* run = begin; run != end; run += plan->stride()) {
+    unvisited_.insert(unvisited_.end(), run[0].ids + std::exchange(skipped, 0), run[0].ids + run[1].rows);
+  }
+  std::ranges::sort(unvisited_);
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "quire/core/component_value.hpp"
+
+namespace quire::detail {
+
+/// A loaded module's code for one type.
+struct Provider {
+  const Registration* registration;
+  const void* token;
+  const void* module;
+  const TypeInfo* type;
+  void (*make_default)(void* memory);
+};
+
+/// A registered component. It lives, at one address, as long as the process.
+struct Component {
+  std::uint32_t index = 0;
+  bool trivial = false;
+  bool pooled = false;
+  bool described = false;
+  /// Some listed field is, or contains, an Entity.
+  bool holds_entities = false;
+  /// 0 for a tag.
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+  const TypeInfo* type = nullptr;
+  void (*make_default)(void* memory) = nullptr;
+  /// What a declared component copies its default from.
+  const void* default_value = nullptr;
+  /// The bundle of this component alone.
+  const Bundle* bundle = nullptr;
+  /// For Related<R>, R.
+  const Component* relation = nullptr;
+  /// For R, Related<R>. Made with R if its attributes say that it is a relation, and otherwise on demand.
+  const Component* related = nullptr;
+  std::string name;
+  Attributes attributes;
+
+  // How the C++ type is recognised. Empty for a declared component.
+  std::string spelling;
+  std::string mangled;
+  TypeKind kind = TypeKind::opaque;
+  std::vector<Provider> providers;
+
+  [[nodiscard]] ComponentId id() const noexcept { return ComponentId(this); }
+  [[nodiscard]] bool described_as_relation() const noexcept {
+    return attributes.exclusive || attributes.acyclic || attributes.cascade;
+  }
+  /// What `has` and filters look for: a declared relation stands for its links.
+  [[nodiscard]] const Component& as_filter() const noexcept { return described_as_relation() ? *related : *this; }
+};
+
+struct Bundle {
+  std::uint32_t key = 0;
+  bool any_pooled = false;
+  /// Set if the bundle is one pooled component that any call may add or remove.
+  const Component* lone_pooled = nullptr;
+  /// In the caller's order.
+  std::vector<const Component*> components;
+
+  [[nodiscard]] std::size_t size() const noexcept { return components.size(); }
+};
+
+/// Described components by name, and then the others.
+[[nodiscard]] bool named_before(const Component& left, const Component& right) noexcept;
+
+[[noreturn]] void fail_on_null_component();
+
+/// A failure for the null id.
+inline const Component& component_of(ComponentId id) {
+  if (!id) [[unlikely]] {
+    fail_on_null_component();
+  }
+  return *id.component();
+}
+
+[[nodiscard]] const Bundle& intern_bundle(ComponentValues values);
+
+class Registry {
+ public:
+  ComponentId claim(const TypeClaim& claim, const Registration* registration);
+  void withdraw(ComponentId id, const Registration* registration) noexcept;
+  /// Adds a component that has no C++ type, unless the name is taken. Returns the one that has the name.
+  const Component& declare(std::string_view name, const TypeInfo& type, const Attributes& attributes,
+                           const void* default_value);
+
+  [[nodiscard]] const Component& related(const Component& relation);
+  [[nodiscard]] const Bundle& intern(std::span<const ComponentId> components);
+  [[nodiscard]] ComponentId find(std::string_view name);
+  [[nodiscard]] std::vector<ComponentId> all();
+
+ private:
+  Component& add(std::string_view name, bool described, const TypeInfo& type, const Attributes& attributes);
+  const Component& related_locked(Component& relation);
+  const Bundle& intern_locked(std::vector<const Component*> components);
+  Component* recognise(const TypeClaim& claim, std::string_view spelling);
+
+  // Recursive, so that a failure handler may ask the registry for names.
+  std::recursive_mutex mutex_;
+  std::deque<Component> components_;
+  std::map<std::string, Component*, std::less<>> by_name_;
+  std::multimap<std::string, Component*, std::less<>> by_spelling_;
+  std::map<std::vector<const Component*>, Bundle> bundles_;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "core/id_map.hpp"
+#include "core/registry.hpp"
+#include "core/sparse_array.hpp"
+#include "quire/core/links.hpp"
+
+namespace quire::detail {
+
+constexpr std::size_t side(LinkEnd end) noexcept { return static_cast<std::size_t>(end); }
+constexpr LinkEnd opposite(LinkEnd end) noexcept { return end == LinkEnd::source ? LinkEnd::target : LinkEnd::source; }
+
+/// The links of one relation. Each is on two doubly linked lists, its source's and its target's, so that adding,
+/// finding and removing one take constant time. It does not know which entities are alive.
+class Relation {
+ public:
+  /// Link 0 stands for none. The arrays are indexed by side(LinkEnd).
+  struct Link {
+    std::array<Entity, 2> ends;
+    std::array<std::uint32_t, 2> previous{};
+    std::array<std::uint32_t, 2> next{};
+    /// Rises with each link made. 0 in a free slot.
+    std::uint64_t sequence = 0;
+  };
+
+  struct List {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+    std::uint32_t count = 0;
+  };
+
+  Relation(const Component& tag, std::pmr::memory_resource& memory);
+
+  [[nodiscard]] const Component& tag() const noexcept { return tag_; }
+  /// Related<R>, which the sources have.
+  [[nodiscard]] const Component& marker() const noexcept { return marker_; }
+  [[nodiscard]] const Link& operator[](std::uint32_t link) const noexcept { return links_[link]; }
+  /// The links of which a live entity is that end.
+  [[nodiscard]] List list(Entity entity, LinkEnd end) const noexcept { return lists_[side(end)].get(entity.index()); }
+  /// The other end of the first of those, or null.
+  [[nodiscard]] Entity first(Entity entity, LinkEnd end) const noexcept {
+    return links_[list(entity, end).first].ends[side(opposite(end))];
+  }
+  [[nodiscard]] std::uint32_t find(Entity source, Entity target) const noexcept;
+
+  /// Calls `visit(other end)` for each link of which `entity` is that end.
+  template <class F>
+  void for_each(Entity entity, LinkEnd end, F&& visit) const {
+    for (std::uint32_t link = list(entity, end).first; link != 0; link = links_[link].next[side(end)]) {
+      visit(links_[link].ends[side(opposite(end))]);
+    }
+  }
+
+  /// Takes the memory that linking these two needs.
+  void reserve(Entity source, Entity target);
+  void link(Entity source, Entity target) noexcept;
+  void unlink(std::uint32_t link) noexcept;
+
+  [[nodiscard]] bool would_cycle(Entity source, Entity target) const;
+  /// Every link, oldest first. Linking them again in this order gives the same lists.
+  [[nodiscard]] std::vector<Link> in_order() const;
+  /// Rises with every change.
+  [[nodiscard]] std::uint64_t edits() const noexcept { return edits_; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept;
+
+ private:
+  static std::uint64_t key(Entity source, Entity target) noexcept {
+    return (std::uint64_t{source.index()} << 24) | target.index();
+  }
+
+  const Component& tag_;
+  const Component& marker_;
+  std::vector<Link> links_{1};
+  std::uint32_t free_link_ = 0;
+  std::uint64_t edits_ = 0;
+  std::array<SparseArray<List>, 2> lists_;
+  /// Unused by an exclusive relation, whose sources have one link each.
+  std::unordered_map<std::uint64_t, std::uint32_t> by_ends_;
+};
+
+class Relations {
+ public:
+  explicit Relations(std::pmr::memory_resource& memory) : memory_(memory) {}
+
+  [[nodiscard]] Relation* find(const Component& tag) const noexcept { return by_index_.get(tag.index); }
+  Relation& ensure(const Component& tag);
+  /// In the order first used.
+  [[nodiscard]] const std::vector<Relation*>& all() const noexcept { return in_order_; }
+
+ private:
+  IdMap<std::unique_ptr<Relation>> by_index_;
+  std::vector<Relation*> in_order_;
+  std::pmr::memory_resource& memory_;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,143 @@
+#include "quire/core/runtime_component.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "core/process.hpp"
+#include "core/support.hpp"
+#include "core/values.hpp"
+
+namespace quire {
+namespace detail {
+namespace {
+
+void* member(const void* value, const Field& field) {
+  return const_cast<std::byte*>(static_cast<const std::byte*>(value)) + field.offset;
+}
+
+void destroy_fields(std::span<const Field> fields, void* value) noexcept {
+  for (const Field& field : fields) field.type->lifetime.destroy(*field.type, member(value, field));
+}
+
+template <class F>
+void construct_fields(const TypeInfo& type, void* memory, F&& construct_one) {
+  std::size_t made = 0;
+  OnExit undo([&] { destroy_fields(type.fields.first(made), memory); });
+  for (; made < type.fields.size(); ++made) construct_one(type.fields[made], member(memory, type.fields[made]));
+  undo.dismiss();
+}
+
+constexpr Lifetime field_by_field{
+    .construct =
+        [](const TypeInfo& type, void* memory) {
+          construct_fields(type, memory,
+                           [](const Field& field, void* to) { field.type->lifetime.construct(*field.type, to); });
+        },
+    .copy_construct =
+        [](const TypeInfo& type, void* memory, const void* source) {
+          construct_fields(type, memory, [&](const Field& field, void* to) {
+            field.type->lifetime.copy_construct(*field.type, to, member(source, field));
+          });
+        },
+    .move_construct =
+        [](const TypeInfo& type, void* memory, void* source) {
+          construct_fields(type, memory, [&](const Field& field, void* to) {
+            field.type->lifetime.move_construct(*field.type, to, member(source, field));
+          });
+        },
+    .move_assign =
+        [](const TypeInfo& type, void* target, void* source) {
+          for (const Field& field : type.fields) {
+            field.type->lifetime.move_assign(*field.type, member(target, field), member(source, field));
+          }
+        },
+    .destroy = [](const TypeInfo& type, void* value) noexcept { destroy_fields(type.fields, value); },
+};
+
+/// Owns what the TypeInfo of a declared component points to. The registry keeps it through `type`.
+struct DeclaredType {
+  TypeInfo type;
+  std::vector<std::string> names;
+  std::vector<Field> fields;
+  std::optional<TemporaryValue> default_value;
+
+  explicit DeclaredType(const std::vector<FieldDeclaration>& declared) {
+    type.kind = TypeKind::structure;
+    type.trivial = true;
+    type.empty = declared.empty();
+    type.lifetime = field_by_field;
+    names.reserve(declared.size());
+    for (const FieldDeclaration& field : declared) {
+      const std::size_t offset = round_up(type.size, field.type->alignment);
+      fields.push_back({names.emplace_back(field.name), offset, field.type});
+      type.size = offset + field.type->size;
+      type.alignment = std::max(type.alignment, field.type->alignment);
+      type.trivial = type.trivial && field.type->trivial;
+      if (field.type->lifetime.copy_construct == nullptr) type.lifetime.copy_construct = nullptr;
+    }
+    type.size = round_up(std::max<std::size_t>(type.size, 1), type.alignment);
+    type.fields = fields;
+  }
+};
+
+Result<void> check(const ComponentDeclaration& declaration) {
+  const auto refuse = [&](const auto&... reason) {
+    return Error(ErrorCode::invalid_argument,
+                 text("cannot declare the component \"", declaration.name, "\": ", reason...));
+  };
+  if (declaration.name.empty()) return refuse("it needs a name");
+  if (declaration.name.starts_with("related(")) return refuse("names of that form belong to relations");
+  const Attributes& attributes = declaration.attributes;
+  if ((attributes.exclusive || attributes.acyclic || attributes.cascade) && !declaration.fields.empty()) {
+    return refuse("a relation has no fields");
+  }
+  std::set<std::string_view> names;
+  for (const FieldDeclaration& field : declaration.fields) {
+    if (field.name.empty()) return refuse("a field has no name");
+    if (!names.insert(field.name).second) return refuse("the field \"", field.name, "\" is listed twice");
+    if (field.type == nullptr || field.type->kind == TypeKind::opaque) {
+      return refuse("the field \"", field.name, "\" needs a described type");
+    }
+    if (field.type->lifetime.construct == nullptr || field.type->lifetime.move_construct == nullptr) {
+      return refuse("the type of the field \"", field.name, "\" needs a default constructor and a move constructor");
+    }
+    if (declaration.initialize && field.type->lifetime.copy_construct == nullptr) {
+      return refuse("a default value is copied, but the field \"", field.name, "\" cannot be");
+    }
+  }
+  return {};
+}
+
+bool same_fields(const TypeInfo& left, const TypeInfo& right) {
+  return std::ranges::equal(left.fields, right.fields,
+                            [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; });
+}
+
+}  // namespace
+}  // namespace detail
+
+Result<ComponentId> declare_component(const ComponentDeclaration& declaration) {
+  if (const Result<void> checked = detail::check(declaration); !checked) return checked.error();
+  auto declared = std::make_unique<detail::DeclaredType>(declaration.fields);
+  void* default_value = nullptr;
+  if (declaration.initialize && !declared->type.empty) {
+    default_value = declared->default_value.emplace(declared->type).get();
+    declared->type.lifetime.construct(declared->type, default_value);
+    declared->default_value->adopt();
+    declaration.initialize(default_value);
+  }
+  const detail::Component& component =
+      detail::process().registry.declare(declaration.name, declared->type, declaration.attributes, default_value);
+  if (component.type == &declared->type) {
+    static_cast<void>(declared.release());  // NOLINT(bugprone-unused-return-value): the registry holds it now
+  } else if (!component.spelling.empty() || component.attributes != declaration.attributes ||
+             !detail::same_fields(*component.type, declared->type)) {
+    return Error(ErrorCode::already_exists, detail::text("cannot declare the component \"", declaration.name,
+                                                         "\": a different component has that name"));
+  }
+  return component.id();
+}
+
+}  // namespace quire

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdint>
+#include <memory_resource>
+#include <vector>
+
+#include "core/dependents.hpp"
+#include "core/registry.hpp"
+#include "core/sparse_array.hpp"
+#include "core/values.hpp"
+
+namespace quire::detail {
+
+struct Observed;
+struct GroupData;
+
+/// The pool of one component: packed ids and values, and each entity's position among them.
+class SparseSet {
+ public:
+  static constexpr std::uint32_t absent = ~std::uint32_t{0};
+
+  SparseSet(const Component& component, std::pmr::memory_resource& memory, const std::uint64_t& version,
+            std::vector<SparseSet*>& changed_pools);
+  SparseSet(const SparseSet&) = delete;
+  SparseSet& operator=(const SparseSet&) = delete;
+  /// The values must have been erased, unless they are trivial.
+  ~SparseSet() { free_arrays(); }
+
+  [[nodiscard]] const Component& component() const noexcept { return component_; }
+  [[nodiscard]] std::uint32_t size() const noexcept { return size_; }
+  [[nodiscard]] Entity* ids() const noexcept { return ids_; }
+  [[nodiscard]] std::byte* value(std::uint32_t position) const noexcept { return values_ + (position * value_size_); }
+  /// For a live entity: its position, or `absent`.
+  [[nodiscard]] std::uint32_t position(Entity entity) const noexcept { return positions_.get(entity.index()) - 1; }
+  [[nodiscard]] bool contains(Entity entity) const noexcept { return position(entity) != absent; }
+
+  /// Nothing but the pool itself needs to know when an entity comes or goes.
+  [[nodiscard]] bool plain() const noexcept { return plain_; }
+
+  /// Makes room for more values, which may move the existing ones.
+  void reserve(std::size_t extra) {
+    if (capacity_ - size_ < extra) reallocate(std::max<std::size_t>({size_ + extra, std::size_t{2} * capacity_, 8}));
+  }
+  /// Makes room for the position of an index.
+  void reserve_index(std::uint32_t index) { positions_.at(index); }
+
+  /// Takes in the value at `value(size())`, after both reserves.
+  void push(Entity entity) noexcept { push(entity, positions_[entity.index()]); }
+
+  /// Where to write the entity's value, after inserting it if need be. Null if that would take memory.
+  [[nodiscard]] std::byte* try_set(Entity entity) noexcept {
+    std::uint32_t* entry = positions_.find(entity.index());
+    if (entry == nullptr) return nullptr;
+    if (*entry != 0) {
+      versions_[(*entry - 1) >> chunk_bits] = version_;
+      return value(*entry - 1);
+    }
+    if (size_ == capacity_) return nullptr;
+    push(entity, *entry);
+    return value(size_ - 1);
+  }
+
+  /// Destroys a value and fills the gap with the last one.
+  void erase(Entity entity, std::uint32_t position) noexcept {
+    positions_[entity.index()] = 0;
+    destroy(component_, value(position));
+    const std::uint32_t last = size_ - 1;
+    if (position != last) {
+      relocate(component_, value(position), value(last));
+      ids_[position] = ids_[last];
+      positions_[ids_[position].index()] = position + 1;
+      versions_[position >> chunk_bits] = version_;
+    }
+    size_ = last;
+    versions_[last >> chunk_bits] = version_;
+    changed();
+  }
+
+  void swap(std::uint32_t left, std::uint32_t right) noexcept;
+  void stamp(std::uint32_t first, std::uint32_t count) noexcept {
+    stamp_chunks(versions_.data(), first, count, version_);
+  }
+  /// Gives back memory if most of it is unused.
+  void shrink();
+
+  void set_observers(Observed* observers) noexcept;
+  void set_group(GroupData* group) noexcept;
+  [[nodiscard]] Observed* observers() const noexcept { return observers_; }
+  [[nodiscard]] GroupData* group() const noexcept { return group_; }
+  [[nodiscard]] Dependents& dependents() noexcept { return dependents_; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept;
+  /// How many indices have a position. Slow.
+  [[nodiscard]] std::size_t count_positions() const;
+
+ private:
+  void push(Entity entity, std::uint32_t& entry) noexcept {
+    ids_[size_] = entity;
+    versions_[size_ >> chunk_bits] = version_;
+    entry = ++size_;
+    changed();
+  }
+
+  void changed() noexcept {
+    if (dependents_.quiet) [[unlikely]] {
+      disturb();
+    }
+  }
+
+  void disturb() noexcept;
+  void reallocate(std::size_t capacity);
+  void free_arrays() noexcept;
+  [[nodiscard]] std::size_t value_bytes(std::size_t capacity) const noexcept;
+  [[nodiscard]] std::size_t value_alignment() const noexcept { return std::max(component_.alignment, cache_line); }
+
+  /// One above each entity's position.
+  SparseArray<std::uint32_t> positions_;
+  Entity* ids_ = nullptr;
+  std::byte* values_ = tag_bytes();
+  std::size_t value_size_;
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = 0;
+  bool plain_ = false;
+  Dependents dependents_;
+  std::vector<std::uint64_t> versions_;
+  const std::uint64_t& version_;
+  const Component& component_;
+  Observed* observers_ = nullptr;
+  GroupData* group_ = nullptr;
+  std::pmr::memory_resource& memory_;
+  std::vector<SparseSet*>& changed_pools_;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace quire::detail {
+
+struct Archetype;
+class SparseSet;
+
+/// How the stores tell the world's caches (plans, lookups, change logs) that something was made or has moved.
+class StorageListener {
+ public:
+  virtual void records_moved() noexcept = 0;
+  virtual void archetype_made(Archetype& archetype) = 0;
+  /// The page was made, relabelled or freed. `before` is null for a new one.
+  virtual void page_changed(std::uint32_t page, const Archetype* before) noexcept = 0;
+  virtual void pool_made(SparseSet& pool) = 0;
+
+ protected:
+  ~StorageListener() = default;
+};
+
+}  // namespace quire::detail

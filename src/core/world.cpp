@@ -1,0 +1,215 @@
+// The world's life, its resources, and the calls that only read.
+#include "quire/core/world.hpp"
+
+#include <algorithm>
+
+#include "core/changes_now.hpp"
+#include "core/core.hpp"
+
+namespace quire {
+
+using detail::Component;
+using detail::component_of;
+using detail::Core;
+using detail::fail;
+using detail::Scope;
+using detail::text;
+
+World::World() : World(WorldOptions{}) {}
+
+World::World(const WorldOptions& options) {
+  if (!std::has_single_bit(options.page_rows) || options.page_rows < 8 || options.page_rows > detail::max_page_rows) {
+    fail(text("WorldOptions::page_rows is ", options.page_rows, ". Use a power of two from 8 to ",
+              detail::max_page_rows));
+  }
+  if (options.first_index == 0 || options.first_index > options.last_index || options.last_index > Entity::max_index) {
+    fail(text("WorldOptions has the index range ", options.first_index, " to ", options.last_index,
+              ". Use a range, not empty, within 1 to ", Entity::max_index));
+  }
+  core_ = new Core(*this, options);
+}
+
+World::World(World&& other) noexcept : core_(std::exchange(other.core_, nullptr)) {
+  if (core_ != nullptr) core_->owner = this;
+}
+
+World& World::operator=(World&& other) noexcept {
+  if (this == &other) return *this;
+  destroy();
+  core_ = std::exchange(other.core_, nullptr);
+  if (core_ != nullptr) core_->owner = this;
+  return *this;
+}
+
+World::~World() { destroy(); }
+
+void World::revive() const { core_ = new Core(const_cast<World&>(*this), {}); }
+
+void World::destroy() noexcept {
+  if (core_ == nullptr) return;
+  Core& core = *core_;
+  if (core.queue.busy()) fail("a world was destroyed inside one of its own loops or hooks. Let the loop end first");
+  core.queue.close();
+  core.observers.disconnect_all();
+  // Destructors may read the world, so entities that have one leave it in good order.
+  for (const detail::SparseSet* pool : core.pools.all()) {
+    while (!pool->component().trivial && pool->size() != 0) erase_entity(core, pool->ids()[pool->size() - 1]);
+  }
+  for (std::uint32_t id = 1; id < core.pages.limit(); ++id) {
+    const detail::Page& page = core.pages[id];
+    if (page.archetype == nullptr || page.archetype->trivial) continue;
+    for (std::uint32_t row = page.next_row(0, true); row < page.used; row = page.next_row(row, true))
+      erase_entity(core, page.ids[row]);
+  }
+  core.resources.clear();
+  core.observers.disconnect_all();
+  delete std::exchange(core_, nullptr);
+}
+
+bool World::alive(Entity entity) const { return core().entities.find(entity) != nullptr; }
+std::size_t World::size() const { return core().entities.size(); }
+std::vector<Entity> World::entities() const { return core().entities.live(); }
+
+std::optional<EntityRecord> World::record(Entity entity) const {
+  const detail::Record* record = core().entities.find(entity);
+  if (record == nullptr) return std::nullopt;
+  return EntityRecord{core().archetype_of(entity).id, detail::page_of(record->location),
+                      detail::row_of(record->location)};
+}
+
+std::vector<ComponentId> World::components(Entity entity) const {
+  std::vector<ComponentId> ids;
+  if (alive(entity))
+    core().for_each_component(entity, [&](const Component& component) { ids.push_back(component.id()); });
+  std::ranges::sort(
+      ids, [](ComponentId left, ComponentId right) { return named_before(*left.component(), *right.component()); });
+  return ids;
+}
+
+std::string World::describe(Entity entity) const {
+  if (!alive(entity)) return text(entity, " (not alive)");
+  std::string line = to_string(entity);
+  const char* separator = ": ";
+  for (const ComponentId id : components(entity)) {
+    const Component* relation = id.component()->relation;
+    line += text(std::exchange(separator, ", "), relation != nullptr ? relation->name : id.name());
+    if (relation != nullptr) {
+      for (const Entity linked : targets(relation->id(), entity)) line += text(" ", linked);
+    } else if (id.attributes().debuggable && id.size() != 0) {
+      line += ' ';
+      detail::print_value(id.type(), get(entity, id), line);
+    }
+  }
+  return line;
+}
+
+bool World::has(Entity entity, ComponentId component) const {
+  return core().find(entity, component_of(component).as_filter()) != nullptr;
+}
+const void* World::get(Entity entity, ComponentId component) const {
+  return core().find(entity, component_of(component));
+}
+void* World::get_mut(Entity entity, ComponentId component) { return core().write(entity, component_of(component)); }
+
+std::shared_ptr<const detail::LookupTable> World::lookup_table(ComponentId component) const {
+  return core().lookups.find(component_of(component));
+}
+
+std::vector<StorageRun> World::storage(ComponentId component) const {
+  const std::array terms{detail::Term{component},
+                         detail::Term{ComponentId::of<Disabled>(), detail::TermKind::read, true}};
+  std::vector<StorageRun> runs;
+  if (const detail::SparseSet* pool = core().pools.find(component_of(component))) {
+    if (pool->size() != 0) runs.push_back({{pool->ids(), pool->size()}, pool->value(0)});
+  } else {
+    const std::shared_ptr<detail::Plan> plan = core().plans.find(terms, {});
+    const std::vector<detail::Cell>& cells = plan->runs();
+    for (std::size_t at = 0; at < cells.size(); at += plan->stride()) {
+      runs.push_back({{cells[at].ids, cells[at + 1].rows}, cells[at + detail::run_header].column});
+    }
+  }
+  return runs;
+}
+
+void* World::set_resource(const ComponentValue& value) {
+  Scope scope(core());
+  void* resource = core().resources.set(value);
+  scope.finish();
+  return resource;
+}
+
+void* World::set_resource(ComponentId component, const void* value) {
+  return set_resource(ComponentValue::copy_of(component, value));
+}
+const void* World::resource(ComponentId component) const { return core().resources.find(component_of(component)); }
+void* World::resource_mut(ComponentId component) { return core().resources.write(component_of(component)); }
+
+bool World::remove_resource(ComponentId component) {
+  Scope scope(core());
+  const bool removed = core().resources.remove(component_of(component));
+  scope.finish();
+  return removed;
+}
+
+std::vector<ComponentId> World::resources() const {
+  std::vector<ComponentId> ids;
+  for (const Component* component : core().resources.all()) ids.push_back(component->id());
+  return ids;
+}
+
+UntypedQuery World::query(const AccessDescriptor& access) { return UntypedQuery({core(), access.terms()}); }
+
+UntypedQuery World::query(const AccessDescriptor& access) const {
+  for (const detail::Term& term : access.terms()) {
+    if (term.kind == detail::TermKind::write)
+      fail(text("a query of a const World writes ", term.component.name(), ". Read it instead"));
+  }
+  return UntypedQuery({core(), access.terms()});
+}
+
+UntypedWatch World::watch(const AccessDescriptor& access) { return {core(), access.terms()}; }
+
+Connection World::on_add(ComponentId component, HookFunction hook) {
+  return Connection(
+      core().observers.connect(component_of(component).as_filter(), detail::HookKind::add, std::move(hook)));
+}
+Connection World::on_replace(ComponentId component, HookFunction hook) {
+  return Connection(
+      core().observers.connect(component_of(component).as_filter(), detail::HookKind::replace, std::move(hook)));
+}
+Connection World::on_set(ComponentId component, HookFunction hook) {
+  return Connection(
+      core().observers.connect(component_of(component).as_filter(), detail::HookKind::set, std::move(hook)));
+}
+Connection World::on_remove(ComponentId component, HookFunction hook) {
+  return Connection(
+      core().observers.connect(component_of(component).as_filter(), detail::HookKind::remove, std::move(hook)));
+}
+
+std::size_t World::maintain(std::size_t max_rows) {
+  if (core().queue.closed()) return 0;
+  if (core().queue.busy())
+    fail("maintain() was called inside a loop or a hook, where rows must not move. Call it after the loop");
+  Scope scope(core());
+  const std::size_t moved = maintain_now(core(), max_rows);
+  scope.finish();
+  return moved;
+}
+
+WorldStats World::stats() const {
+  Core& parts = core();
+  const std::scoped_lock lock(parts.mutex);
+  WorldStats stats{.entities = parts.entities.size(),
+                   .archetypes = parts.pages.active_archetypes(),
+                   .pages = parts.pages.page_count()};
+  for (std::uint32_t id = 1; id < parts.pages.limit(); ++id)
+    stats.holes += std::size_t{parts.pages[id].used} - parts.pages[id].count;
+  stats.bytes = sizeof(Core) + parts.memory.bytes() + parts.queue.heap_bytes() + parts.entities.heap_bytes() +
+                parts.archetypes.heap_bytes() + parts.pages.heap_bytes() + parts.pools.heap_bytes() +
+                parts.observers.heap_bytes() + parts.plans.heap_bytes() + parts.lookups.heap_bytes();
+  for (const detail::Relation* relation : parts.relations.all()) stats.bytes += relation->heap_bytes();
+  stats.skipped_commands = parts.queue.skipped();
+  return stats;
+}
+
+}  // namespace quire

@@ -1,0 +1,345 @@
+// The calls that add or remove entities and components. Each takes a short cut, queues itself, or acts at once.
+#include <algorithm>
+
+#include "core/changes_now.hpp"
+#include "core/core.hpp"
+#include "quire/core/world.hpp"
+
+namespace quire {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+/// Runs a change with the world busy, and then what that queued.
+template <class F>
+auto at_once(Core& core, F&& change) {
+  Scope scope(core);
+  if constexpr (std::is_void_v<decltype(change())>) {
+    change();
+    scope.finish();
+  } else {
+    const auto result = change();
+    scope.finish();
+    return result;
+  }
+}
+
+bool has_all(const Core& core, Entity entity, const Bundle& bundle) {
+  return std::ranges::all_of(bundle.components,
+                             [&](const Component* component) { return core.find(entity, *component) != nullptr; });
+}
+
+/// Takes an entity along an edge that needs nothing but copies of bytes. Null, with nothing changed, if it needs more.
+const Page* try_move_plain(Core& core, Entity entity, Record& record, const Edge& edge, std::uint32_t& row) noexcept {
+  Page& source = core.pages[page_of(record.location)];
+  const std::uint32_t id = edge.target->open_page;
+  if (id == 0 || source.archetype->observed || edge.target->observed) return nullptr;
+  Page& target = core.pages[id];
+  row = target.first_free_row();
+  const Location from = std::exchange(record.location, location_of(id, row));
+  const Column* const from_columns = source.columns;
+  const Column* const to_columns = target.columns;
+  for (const Edge::Move move : edge.moves) {
+    copy_small(to_columns[move.to].data + (row * move.size), from_columns[move.from].data + (row_of(from) * move.size),
+               move.size);
+  }
+  core.pages.occupy(target, row, entity);
+  core.pages.vacate(source, from);
+  core.entities.touch(entity);
+  return &target;
+}
+
+/// Gives an entity that has just got its id a row, now or through the queue.
+void place(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values) {
+  if (core.queue.busy()) {
+    core.queue.push({.kind = CommandKind::place, .subject = {entity}, .bundle = &bundle, .values = values});
+  } else {
+    at_once(core, [&] { place_now(core, entity, bundle, values); });
+  }
+}
+
+bool insert(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
+  if (core.entities.find(entity) == nullptr) return false;
+  if (!core.queue.busy() || (!core.queue.has_waiting(entity) && page_of(core.entities[entity].location) != 0 &&
+                             has_all(core, entity, bundle))) {
+    at_once(core, [&] { insert_now(core, entity, bundle, values, insertion); });
+  } else if (!core.queue.closed()) {
+    const CommandKind kind = insertion == Insertion::add ? CommandKind::add : CommandKind::set;
+    core.queue.push({.kind = kind, .subject = {entity}, .bundle = &bundle, .values = values});
+  }
+  return true;
+}
+
+/// A batch inside a loop: its rows are made one at a time, and queued only once all of them exist.
+void queue_batch(Core& core, std::span<Entity> ids, const Bundle& bundle, MakeRows make) {
+  std::ranges::fill(ids, Entity{});
+  if (core.queue.closed()) return;
+  CommandList staged;
+  std::deque<TemporaryValue> memory;
+  SmallArray<void*> columns(bundle.size());
+  SmallArray<ComponentValue> values(bundle.size());
+  for (std::size_t i = 0; i < bundle.size(); ++i) {
+    columns[i] = memory.emplace_back(*bundle.components[i]->type).get();
+    values[i] = ComponentValue::moved_from(bundle.components[i]->id(), columns[i]);
+  }
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    std::size_t made = 0;
+    const OnExit clean_up([&] {
+      for (std::size_t i = 0; i < made; ++i) destroy(*bundle.components[i], columns[i]);
+    });
+    make(row, 1, columns.data(), made);
+    staged.push({.kind = CommandKind::spawn, .bundle = &bundle, .values = values.data()});
+  }
+  Command* command = staged.front();
+  for (Entity& id : ids) {
+    core.queue.submit(*command);
+    id = std::exchange(command, command->next)->subject.entity;
+  }
+}
+
+/// Returns how many entities match before anything changes.
+template <class F>
+std::size_t change_all(Core& core, const Command& command, F&& change) {
+  plan_of(core, *command.query);
+  if (!core.queue.busy()) return at_once(core, change);
+  if (!core.queue.closed()) core.queue.push(command);
+  return command.query->count();
+}
+
+}  // namespace
+
+Entity World::try_spawn_plain(const Bundle& bundle, void** slots) {
+  Core& parts = core();
+  const Edge* edge = ArchetypeGraph::cached(parts.archetypes.limbo(), bundle, false);
+  if (edge == nullptr || !edge->plain || parts.queue.busy()) return {};
+  const std::uint32_t id = edge->target->open_page;
+  if (id == 0 || edge->target->observed) return {};
+  Page& page = parts.pages[id];
+  const std::uint32_t row = page.first_free_row();
+  const Entity entity = parts.entities.create(location_of(id, row));
+  for (const Edge::Item& item : edge->items) *slots++ = page.value(item.to, row, item.size);
+  parts.pages.occupy(page, row, entity);
+  return entity;
+}
+
+Entity World::spawn_bundle(const Bundle& bundle, const ComponentValue* values) {
+  if (core().queue.closed()) return {};
+  const Entity entity = core().entities.create(0);
+  place(core(), entity, bundle, values);
+  return entity;
+}
+
+Entity World::spawn(ComponentValues values) { return spawn_bundle(intern_bundle(values), values.data()); }
+
+Result<Entity> World::spawn_bundle_at(Entity id, const Bundle& bundle, const ComponentValue* values) {
+  const auto refuse = [&](ErrorCode code, const auto&... reason) {
+    return Error(code, text("cannot spawn at ", id, ": ", reason...));
+  };
+  if (id.bits() >> 48 != 0) return refuse(ErrorCode::invalid_argument, "an id has no bits above 47");
+  if (id.index() == 0) return refuse(ErrorCode::invalid_argument, "index 0 is never used");
+  const Record* record = core().entities.at(id.index());
+  if (record != nullptr && !record->is_free()) {
+    return refuse(ErrorCode::already_exists, "its index is in use by ",
+                  Entity::from_parts(id.index(), record->generation()));
+  }
+  if (core().queue.closed()) return refuse(ErrorCode::busy, "the world is being destroyed");
+  core().entities.claim(id);
+  place(core(), id, bundle, values);
+  return id;
+}
+
+Result<Entity> World::spawn_at(Entity id, ComponentValues values) {
+  return spawn_bundle_at(id, intern_bundle(values), values.data());
+}
+
+void World::spawn_computed(std::span<Entity> ids, const Bundle& bundle, MakeRows make) {
+  if (core().queue.busy()) {
+    queue_batch(core(), ids, bundle, make);
+  } else {
+    at_once(core(), [&] { spawn_batch_now(core(), ids, bundle, make); });
+  }
+}
+
+void World::spawn_copies(std::span<Entity> ids, const Bundle& bundle, const ComponentValue* values) {
+  if (ids.empty()) return;
+  const bool queued = core().queue.busy();
+  at_once(core(), [&] {
+    // The originals may lie in a pool that the batch makes grow.
+    CommandList staged;
+    const ComponentValue* models =
+        staged.push({.kind = CommandKind::set_all, .bundle = &bundle, .values = values}).values;
+    const auto make = [&](std::size_t /*first*/, std::size_t count, void* const* columns, std::size_t& made) {
+      std::size_t done = 0;
+      OnExit undo([&] {
+        for (std::size_t i = 0; i < done; ++i)
+          destroy_values(*bundle.components[i], static_cast<std::byte*>(columns[i]), count);
+      });
+      for (; done < bundle.size(); ++done)
+        construct_copies(models[done], static_cast<std::byte*>(columns[done]), count);
+      undo.dismiss();
+      made = count * bundle.size();
+    };
+    (queued ? queue_batch : spawn_batch_now)(core(), ids, bundle, make);
+  });
+}
+
+void World::spawn_batch(std::span<Entity> ids, ComponentValues values) {
+  spawn_copies(ids, intern_bundle(values), values.data());
+}
+
+bool World::despawn(Entity entity) {
+  Core& parts = core();
+  Record* record = parts.entities.find(entity);
+  if (record == nullptr) return false;
+  const Location location = record->location;
+  Page& page = parts.pages[page_of(location)];
+  if (!parts.queue.busy() && (record->state & Record::in_pools) == 0 && page.archetype->trivial &&
+      !page.archetype->observed) [[likely]] {
+    parts.entities.release(entity, *record);
+    parts.pages.vacate(page, location);
+  } else {
+    Command command{.kind = CommandKind::despawn, .subject = {entity}};
+    parts.queue.submit(command);
+  }
+  return true;
+}
+
+void World::clear() {
+  Command command{.kind = CommandKind::clear};
+  core().queue.submit(command);
+}
+
+void* World::try_set_plain(Entity entity, const Bundle& bundle) {
+  Core& parts = core();
+  Record* record = parts.entities.find(entity);
+  if (record == nullptr || parts.queue.busy()) return nullptr;
+  if (bundle.lone_pooled != nullptr) {
+    SparseSet* pool = parts.pools.find(*bundle.lone_pooled);
+    if (pool == nullptr || !pool->plain()) return nullptr;
+    parts.entities.flag(entity, *record, Record::in_pools);
+    return pool->try_set(entity);
+  }
+  const Page& page = parts.pages[page_of(record->location)];
+  const Edge* edge = ArchetypeGraph::cached(*page.archetype, bundle, false);
+  if (edge == nullptr) return nullptr;
+  const Edge::Item item = edge->items[0];
+  if (item.from != no_column) {
+    if (page.archetype->observed) return nullptr;
+    stamp_chunks(page.column_versions(item.from), row_of(record->location), 1, parts.version);
+    return page.value(item.from, row_of(record->location), item.size);
+  }
+  std::uint32_t row = 0;
+  const Page* target = edge->plain ? try_move_plain(parts, entity, *record, *edge, row) : nullptr;
+  return target != nullptr ? target->value(item.to, row, item.size) : nullptr;
+}
+
+bool World::set_bundle(Entity entity, const Bundle& bundle, const ComponentValue* values) {
+  return insert(core(), entity, bundle, values, Insertion::set);
+}
+
+bool World::set(Entity entity, ComponentValues values) {
+  return set_bundle(entity, intern_bundle(values), values.data());
+}
+
+bool World::set(Entity entity, ComponentId component, const void* value) {
+  const ComponentValue copy = ComponentValue::copy_of(component, value);
+  return set_bundle(entity, *component.component()->bundle, &copy);
+}
+
+bool World::add_bundle(Entity entity, const Bundle& bundle, const ComponentValue* values) {
+  return insert(core(), entity, bundle, values, Insertion::add);
+}
+
+bool World::add(Entity entity, ComponentId component) {
+  const ComponentValue value = ComponentValue::default_of(component);
+  return add_bundle(entity, *component_of(component).bundle, &value);
+}
+
+void* World::ensure(Entity entity, ComponentId component) {
+  Core& parts = core();
+  if (parts.entities.find(entity) == nullptr) return nullptr;
+  if (parts.queue.busy() && !parts.queue.closed()) return parts.queue.ensure(entity, component_of(component));
+  if (parts.find(entity, component_of(component)) == nullptr) add(entity, component);
+  return parts.write(entity, *component.component());
+}
+
+bool World::remove_bundle(Entity entity, const Bundle& bundle) {
+  Core& parts = core();
+  Record* record = parts.entities.find(entity);
+  if (record == nullptr) return false;
+  if (parts.queue.busy()) [[unlikely]] {
+    const bool any = std::ranges::any_of(
+        bundle.components, [&](const Component* named) { return parts.find(entity, named->as_filter()) != nullptr; });
+    if ((any || parts.queue.has_waiting(entity)) && !parts.queue.closed()) {
+      parts.queue.push({.kind = CommandKind::remove, .subject = {entity}, .bundle = &bundle});
+    }
+    return any;
+  }
+  if (bundle.lone_pooled != nullptr) {
+    if (SparseSet* pool = parts.pools.find(*bundle.lone_pooled); pool != nullptr && pool->plain()) {
+      const std::uint32_t position = pool->position(entity);
+      if (position != SparseSet::absent) pool->erase(entity, position);
+      return position != SparseSet::absent;
+    }
+  } else {
+    const Archetype& source = *parts.pages[page_of(record->location)].archetype;
+    const Edge* edge = ArchetypeGraph::cached(source, bundle, true);
+    std::uint32_t row = 0;
+    if (edge != nullptr && edge->plain && edge->target != &source &&
+        try_move_plain(parts, entity, *record, *edge, row) != nullptr)
+      return true;
+  }
+  return at_once(parts, [&] { return remove_now(parts, entity, bundle); });
+}
+
+bool World::remove(Entity entity, ComponentId component) {
+  return remove_bundle(entity, *component_of(component).bundle);
+}
+bool World::remove(Entity entity, std::span<const ComponentId> components) {
+  return remove_bundle(entity, intern_bundle(components));
+}
+
+std::size_t World::set_all_bundle(const QueryHandle& query, const Bundle& bundle, const ComponentValue* values) {
+  const Command command{
+      .kind = CommandKind::set_all, .bundle = &bundle, .values = values, .query = const_cast<QueryHandle*>(&query)};
+  return change_all(core(), command, [&] {
+    CommandList staged;  // the originals may be components that are about to move
+    return set_all_now(core(), query, bundle, staged.push(command).values);
+  });
+}
+
+std::size_t World::set_all_values(const QueryHandle& query, ComponentValues values) {
+  return set_all_bundle(query, intern_bundle(values), values.data());
+}
+
+std::size_t World::remove_all_bundle(const QueryHandle& query, const Bundle& bundle) {
+  const Command command{.kind = CommandKind::remove_all, .bundle = &bundle, .query = const_cast<QueryHandle*>(&query)};
+  return change_all(core(), command, [&] { return remove_all_now(core(), query, bundle); });
+}
+
+std::size_t World::despawn_matches(const QueryHandle& query) {
+  const Command command{.kind = CommandKind::despawn_all, .query = const_cast<QueryHandle*>(&query)};
+  return change_all(core(), command, [&] { return despawn_all_now(core(), query); });
+}
+
+Result<void> World::relate(ComponentId relation, Entity source, Entity target) {
+  const Component& tag = component_of(relation);
+  if (Result<void> allowed = check_link(core(), tag, source, target); !allowed) return allowed;
+  if (!core().queue.busy()) {
+    at_once(core(), [&] { relate_now(core(), tag, source, target); });
+  } else if (!core().queue.closed()) {
+    core().queue.push({CommandKind::relate, {source}, {target}, &tag});
+  }
+  return {};
+}
+
+bool World::unrelate(ComponentId relation, Entity source, Entity target) {
+  if (!alive(source) || !alive(target)) return false;
+  const bool linked = related(relation, source, target);
+  Command command{CommandKind::unrelate, {source}, {target}, &component_of(relation)};
+  if (linked || core().queue.has_waiting(source)) core().queue.submit(command);
+  return linked;
+}
+
+}  // namespace quire
