@@ -1,0 +1,268 @@
+// What a World should hold, kept in the plainest containers.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <ostream>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "support/test_world.hpp"
+
+namespace support {
+
+using Components = std::vector<quire::ComponentId>;
+using Values = std::map<quire::ComponentId, int>;
+
+struct Filter {
+  Components with{};
+  Components without{};
+  Components any_of{};
+
+  [[nodiscard]] quire::AccessDescriptor access() const {
+    quire::AccessDescriptor access;
+    for (const quire::ComponentId component : with) access.with(component);
+    for (const quire::ComponentId component : without) access.without(component);
+    if (!any_of.empty()) access.any_of(any_of);
+    return access;
+  }
+};
+
+/// One call that changes a world.
+struct Call {
+  enum Verb : std::uint8_t { spawn, despawn, set, add, remove, relate, unrelate, set_all, remove_all, despawn_all };
+
+  Verb verb = spawn;
+  quire::Entity entity{};
+  /// add and the removing verbs use only the keys.
+  Values values{};
+  quire::ComponentId relation{};
+  quire::Entity target{};
+  Filter filter{};
+
+  [[nodiscard]] bool takes_query() const { return verb >= set_all; }
+};
+
+struct HookCall {
+  enum When : std::uint8_t { add, replace, set, remove };
+
+  When when;
+  quire::ComponentId component;
+  quire::Entity entity;
+  int value;
+
+  friend auto operator<=>(const HookCall&, const HookCall&) = default;
+  friend std::ostream& operator<<(std::ostream& stream, const HookCall& call) {
+    constexpr std::array names{"on_add", "on_replace", "on_set", "on_remove"};
+    return stream << names[call.when] << '(' << call.component.name() << ", " << call.entity << ", " << call.value
+                  << ')';
+  }
+};
+
+class Model {
+ public:
+  struct Held {
+    int value = 0;
+    std::uint64_t added = 0;
+    std::uint64_t changed = 0;
+  };
+  struct Row {
+    std::map<quire::ComponentId, Held> components;
+    /// When it last gained or lost a paged component, which is when its pointers may move.
+    std::uint64_t reshaped = 0;
+  };
+  struct Link {
+    quire::ComponentId relation;
+    quire::Entity source;
+    quire::Entity target;
+
+    friend bool operator==(const Link&, const Link&) = default;
+  };
+
+  explicit Model(std::uint32_t first_index) : first_index_(first_index) {}
+
+  [[nodiscard]] const std::map<quire::Entity, Row>& rows() const { return rows_; }
+  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  [[nodiscard]] std::uint64_t now() const { return clock_; }
+  [[nodiscard]] bool alive(quire::Entity entity) const { return rows_.contains(entity); }
+  [[nodiscard]] bool index_in_use(std::uint32_t index) const { return in_use_.contains(index); }
+  [[nodiscard]] bool has_held(quire::Entity entity) const { return held_.contains(entity); }
+
+  [[nodiscard]] const Held* find(quire::Entity entity, quire::ComponentId component) const {
+    const auto row = rows_.find(entity);
+    if (row == rows_.end()) return nullptr;
+    const auto held = row->second.components.find(component);
+    return held != row->second.components.end() ? &held->second : nullptr;
+  }
+
+  [[nodiscard]] Ids matching(const Filter& filter) const {
+    const quire::ComponentId disabled = id_of<quire::Disabled>();
+    const bool sees_disabled = std::ranges::count(filter.with, disabled) + std::ranges::count(filter.any_of, disabled);
+    Ids ids;
+    for (const auto& entry : rows_) {
+      const auto has = [&](quire::ComponentId component) { return entry.second.components.contains(component); };
+      if (std::ranges::all_of(filter.with, has) && std::ranges::none_of(filter.without, has) &&
+          (filter.any_of.empty() || std::ranges::any_of(filter.any_of, has)) && (sees_disabled || !has(disabled))) {
+        ids.push_back(entry.first);
+      }
+    }
+    return sorted(ids);
+  }
+
+  [[nodiscard]] Ids targets(quire::ComponentId relation, quire::Entity source) const {
+    Ids ids;
+    for (const Link& link : links_) {
+      if (link.source == source && link.relation == relation) ids.push_back(link.target);
+    }
+    return ids;
+  }
+
+  [[nodiscard]] Ids sources(quire::ComponentId relation, quire::Entity target) const {
+    Ids ids;
+    for (const Link& link : links_) {
+      if (link.target == target && link.relation == relation) ids.push_back(link.source);
+    }
+    return ids;
+  }
+
+  [[nodiscard]] bool leads_to(quire::ComponentId relation, quire::Entity from, quire::Entity to) const {
+    return from == to || std::ranges::any_of(targets(relation, from),
+                                             [&](quire::Entity next) { return leads_to(relation, next, to); });
+  }
+
+  /// The id that spawn gives next.
+  [[nodiscard]] quire::Entity next_id() const {
+    std::uint32_t index = first_index_;
+    while (in_use_.contains(index)) ++index;
+    const auto next = next_generation_.find(index);
+    return quire::Entity::from_parts(index, next != next_generation_.end() ? next->second : 0);
+  }
+
+  quire::Entity spawn(const Values& values) { return spawn_at(next_id(), values); }
+
+  quire::Entity spawn_at(quire::Entity id, const Values& values) {
+    in_use_.insert(id.index());
+    held_.insert(id);
+    std::uint32_t& next = next_generation_[id.index()];
+    next = std::max(next, id.generation() + 1);
+    rows_[id].reshaped = ++clock_;
+    for (const auto& [component, number] : values) set(id, component, number);
+    return id;
+  }
+
+  /// A write through a pointer, which runs no hook.
+  void write(quire::Entity entity, quire::ComponentId component, int number) {
+    Held& held = rows_.at(entity).components.at(component);
+    held.value = component.size() != 0 ? number : 0;
+    held.changed = ++clock_;
+  }
+
+  /// Makes any call but spawn, and returns what World would: a count, or 1 for true. `add` inserts the call's values.
+  std::size_t apply(const Call& call) {
+    if (call.takes_query()) {
+      const Ids ids = matching(call.filter);
+      const Call::Verb verb = call.verb == Call::set_all      ? Call::set
+                              : call.verb == Call::remove_all ? Call::remove
+                                                              : Call::despawn;
+      for (const quire::Entity entity : ids) apply({verb, entity, call.values});
+      return ids.size();
+    }
+    if (!alive(call.entity)) return 0;
+    if (call.verb == Call::relate) return relate({call.relation, call.entity, call.target});
+    if (call.verb == Call::unrelate) return std::erase(links_, Link{call.relation, call.entity, call.target});
+    if (call.verb == Call::despawn) despawn(call.entity);
+
+    bool removed = false;
+    for (const auto& [component, number] : call.values) {
+      const bool present = find(call.entity, component) != nullptr;
+      if (call.verb == Call::set) set(call.entity, component, number);
+      if (call.verb == Call::add && !present) insert(call.entity, component, number);
+      if (call.verb == Call::remove && present) {
+        remove(call.entity, component);
+        removed = true;
+      }
+    }
+    return call.verb != Call::remove || removed ? 1 : 0;
+  }
+
+  void clear() {
+    while (!rows_.empty()) despawn(rows_.begin()->first);
+  }
+
+  /// The hooks that should have run since the last call, in no particular order.
+  std::vector<HookCall> take_hook_calls() { return std::exchange(hook_calls_, {}); }
+
+ private:
+  void note(HookCall::When when, quire::Entity entity, quire::ComponentId component) {
+    hook_calls_.push_back({when, component, entity, find(entity, component)->value});
+  }
+
+  void reshape(quire::Entity entity, quire::ComponentId component) {
+    if (!component.attributes().pooled) rows_.at(entity).reshaped = ++clock_;
+  }
+
+  void insert(quire::Entity entity, quire::ComponentId component, int number) {
+    rows_.at(entity).components[component].added = ++clock_;
+    write(entity, component, number);
+    reshape(entity, component);
+    note(HookCall::add, entity, component);
+  }
+
+  void set(quire::Entity entity, quire::ComponentId component, int number) {
+    if (find(entity, component) != nullptr) {
+      note(HookCall::replace, entity, component);
+      write(entity, component, number);
+    } else {
+      insert(entity, component, number);
+    }
+    note(HookCall::set, entity, component);
+  }
+
+  void remove(quire::Entity entity, quire::ComponentId component) {
+    note(HookCall::remove, entity, component);
+    rows_.at(entity).components.erase(component);
+    reshape(entity, component);
+  }
+
+  void despawn(quire::Entity entity) {
+    if (!alive(entity)) return;
+    for (const auto& held : rows_.at(entity).components) note(HookCall::remove, entity, held.first);
+    rows_.erase(entity);
+    in_use_.erase(entity.index());
+
+    Ids doomed;
+    for (const Link& link : links_) {
+      if (link.target == entity && link.relation.attributes().cascade) doomed.push_back(link.source);
+    }
+    std::erase_if(links_, [&](const Link& link) { return link.source == entity || link.target == entity; });
+    for (const quire::Entity source : doomed) despawn(source);
+  }
+
+  bool relate(const Link& link) {
+    const quire::Attributes& policy = link.relation.attributes();
+    if (!alive(link.target) || (policy.acyclic && leads_to(link.relation, link.target, link.source))) return false;
+    if (std::ranges::count(links_, link) != 0) return true;
+    if (policy.exclusive) {
+      std::erase_if(links_,
+                    [&](const Link& old) { return old.relation == link.relation && old.source == link.source; });
+    }
+    links_.push_back(link);
+    return true;
+  }
+
+  std::uint32_t first_index_;
+  std::uint64_t clock_ = 0;
+  std::map<quire::Entity, Row> rows_;
+  std::set<std::uint32_t> in_use_;
+  std::set<quire::Entity> held_;
+  std::map<std::uint32_t, std::uint32_t> next_generation_;
+  std::vector<Link> links_;
+  std::vector<HookCall> hook_calls_;
+};
+
+}  // namespace support
