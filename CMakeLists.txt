@@ -8,6 +8,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 option(QUIRE_WERROR "Treat warnings in Quire's own code as errors" OFF)
+option(QUIRE_UNITY_BUILD "Compile each library's sources in batches, which is several times quicker" ON)
 option(QUIRE_INSTALL "Add Quire's install rules" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -32,7 +32,10 @@ function(quire_add_library name)
     POSITION_INDEPENDENT_CODE ON
     # There are no export macros, so a parent project's hidden default must not apply here.
     CXX_VISIBILITY_PRESET default
-    WINDOWS_EXPORT_ALL_SYMBOLS ON)
+    WINDOWS_EXPORT_ALL_SYMBOLS ON
+    # Most of a small source's build time goes to its headers. File-local names must differ within a library.
+    UNITY_BUILD ${QUIRE_UNITY_BUILD}
+    UNITY_BUILD_BATCH_SIZE 16)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT APPLE AND NOT WIN32)
     # Otherwise position-independent code may not inline one exported function into another.
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
