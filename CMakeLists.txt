@@ -12,11 +12,13 @@ option(QUIRE_UNITY_BUILD "Compile each library's sources in batches, which is se
 option(QUIRE_INSTALL "Add Quire's install rules" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_EXTENSIONS OFF)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/find)
 include(cmake/warnings.cmake)
 include(cmake/library.cmake)
 include(cmake/optional.cmake)
 
 add_subdirectory(src)
+quire_add_optional(tools OPTION QUIRE_BUILD_TOOLS USES save NEEDS CLI11 libcli11-dev)
 if(QUIRE_INSTALL)
   include(cmake/package.cmake)
 endif()

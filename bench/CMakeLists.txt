@@ -8,9 +8,10 @@ target_include_directories(quire_bench_harness PUBLIC .)
 target_link_libraries(quire_bench_harness PUBLIC quire_all EnTT::EnTT)
 
 # Each file registers its own rows, which run in this order.
+file(GLOB other_rows CONFIGURE_DEPENDS *.cpp)
 add_executable(quire_bench
   storage/rows.cpp storage/page_size.cpp storage/scaling.cpp storage/memory.cpp storage/compile_time.cpp
-  storage/array_pass.cpp pools.cpp changes.cpp)
+  storage/array_pass.cpp ${other_rows})
 target_link_libraries(quire_bench PRIVATE quire_bench_harness)
 
 # The twin files are each built twice. `name` is the function, declared in suite.hpp, that one build defines.

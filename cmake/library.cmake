@@ -45,3 +45,8 @@ function(quire_add_library name)
     install(TARGETS ${target} EXPORT QuireTargets)
   endif()
 endfunction()
+
+# quire_export_dependency(<CMake package>...): find_package(Quire) must find these first, for a library that links them.
+function(quire_export_dependency)
+  set_property(GLOBAL APPEND PROPERTY QUIRE_DEPENDENCIES ${ARGN})
+endfunction()

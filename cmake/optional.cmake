@@ -1,9 +1,10 @@
-# quire_add_optional(<folder> OPTION <name> [DEFAULT <value>] NEEDS <CMake package> <what to install> ...)
+# quire_add_optional(<folder> OPTION <name> [DEFAULT <value>] [USES <module>...]
+#                    [NEEDS <CMake package> <what to install> ...])
 #
-# Adds a folder that has outside dependencies. With the option at AUTO, a missing package leaves the folder out with
-# one line; at ON it stops the configure step.
+# Adds a folder that has outside dependencies. With the option at AUTO, a missing package or module leaves the folder
+# out with one line; at ON it stops the configure step.
 function(quire_add_optional folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OPTION;DEFAULT" "NEEDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OPTION;DEFAULT" "USES;NEEDS")
   if(NOT DEFINED arg_DEFAULT)
     set(arg_DEFAULT AUTO)
   endif()
@@ -11,6 +12,16 @@ function(quire_add_optional folder)
   if(NOT ${arg_OPTION})
     return()
   endif()
+
+  foreach(module ${arg_USES})
+    if(TARGET quire::${module})
+      continue()
+    elseif(${arg_OPTION} STREQUAL "AUTO")
+      message(STATUS "Quire: leaving out ${folder}, which needs the module ${module}")
+      return()
+    endif()
+    message(FATAL_ERROR "${arg_OPTION} is on, but the module ${module} was left out.")
+  endforeach()
 
   while(arg_NEEDS)
     list(POP_FRONT arg_NEEDS package remedy)
@@ -24,4 +35,20 @@ function(quire_add_optional folder)
     message(FATAL_ERROR "${arg_OPTION} is on, but ${package} was not found. Install ${remedy}.")
   endwhile()
   add_subdirectory(${folder})
+endfunction()
+
+# quire_drop_unbuildable(<list>): removes the files that include the header of a module that was left out.
+function(quire_drop_unbuildable list)
+  foreach(file ${${list}})
+    file(STRINGS ${file} includes REGEX "^#include <quire/[a-z_]+\\.hpp>")
+    list(TRANSFORM includes REPLACE "^#include <quire/([a-z_]+).*" "\\1")
+    list(REMOVE_ITEM includes schedule)
+    list(TRANSFORM includes REPLACE "^glm$" "scene")
+    foreach(module ${includes})
+      if(NOT TARGET quire::${module})
+        list(REMOVE_ITEM ${list} ${file})
+      endif()
+    endforeach()
+  endforeach()
+  set(${list} ${${list}} PARENT_SCOPE)
 endfunction()

@@ -2,6 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Quire)
+get_property(dependencies GLOBAL PROPERTY QUIRE_DEPENDENCIES)
 configure_package_config_file(cmake/QuireConfig.cmake.in QuireConfig.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(QuireConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 

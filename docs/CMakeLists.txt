@@ -1,6 +1,7 @@
 # Compiles the C++ blocks of each page, so that the docs cannot drift from the API. See contributing.md.
 set(extractor ${PROJECT_SOURCE_DIR}/cmake/extract_snippets.cmake)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md *.md)
+quire_drop_unbuildable(pages)
 foreach(page ${pages})
   cmake_path(GET page STEM name)
   add_custom_command(OUTPUT ${name}.cpp DEPENDS ${page} ${extractor} VERBATIM

@@ -1,4 +1,5 @@
 file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+quire_drop_unbuildable(examples)
 foreach(source ${examples})
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})

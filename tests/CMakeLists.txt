@@ -23,13 +23,16 @@ function(quire_add_test name)
     NO_PRETTY_VALUES PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
-# quire_add_test_folder(<module>): one executable from tests/<module>/*.cpp.
-function(quire_add_test_folder module)
-  file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
-  quire_add_test(${module} ${sources})
-endfunction()
-
-quire_add_test_folder(core)
+# One executable from the sources of each folder, unless the folder has a list of its own.
+foreach(folder core schedule scene codec save tools)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  quire_drop_unbuildable(sources)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  elseif(sources)
+    quire_add_test(${folder} ${sources})
+  endif()
+endforeach()
 
 add_subdirectory(compile_fail)
 add_subdirectory(package)

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Effort effort{.scenes = 2, .turns = 3, .runs = 2};
 
-/// Chases pointers at random through one cache line for each item. It is all misses, so no sound workload grows faster.
+/// Chases pointers at random through one cache line for each item. Its time for an item is the cost of one miss.
 struct RandomWalk : Workload {
   struct alignas(64) Line {
     std::uint32_t next;
@@ -105,22 +105,24 @@ std::vector<Contestant> tenfold(Work work) {
 void run(Report& report) {
   const std::vector<Timing> walk = measure(tenfold<RandomWalk>(usual_entities), effort);
   report.judge("scaling/cache_misses", walk[0].nanoseconds, walk[1].nanoseconds, "ns", std::nullopt);
-  // The ceiling keeps quadratic work, which grows tenfold, from passing. The floor is for a machine on which both
-  // walks miss alike, while smaller items still cross a level of the cache.
-  const double allowed_growth = std::clamp(walk[0].nanoseconds.value / walk[1].nanoseconds.value, 4.0, 7.0);
+  const double miss = walk[0].nanoseconds.value;
 
-  const auto check = [&](const std::string& name, const std::vector<Contestant>& sizes) {
+  // Streaming from memory instead of a cache may cost up to four times as much, and each line that an item reaches at
+  // random may cost one miss more. Quadratic work grows tenfold.
+  const auto check = [&](const std::string& name, const std::vector<Contestant>& sizes, int random_lines = 0) {
     const std::vector<Timing> timings = measure(sizes, effort);
-    report.judge("scaling/" + name, timings[0].nanoseconds, timings[1].nanoseconds, "ns", 1 / allowed_growth);
+    const double small = timings[1].nanoseconds.value;
+    report.judge("scaling/" + name, timings[0].nanoseconds, timings[1].nanoseconds, "ns",
+                 small / std::max(4 * small, small + (random_lines * miss)));
   };
   check("spawn", tenfold(Work::spawn));
-  check("despawn", tenfold(Work::despawn));
+  check("despawn", tenfold(Work::despawn), 1);
   check("spawn_batch", tenfold(Work::spawn_batch));
   check("iterate", tenfold(Work::iterate));
   check("iterate_fragmented", tenfold(Work::iterate_fragmented));
-  check("get_random", tenfold(Work::get_random));
-  check("add_remove_paged", tenfold(Work::add_remove_paged));
-  check("add_remove_pooled", tenfold(Work::add_remove_pooled));
+  check("get_random", tenfold(Work::get_random), 1);
+  check("add_remove_paged", tenfold(Work::add_remove_paged), 2);
+  check("add_remove_pooled", tenfold(Work::add_remove_pooled), 2);
   check("add_remove_batch", tenfold(Work::add_remove_batch));
   check("churn_frame", tenfold(Work::churn_frame));
   check("create_archetypes", tenfold<CreateArchetypes>(1000));

@@ -68,7 +68,9 @@ const Edge& ArchetypeGraph::make_edge(Archetype& source, const Bundle& bundle, b
 
   auto edge = std::make_unique<Edge>();
   Archetype& target = archetype(components);
+  edge->source = &source;
   edge->target = &target;
+  edge->key = key_of(bundle, removal);
   edge->plain = !bundle.any_pooled && !names_links && source.trivial && target.trivial;
   for (std::uint32_t from = 0; from < source.width(); ++from) {
     const Component& component = *source.components[from];
@@ -78,10 +80,11 @@ const Edge& ArchetypeGraph::make_edge(Archetype& source, const Bundle& bundle, b
   for (const Component* component : bundle.components) {
     edge->items.push_back({source.column(*component), target.column(*component), component->size});
   }
-  return *(source.edges[(bundle.key * 2) + (removal ? 1 : 0)] = std::move(edge));
+  return *(source.edges[key_of(bundle, removal)] = std::move(edge));
 }
 
 void ArchetypeGraph::sweep() {
+  recent_ = {};
   const auto drop_dead_edges = [](Archetype& archetype) {
     IdMap<std::unique_ptr<Edge>> kept;
     archetype.edges.for_each([&](std::uint32_t key, const std::unique_ptr<Edge>& edge) {

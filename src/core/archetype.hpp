@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
@@ -31,7 +32,9 @@ struct Edge {
     std::size_t size;
   };
 
+  const Archetype* source = nullptr;
   Archetype* target = nullptr;
+  std::uint32_t key = 0;
   /// Nothing pooled is named, and neither archetype has a component with a lifetime.
   bool plain = false;
   /// The columns that both archetypes have, without the tags.
@@ -50,7 +53,7 @@ struct Archetype {
   /// A hook, change reader or watch needs to hear of its entities.
   bool observed = false;
   Dependents dependents;
-  /// By bundle key times two, plus one for a removal.
+  /// By Edge::key, which tells the bundle and whether it is added or removed.
   IdMap<std::unique_ptr<Edge>> edges;
   /// By component index, which is also the order of the columns.
   std::vector<const Component*> components;
@@ -77,14 +80,20 @@ class ArchetypeGraph {
   /// Where an entity is until it has a row. It has no components, and no query matches it.
   [[nodiscard]] Archetype& limbo() noexcept { return limbo_; }
 
-  /// Null if the edge has not been worked out yet.
-  [[nodiscard]] static const Edge* cached(const Archetype& source, const Bundle& bundle, bool removal) noexcept {
-    return source.edges.get((bundle.key * 2) + (removal ? 1 : 0));
+  /// Null unless this edge is the one that was last used for the bundle. Its address does not depend on `source`, so
+  /// the processor can start on a move while the entity's record is still on its way from memory.
+  [[nodiscard]] const Edge* recent(const Archetype& source, const Bundle& bundle, bool removal) const noexcept {
+    const std::uint32_t key = key_of(bundle, removal);
+    const Edge* edge = recent_[key % recent_.size()];
+    return edge != nullptr && edge->key == key && edge->source == &source ? edge : nullptr;
   }
+
   const Edge& edge(Archetype& source, const Bundle& bundle, bool removal) {
-    const Edge* known = cached(source, bundle, removal);
-    return known != nullptr ? *known : make_edge(source, bundle, removal);
+    const Edge* known = source.edges.get(key_of(bundle, removal));
+    const Edge& edge = known != nullptr ? *known : make_edge(source, bundle, removal);
+    return *(recent_[edge.key % recent_.size()] = &edge);
   }
+
   /// `components` are paged and sorted by index.
   Archetype& archetype(const std::vector<const Component*>& components);
 
@@ -101,9 +110,13 @@ class ArchetypeGraph {
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
 
  private:
+  static std::uint32_t key_of(const Bundle& bundle, bool removal) noexcept {
+    return (bundle.key * 2) + (removal ? 1 : 0);
+  }
   const Edge& make_edge(Archetype& source, const Bundle& bundle, bool removal);
 
   Archetype limbo_;
+  std::array<const Edge*, 64> recent_{};
   /// An archetype's id is its place here, plus one.
   std::vector<std::unique_ptr<Archetype>> archetypes_;
   std::vector<std::uint32_t> free_ids_;

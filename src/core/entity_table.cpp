@@ -107,11 +107,44 @@ void EntityTable::create_run(Entity* ids, std::uint32_t count, Location first) n
   }
 }
 
-void EntityTable::claim(Entity entity) {
-  const std::uint32_t slot = entity.index() - first_;
+Record& EntityTable::record_to_claim(std::uint32_t index) {
+  const std::uint32_t slot = index - first_;
   // Ids that are claimed in rising order, as a load does, extend the window. A far one must not.
   if (slot >= window_size_ && slot < range_size_ && slot < (2 * size_) + 1024) grow(std::size_t{slot} + 1);
-  Record& record = slot < window_size_ ? window_[slot] : outside_.at(entity.index());
+  return slot < window_size_ ? window_[slot] : outside_.at(index);
+}
+
+std::uint32_t EntityTable::next_generation(std::uint32_t index) const noexcept {
+  const Record* record = at(index);
+  if (record == nullptr) return 0;
+  if (record->is_free()) return record->location;
+  return (record->state & Record::rewound) != 0 ? rewound_.find(index)->second : record->generation() + 1;
+}
+
+void EntityTable::set_next_generation(std::uint32_t index, std::uint32_t generation) {
+  record_to_claim(index) = {Record::free, generation};
+  touch(Entity::from_parts(index, 0));
+  const std::uint32_t slot = index - first_;
+  if (slot >= window_size_) return;
+  mark_free(slot);
+  if (generation == retired) free_[slot >> 6] &= ~bit(slot);
+}
+
+void EntityTable::forget_history() noexcept {
+  std::fill_n(window_, window_size_, Record{});
+  std::ranges::fill(versions_, version_);
+  for_each_mask(0, window_size_, [&](std::uint32_t word, std::uint64_t mask) {
+    free_[word] = mask;
+    maybe_free_[word >> 6] |= bit(word);
+  });
+  lowest_word_ = 0;
+  outside_.clear();
+  outside_version_ = version_;
+}
+
+void EntityTable::claim(Entity entity) {
+  const std::uint32_t slot = entity.index() - first_;
+  Record& record = record_to_claim(entity.index());
   std::uint32_t flags = 0;
   if (record.location > entity.generation() + 1) {
     rewound_[entity.index()] = record.location;

@@ -87,6 +87,13 @@ class EntityTable {
     }
   }
 
+  /// The generation that spawn gives the index once it is free: `retired` if it has none left.
+  [[nodiscard]] std::uint32_t next_generation(std::uint32_t index) const noexcept;
+  /// Sets that for a free index. A claim of a lower generation keeps it.
+  void set_next_generation(std::uint32_t index, std::uint32_t generation);
+  /// Makes every index as new. No entity may be alive.
+  void forget_history() noexcept;
+
   /// Notes that the entity's record was written.
   void touch(Entity entity) noexcept {
     const std::uint32_t slot = entity.index() - first_;
@@ -141,6 +148,7 @@ class EntityTable {
   [[nodiscard]] bool advance() noexcept;
   void find_free_word();
   void grow(std::size_t at_least);
+  Record& record_to_claim(std::uint32_t index);
   std::uint32_t take_rewound(std::uint32_t index) noexcept;
 
   Record* window_ = nullptr;

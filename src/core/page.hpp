@@ -45,6 +45,7 @@ struct alignas(cache_line) Page {
 
   /// For a page that is not full.
   [[nodiscard]] std::uint32_t first_free_row() const noexcept {
+    if (count == used) return used;
     const std::uint32_t word = lowest_bit(open_words);
     return (word * 64) + lowest_bit(~live[word]);
   }

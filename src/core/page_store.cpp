@@ -197,6 +197,7 @@ PageStore::Relabelling::Relabelling(PageStore& store, Archetype& source, Archety
 
 void PageStore::Relabelling::commit() noexcept {
   if (spare_.empty()) return;
+  store_.free_empty_pages(target_);  // or a world that is never maintained would pile them up
   store_.activate(target_);
   for (std::size_t i = 0; i < spare_.size(); ++i) {
     const std::uint32_t id = source_.pages[i];

@@ -142,8 +142,8 @@ void Plan::detach() noexcept {
 }
 
 std::size_t Plan::bytes() const noexcept {
-  return sizeof(Plan) + bytes_of(cells_) + bytes_of(terms_) + bytes_of(matches_) + bytes_of(details_) +
-         match_of_.bytes();
+  return sizeof(Plan) + bytes_of(cells_) + bytes_of(starts_) + bytes_of(terms_) + bytes_of(matches_) +
+         bytes_of(details_) + match_of_.bytes();
 }
 
 std::shared_ptr<Plan> PlanCache::find(std::span<const Term> terms, const DomainFilters& domains) {

@@ -123,6 +123,8 @@ class Plan {
     std::uint32_t details;
   };
 
+  class RunWriter;
+
   void add_term(const Term& term);
   [[nodiscard]] bool passes_pools(Entity entity, const std::uint32_t* details) const noexcept;
   void fill_row(Entity entity, const Page& page, std::uint32_t row, const std::uint32_t* details,
@@ -131,10 +133,13 @@ class Plan {
   void build_from_pages();
   void build_from_pool(const SparseSet& pool, std::uint32_t size, bool every_row_matches);
   void sort_matches();
+  void note_cached_writes(const Source& source, std::uint64_t own_version) noexcept;
 
   Core* core_;
   std::atomic<bool> stale_{true};
   std::vector<Cell> cells_;
+  /// Where each cached run starts in the pages, if any column is there.
+  std::vector<Location> starts_;
   std::size_t count_ = 0;
   std::uint64_t builds_ = 0;
   /// The world's version when all the cached runs were last stamped; another pass need not stamp them again.

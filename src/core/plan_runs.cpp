@@ -6,9 +6,14 @@
 
 namespace quire::detail {
 
-bool Plan::passes_pools(Entity entity, const std::uint32_t* details) const noexcept {
+[[gnu::always_inline]] inline bool Plan::passes_pools(Entity entity, const std::uint32_t* details) const noexcept {
+  for (const PoolFilter& filter : required_pools_) {
+    if (!filter.contains(entity)) return false;
+  }
+  for (const PoolFilter& filter : excluded_pools_) {
+    if (filter.contains(entity)) return false;
+  }
   const auto contains = [entity](const PoolFilter& filter) { return filter.contains(entity); };
-  if (!std::ranges::all_of(required_pools_, contains) || std::ranges::any_of(excluded_pools_, contains)) return false;
   for (std::size_t i = 0; i < clauses_.size(); ++i) {
     if (details[sources_.size() + i] == 0 && std::ranges::none_of(clauses_[i].pooled, contains)) return false;
   }
@@ -92,24 +97,86 @@ void Plan::active_archetypes(Scratch<Archetype*>& archetypes) {
   }
 }
 
+/// Joins matching rows into runs, where pools have a say and so each row must be looked at.
+class Plan::RunWriter {
+ public:
+  explicit RunWriter(Plan& plan) : plan_(plan), sources_(plan.sources_), stride_(plan.stride()) {}
+  RunWriter(const RunWriter&) = delete;
+  RunWriter& operator=(const RunWriter&) = delete;
+  ~RunWriter() { plan_.cells_.resize(used_); }
+
+  /// `id` is in the array of the page, or of `driver` at `position`.
+  [[gnu::always_inline]] void add(const Entity* id, Location location, const Page& page, const std::uint32_t* details,
+                                  const SparseSet* driver, std::uint32_t position) {
+    ++plan_.count_;
+    const auto pooled_value = [&](const Source& source) -> std::byte* {
+      if (source.pool == nullptr || source.kind == TermKind::up) return nullptr;
+      const std::uint32_t at = source.pool == driver ? position : source.pool->position(*id);
+      return at != SparseSet::absent ? source.pool->value(at) : nullptr;
+    };
+    // Two pages may happen to be neighbours in memory, and the runs must not depend on that.
+    const bool in_pages = driver == nullptr || plan_.has_paged_column_;
+    const bool follows = id == next_id_ && (!in_pages || (location == next_location_ && row_of(location) != 0));
+    next_id_ = id + 1;
+    next_location_ = location + 1;
+    if (follows) {
+      Cell* run = &plan_.cells_[used_ - stride_];
+      bool joins = run[1].rows < max_page_rows;
+      for (std::size_t i = 0; i < sources_.size() && plan_.has_pooled_column_; ++i) {
+        if (details[i] != no_column) continue;
+        const auto* first = static_cast<const std::byte*>(run[run_header + i].column);
+        const std::byte* next = first != nullptr ? first + (run[1].rows * sources_[i].component->size) : nullptr;
+        joins = joins && next == pooled_value(sources_[i]);
+      }
+      run[1].rows += joins ? 1 : 0;
+      if (joins) return;
+    }
+
+    if (used_ + stride_ > plan_.cells_.size()) plan_.cells_.resize(used_ + (256 * stride_));
+    plan_.starts_.push_back(location);
+    Cell* run = &plan_.cells_[std::exchange(used_, used_ + stride_)];
+    run[0].ids = id;
+    run[1].rows = 1;
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      run[run_header + i].column = details[i] != no_column
+                                       ? page.value(details[i], row_of(location), sources_[i].component->size)
+                                       : pooled_value(sources_[i]);
+    }
+  }
+
+ private:
+  Plan& plan_;
+  std::span<const Source> sources_;
+  std::size_t stride_;
+  std::size_t used_ = 0;
+  const Entity* next_id_ = nullptr;
+  Location next_location_ = 0;
+};
+
 void Plan::build_from_pages() {
   sort_matches();
-  const bool paged = is_paged();
-  SmallArray<Cell> row(stride());
+  if (is_paged()) {
+    for (const Match& match : matches_) {
+      for (const std::uint32_t id : match.archetype->pages) {
+        const Page& page = core_->pages[id];
+        page.for_each_run([&](std::uint32_t first, std::uint32_t count) {
+          starts_.push_back(location_of(id, first));
+          append_rows(cells_, page, first, count);
+        });
+        count_ += page.count;
+      }
+    }
+    return;
+  }
+  RunWriter writer(*this);
   for (const Match& match : matches_) {
     const std::uint32_t* details = details_.data() + match.details;
     for (const std::uint32_t id : match.archetype->pages) {
       const Page& page = core_->pages[id];
-      if (paged) {
-        page.for_each_run([&](std::uint32_t first, std::uint32_t count) { append_rows(cells_, page, first, count); });
-        count_ += page.count;
-        continue;
-      }
-      page.for_each_row([&](std::uint32_t at) {
-        if (!passes_pools(page.ids[at], details)) return;
-        fill_row(page.ids[at], page, at, details, row.data());
-        append_row(cells_, row.data());
-        ++count_;
+      page.for_each_row([&](std::uint32_t row) {
+        if (passes_pools(page.ids[row], details)) {
+          writer.add(page.ids + row, location_of(id, row), page, details, nullptr, 0);
+        }
       });
     }
   }
@@ -125,12 +192,22 @@ void Plan::build_from_pool(const SparseSet& pool, std::uint32_t size, bool every
     count_ = size;
     return;
   }
-  SmallArray<Cell> row(stride());
-  for (std::uint32_t position = 0; position < size; ++position) {
-    if (!fetch(pool.ids()[position], row.data())) continue;
-    row[0].ids = pool.ids() + position;
-    append_row(cells_, row.data());
-    ++count_;
+  // The records are scattered. Gathering them in a loop that does nothing else lets their cache misses overlap.
+  std::array<Location, 256> locations;
+  const bool asks_other_pools = required_pools_.size() > 1 || !excluded_pools_.empty() || !clauses_.empty();
+  const Archetype* archetype = nullptr;
+  const std::uint32_t* match = nullptr;
+  RunWriter writer(*this);
+  for (std::uint32_t first = 0; first < size; first += locations.size()) {
+    const Entity* ids = pool.ids() + first;
+    const std::uint32_t count = std::min<std::uint32_t>(locations.size(), size - first);
+    for (std::uint32_t i = 0; i < count; ++i) locations[i] = core_->entities[ids[i]].location;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const Page& page = core_->pages[page_of(locations[i])];
+      if (std::exchange(archetype, page.archetype) != page.archetype) match = match_of_.find(archetype->id);
+      if (match == nullptr || (asks_other_pools && !passes_pools(ids[i], details_.data() + *match))) continue;
+      writer.add(ids + i, locations[i], page, details_.data() + *match, &pool, first + i);
+    }
   }
 }
 
@@ -159,6 +236,7 @@ void Plan::rebuild() {
   const std::scoped_lock lock(core_->mutex);
   if (!stale_.load(std::memory_order_relaxed)) return;
   cells_.clear();
+  starts_.clear();
   count_ = 0;
   stamped_ = 0;
   ++builds_;
@@ -183,6 +261,24 @@ void Plan::rebuild() {
   stale_.store(false, std::memory_order_release);
 }
 
+void Plan::note_cached_writes(const Source& source, std::uint64_t own_version) noexcept {
+  const std::size_t cell = run_header + static_cast<std::size_t>(&source - sources_.data());
+  ChangeLog* log = core_->observers.changed_log(*source.component);
+  const Archetype* archetype = nullptr;
+  std::uint32_t column = no_column;
+  const Cell* run = cells_.data();
+  for (const Location start : starts_) {
+    if (run[cell].column != nullptr) {
+      const Page& page = core_->pages[page_of(start)];
+      const auto rows = static_cast<std::uint32_t>(run[1].rows);
+      if (std::exchange(archetype, page.archetype) != page.archetype) column = archetype->column(*source.component);
+      stamp_chunks(page.column_versions(column), row_of(start), rows, core_->version);
+      if (log != nullptr) log->mark(start, rows, rows == page.count, own_version);
+    }
+    run += stride();
+  }
+}
+
 void Plan::note_writes(const Cell* begin, const Cell* end, std::uint64_t own_version) noexcept {
   if (!has_writes_) return;
   const bool all_cached = begin == cells_.data() && end == begin + cells_.size();
@@ -191,6 +287,10 @@ void Plan::note_writes(const Cell* begin, const Cell* end, std::uint64_t own_ver
     const Component& component = *sources_[i].component;
     if (sources_[i].kind != TermKind::write) continue;
     if ((stamped || component.size == 0) && core_->observers.changed_log(component) == nullptr) continue;
+    if (all_cached && !component.pooled) {
+      note_cached_writes(sources_[i], own_version);
+      continue;
+    }
     for (const Cell* run = begin; run != end; run += stride()) {
       if (run[run_header + i].column == nullptr) continue;
       if (component.size != 0) {

@@ -107,9 +107,10 @@ Result<GroupData*> PoolStore::group(std::span<const ComponentId> components, boo
 }
 
 void PoolStore::maintain() {
-  while (!changed_.empty()) {
-    changed_.back()->shrink();
-    changed_.back()->dependents().delist();
+  for (std::size_t i = changed_.size(); i-- > 0;) {
+    if (!changed_[i]->shrink()) continue;
+    changed_[i]->dependents().delist();
+    changed_[i] = changed_.back();
     changed_.pop_back();
   }
 }

@@ -65,9 +65,15 @@ bool execute(Core& core, Command& command) {
 }  // namespace
 
 void Queue::leave_noexcept() noexcept {
-  FirstException thrown;
-  thrown.run([&] { leave(); });
-  if (thrown && std::uncaught_exceptions() == 0) thrown.rethrow();  // NOLINT(bugprone-exception-escape)
+#ifdef __cpp_exceptions
+  try {
+    leave();
+  } catch (...) {
+    if (std::uncaught_exceptions() == 0) std::terminate();  // here, so that it can name the exception
+  }
+#else
+  leave();
+#endif
 }
 
 void Queue::close() noexcept {

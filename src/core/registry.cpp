@@ -39,7 +39,7 @@ std::size_t stored_size(const TypeInfo& type) { return type.empty ? 0 : type.siz
 void check_agrees(const Component& known, const TypeClaim& claim, std::string_view spelling) {
   if (known.described != !claim.name.empty() ||
       (known.kind == TypeKind::opaque) != (claim.type->kind == TypeKind::opaque)) {
-    fail(text("the type ", spelling,
+    fail(text("the type ", spelling, known.described ? text(", the component \"", known.name, "\",") : "",
               " is used where its description is not visible. Put the description right after "
               "the type, in the same header and namespace"));
   }

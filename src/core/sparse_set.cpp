@@ -63,13 +63,18 @@ void SparseSet::free_arrays() noexcept {
   capacity_ = 0;
 }
 
-void SparseSet::shrink() {
+bool SparseSet::shrink() {
+  constexpr std::uint8_t patience = 32;
+  const bool oversized = size_ == 0 || (capacity_ > 64 && size_ < capacity_ / 4);
+  if (oversized && ++oversized_for_ < patience) return false;
+  oversized_for_ = 0;
   if (size_ == 0) {
     free_arrays();
     positions_.clear();
-  } else if (capacity_ > 64 && size_ < capacity_ / 4) {
+  } else if (oversized) {
     reallocate(std::bit_ceil(std::size_t{2} * size_));
   }
+  return true;
 }
 
 void SparseSet::swap(std::uint32_t left, std::uint32_t right) noexcept {

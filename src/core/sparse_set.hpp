@@ -62,26 +62,28 @@ class SparseSet {
 
   /// Destroys a value and fills the gap with the last one.
   void erase(Entity entity, std::uint32_t position) noexcept {
-    positions_[entity.index()] = 0;
     destroy(component_, value(position));
-    const std::uint32_t last = size_ - 1;
-    if (position != last) {
-      relocate(component_, value(position), value(last));
-      ids_[position] = ids_[last];
-      positions_[ids_[position].index()] = position + 1;
-      versions_[position >> chunk_bits] = version_;
-    }
-    size_ = last;
-    versions_[last >> chunk_bits] = version_;
-    changed();
+    if (position != size_ - 1) relocate(component_, value(position), value(size_ - 1));
+    close_gap(positions_[entity.index()], position);
+  }
+
+  /// The same in a plain pool, for any id. False if it is dead or absent, which the pool's own ids tell.
+  bool erase_plain(Entity entity) noexcept {
+    std::uint32_t* entry = positions_.find(entity.index());
+    if (entry == nullptr || *entry == 0 || ids_[*entry - 1] != entity) return false;
+    const std::uint32_t position = *entry - 1;
+    if (position != size_ - 1) copy_small(value(position), value(size_ - 1), value_size_);
+    close_gap(*entry, position);
+    return true;
   }
 
   void swap(std::uint32_t left, std::uint32_t right) noexcept;
   void stamp(std::uint32_t first, std::uint32_t count) noexcept {
     stamp_chunks(versions_.data(), first, count, version_);
   }
-  /// Gives back memory if most of it is unused.
-  void shrink();
+  /// Gives back memory once most of it has been unused for a few calls, so that a pool which fills and drains in each
+  /// frame seldom has to grow again. False if it should be called again.
+  [[nodiscard]] bool shrink();
 
   void set_observers(Observed* observers) noexcept;
   void set_group(GroupData* group) noexcept;
@@ -97,6 +99,15 @@ class SparseSet {
     ids_[size_] = entity;
     versions_[size_ >> chunk_bits] = version_;
     entry = ++size_;
+    changed();
+  }
+
+  void close_gap(std::uint32_t& entry, std::uint32_t position) noexcept {
+    const std::uint32_t last = --size_;
+    const Entity moved = ids_[position] = ids_[last];
+    positions_[moved.index()] = position + 1;
+    entry = 0;
+    versions_[position >> chunk_bits] = versions_[last >> chunk_bits] = version_;
     changed();
   }
 
@@ -120,6 +131,7 @@ class SparseSet {
   std::uint32_t size_ = 0;
   std::uint32_t capacity_ = 0;
   bool plain_ = false;
+  std::uint8_t oversized_for_ = 0;
   Dependents dependents_;
   std::vector<std::uint64_t> versions_;
   const std::uint64_t& version_;

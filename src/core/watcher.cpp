@@ -47,7 +47,8 @@ void Watcher::catch_up(Core& core) {
     Entity now = record != nullptr && !record->is_free() ? Entity::from_parts(index, record->generation()) : Entity{};
     if (!plan_->matches(now)) now = {};
     if (now == slot.member) continue;
-    if (slot.member) left_.push_back(slot.member);
+    // Whoever asks for both lists must not be told that a stranger has left.
+    if (slot.member && !(slot.unreported && asked_who_entered_)) left_.push_back(slot.member);
     slot.member = now;
     slot.unreported = static_cast<bool>(now);
     if (now && !std::exchange(slot.listed, true)) entered_.push_back(index);
@@ -61,7 +62,7 @@ void Watcher::catch_up(Core& core) {
 
 void Watcher::report(bool entered, FunctionRef<void(Entity)> callback) {
   Core& core = plan_->live_core();
-  asked_who_left_ = asked_who_left_ || !entered;
+  (entered ? asked_who_entered_ : asked_who_left_) = true;
   catch_up(core);
   Scope scope(core);
   // Each is taken off the list just before its call, so that an exception loses none of the others.

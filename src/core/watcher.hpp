@@ -43,6 +43,7 @@ class Watcher {
   std::vector<std::uint32_t> noticed_;
   std::vector<std::uint32_t> entered_;
   std::vector<Entity> left_;
+  bool asked_who_entered_ = false;
   bool asked_who_left_ = false;
 };
 

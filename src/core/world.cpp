@@ -23,7 +23,7 @@ World::World(const WorldOptions& options) {
               detail::max_page_rows));
   }
   if (options.first_index == 0 || options.first_index > options.last_index || options.last_index > Entity::max_index) {
-    fail(text("WorldOptions has the index range ", options.first_index, " to ", options.last_index,
+    fail(text("WorldOptions has first_index ", options.first_index, " and last_index ", options.last_index,
               ". Use a range, not empty, within 1 to ", Entity::max_index));
   }
   core_ = new Core(*this, options);

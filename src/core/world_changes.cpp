@@ -1,4 +1,4 @@
-// The calls that add or remove entities and components. Each takes a short cut, queues itself, or acts at once.
+// The calls that add or remove entities and components. Each queues itself or acts at once.
 #include <algorithm>
 
 #include "core/changes_now.hpp"
@@ -28,26 +28,6 @@ auto at_once(Core& core, F&& change) {
 bool has_all(const Core& core, Entity entity, const Bundle& bundle) {
   return std::ranges::all_of(bundle.components,
                              [&](const Component* component) { return core.find(entity, *component) != nullptr; });
-}
-
-/// Takes an entity along an edge that needs nothing but copies of bytes. Null, with nothing changed, if it needs more.
-const Page* try_move_plain(Core& core, Entity entity, Record& record, const Edge& edge, std::uint32_t& row) noexcept {
-  Page& source = core.pages[page_of(record.location)];
-  const std::uint32_t id = edge.target->open_page;
-  if (id == 0 || source.archetype->observed || edge.target->observed) return nullptr;
-  Page& target = core.pages[id];
-  row = target.first_free_row();
-  const Location from = std::exchange(record.location, location_of(id, row));
-  const Column* const from_columns = source.columns;
-  const Column* const to_columns = target.columns;
-  for (const Edge::Move move : edge.moves) {
-    copy_small(to_columns[move.to].data + (row * move.size), from_columns[move.from].data + (row_of(from) * move.size),
-               move.size);
-  }
-  core.pages.occupy(target, row, entity);
-  core.pages.vacate(source, from);
-  core.entities.touch(entity);
-  return &target;
 }
 
 /// Gives an entity that has just got its id a row, now or through the queue.
@@ -108,20 +88,6 @@ std::size_t change_all(Core& core, const Command& command, F&& change) {
 }
 
 }  // namespace
-
-Entity World::try_spawn_plain(const Bundle& bundle, void** slots) {
-  Core& parts = core();
-  const Edge* edge = ArchetypeGraph::cached(parts.archetypes.limbo(), bundle, false);
-  if (edge == nullptr || !edge->plain || parts.queue.busy()) return {};
-  const std::uint32_t id = edge->target->open_page;
-  if (id == 0 || edge->target->observed) return {};
-  Page& page = parts.pages[id];
-  const std::uint32_t row = page.first_free_row();
-  const Entity entity = parts.entities.create(location_of(id, row));
-  for (const Edge::Item& item : edge->items) *slots++ = page.value(item.to, row, item.size);
-  parts.pages.occupy(page, row, entity);
-  return entity;
-}
 
 Entity World::spawn_bundle(const Bundle& bundle, const ComponentValue* values) {
   if (core().queue.closed()) return {};
@@ -188,50 +154,16 @@ void World::spawn_batch(std::span<Entity> ids, ComponentValues values) {
   spawn_copies(ids, intern_bundle(values), values.data());
 }
 
-bool World::despawn(Entity entity) {
-  Core& parts = core();
-  Record* record = parts.entities.find(entity);
-  if (record == nullptr) return false;
-  const Location location = record->location;
-  Page& page = parts.pages[page_of(location)];
-  if (!parts.queue.busy() && (record->state & Record::in_pools) == 0 && page.archetype->trivial &&
-      !page.archetype->observed) [[likely]] {
-    parts.entities.release(entity, *record);
-    parts.pages.vacate(page, location);
-  } else {
-    Command command{.kind = CommandKind::despawn, .subject = {entity}};
-    parts.queue.submit(command);
-  }
+bool World::despawn_any(Entity entity) {
+  if (!alive(entity)) return false;
+  Command command{.kind = CommandKind::despawn, .subject = {entity}};
+  core().queue.submit(command);
   return true;
 }
 
 void World::clear() {
   Command command{.kind = CommandKind::clear};
   core().queue.submit(command);
-}
-
-void* World::try_set_plain(Entity entity, const Bundle& bundle) {
-  Core& parts = core();
-  Record* record = parts.entities.find(entity);
-  if (record == nullptr || parts.queue.busy()) return nullptr;
-  if (bundle.lone_pooled != nullptr) {
-    SparseSet* pool = parts.pools.find(*bundle.lone_pooled);
-    if (pool == nullptr || !pool->plain()) return nullptr;
-    parts.entities.flag(entity, *record, Record::in_pools);
-    return pool->try_set(entity);
-  }
-  const Page& page = parts.pages[page_of(record->location)];
-  const Edge* edge = ArchetypeGraph::cached(*page.archetype, bundle, false);
-  if (edge == nullptr) return nullptr;
-  const Edge::Item item = edge->items[0];
-  if (item.from != no_column) {
-    if (page.archetype->observed) return nullptr;
-    stamp_chunks(page.column_versions(item.from), row_of(record->location), 1, parts.version);
-    return page.value(item.from, row_of(record->location), item.size);
-  }
-  std::uint32_t row = 0;
-  const Page* target = edge->plain ? try_move_plain(parts, entity, *record, *edge, row) : nullptr;
-  return target != nullptr ? target->value(item.to, row, item.size) : nullptr;
 }
 
 bool World::set_bundle(Entity entity, const Bundle& bundle, const ComponentValue* values) {
@@ -264,31 +196,16 @@ void* World::ensure(Entity entity, ComponentId component) {
   return parts.write(entity, *component.component());
 }
 
-bool World::remove_bundle(Entity entity, const Bundle& bundle) {
+bool World::remove_any(Entity entity, const Bundle& bundle) {
   Core& parts = core();
-  Record* record = parts.entities.find(entity);
-  if (record == nullptr) return false;
-  if (parts.queue.busy()) [[unlikely]] {
+  if (parts.entities.find(entity) == nullptr) return false;
+  if (parts.queue.busy()) {
     const bool any = std::ranges::any_of(
         bundle.components, [&](const Component* named) { return parts.find(entity, named->as_filter()) != nullptr; });
     if ((any || parts.queue.has_waiting(entity)) && !parts.queue.closed()) {
       parts.queue.push({.kind = CommandKind::remove, .subject = {entity}, .bundle = &bundle});
     }
     return any;
-  }
-  if (bundle.lone_pooled != nullptr) {
-    if (SparseSet* pool = parts.pools.find(*bundle.lone_pooled); pool != nullptr && pool->plain()) {
-      const std::uint32_t position = pool->position(entity);
-      if (position != SparseSet::absent) pool->erase(entity, position);
-      return position != SparseSet::absent;
-    }
-  } else {
-    const Archetype& source = *parts.pages[page_of(record->location)].archetype;
-    const Edge* edge = ArchetypeGraph::cached(source, bundle, true);
-    std::uint32_t row = 0;
-    if (edge != nullptr && edge->plain && edge->target != &source &&
-        try_move_plain(parts, entity, *record, *edge, row) != nullptr)
-      return true;
   }
   return at_once(parts, [&] { return remove_now(parts, entity, bundle); });
 }

@@ -270,7 +270,7 @@ TEST(ChangeLog, ExistsOnlyWhileAReaderDoes) {
   {
     const auto reader = world.query<Changed<A>>();
     visited(reader);
-    visited(world.query<A>());
+    for (const Entity entity : ids) world.set(entity, A{1});
     with = world.stats().bytes;
   }
   world.maintain();

@@ -236,7 +236,9 @@ TEST(Loop, AHookThatThrowsPassesThroughEachButEndsARangeFor) {
 template <int Id>
 struct Meddler {
   explicit Meddler(std::function<void()> callback) : meddle(std::move(callback)) {}
-  Meddler(const Meddler& other) { other.meddle(); }
+  Meddler(const Meddler& other) {
+    if (other.meddle) other.meddle();
+  }
   Meddler(Meddler&& other) noexcept : meddle(std::exchange(other.meddle, nullptr)) {}
   ~Meddler() {
     if (meddle) meddle();
@@ -270,7 +272,7 @@ void check_meddling() {
   world.spawn(original);
   world.set(world.spawn(), original);
   original.meddle = nullptr;
-  EXPECT_EQ(world.query<A>().count(), 12U);
+  EXPECT_EQ(world.query<A>().count(), 3U) << "a batch copies its argument once, and its rows from that copy";
 
   int meddled = 0;
   {

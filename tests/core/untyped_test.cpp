@@ -96,7 +96,8 @@ TEST(Untyped, ValuesAreCopiedMovedOrDefault) {
 }
 
 struct NoDefault {
-  explicit NoDefault(int) {}
+  explicit NoDefault(int number) : value(number) {}
+  int value;
 };
 
 TEST(Untyped, WhatTypesWouldCatchIsAFailure) {

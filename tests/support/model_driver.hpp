@@ -249,6 +249,8 @@ class Driver {
       EXPECT_EQ(spawn_with(world_, made.values), made.entity);
     } else {
       if (!made.takes_query() && one_in(2)) made.entity = current;
+      // No query sees an entity that was spawned in this loop, but the model's empty filter would.
+      if (made.takes_query() && made.filter.with.empty()) made.filter = random_filter(1);
       // A call returns what held before the queue.
       const std::size_t result = Model(model_).apply(made);
       const auto present = [&](const auto& entry) { return model_.find(made.entity, entry.first) != nullptr; };

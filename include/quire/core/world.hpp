@@ -115,7 +115,8 @@ class World {
   bool set(Entity entity, Ts&&... values) {
     const detail::Bundle& bundle = detail::bundle_of<Ts...>();
     if constexpr (sizeof...(Ts) == 1 && detail::are_plain<Ts...>) {
-      if (void* slot = try_set_plain(entity, bundle)) [[likely]] {
+      constexpr bool in_pool = (detail::DescriptionOf<std::remove_cvref_t<Ts>>::is_pooled && ...);
+      if (void* slot = in_pool ? try_set_pooled(entity, bundle) : try_set_paged(entity, bundle)) [[likely]] {
         detail::write_plain(slot, values...);
         return true;
       }
@@ -419,9 +420,10 @@ class World {
   void revive() const;
   void destroy() noexcept;
 
-  // These two only make room, and return null to send the caller down the general path.
+  // These only make room, and return null to send the caller down the general path.
   Entity try_spawn_plain(const detail::Bundle& bundle, void** slots);
-  void* try_set_plain(Entity entity, const detail::Bundle& bundle);
+  void* try_set_paged(Entity entity, const detail::Bundle& bundle);
+  void* try_set_pooled(Entity entity, const detail::Bundle& bundle) noexcept;
 
   Entity spawn_bundle(const detail::Bundle& bundle, const ComponentValue* values);
   Result<Entity> spawn_bundle_at(Entity id, const detail::Bundle& bundle, const ComponentValue* values);
@@ -430,6 +432,9 @@ class World {
   bool set_bundle(Entity entity, const detail::Bundle& bundle, const ComponentValue* values);
   bool add_bundle(Entity entity, const detail::Bundle& bundle, const ComponentValue* values);
   bool remove_bundle(Entity entity, const detail::Bundle& bundle);
+  bool remove_paged(Entity entity, const detail::Bundle& bundle);
+  bool remove_any(Entity entity, const detail::Bundle& bundle);
+  bool despawn_any(Entity entity);
   std::size_t set_all_bundle(const detail::QueryHandle& query, const detail::Bundle& bundle,
                              const ComponentValue* values);
   std::size_t set_all_values(const detail::QueryHandle& query, ComponentValues values);

@@ -29,11 +29,12 @@ struct Record {
   /// While alive its Location, on page 0 until it has a row. While free, the generation that spawn gives it next.
   std::uint32_t location = 0;
 
-  /// The shift smears `free` over the high bits, so that one comparison also rejects ids wider than 48 bits.
+  /// Sign extension smears `free` over the high bits, so that one comparison also rejects ids wider than 48 bits.
   [[nodiscard]] constexpr bool holds(Entity entity) const noexcept {
-    return static_cast<std::uint64_t>(std::int64_t{static_cast<std::int32_t>(state)} >> flag_bits) ==
-           entity.bits() >> 24;
+    const auto smeared = static_cast<std::uint64_t>(std::int64_t{static_cast<std::int32_t>(state)});
+    return (smeared ^ (entity.bits() >> 24 << flag_bits)) < (1U << flag_bits);
   }
+
   [[nodiscard]] constexpr bool is_free() const noexcept { return (state & free) != 0; }
   [[nodiscard]] constexpr std::uint32_t generation() const noexcept { return state >> flag_bits; }
 };
