@@ -3,6 +3,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
   # Clang alone counts this as part of -Wconversion; both compilers should accept the same code.
   add_compile_options(-Wno-sign-conversion)
+  # Clang blames the caller of std::stable_sort for a deprecated call inside libstdc++ 12. GCC still checks.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   if(QUIRE_WERROR)
     add_compile_options(-Werror)
   endif()
