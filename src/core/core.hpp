@@ -87,6 +87,8 @@ struct Core final : StorageListener {
   PlanCache plans;
   Lookups lookups;
   std::shared_ptr<Anchor> anchor;
+  /// Belongs to whoever copies the whole world: what it held at the last copy, so that the next can share with that.
+  std::shared_ptr<void> last_copy;
   /// Guards the caches that the readers of a const World may fill.
   std::mutex mutex;
 };
