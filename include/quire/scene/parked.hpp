@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "quire/core/component.hpp"
+
+namespace quire {
+
+/// A component that a rule has set aside. It is ordinary data, to be read, changed or removed like any other.
+///
+/// If T is described as "game::body", this is described as "quire::parked(game::body)", with T's fields and attributes
+/// but in no domain. So files and snapshots treat it as they treat T.
+template <class T>
+struct Parked {
+  [[no_unique_address]] T value;
+};
+
+namespace detail {
+
+[[nodiscard]] std::string parked_name(std::string_view name);
+/// Turns the traits of a component into those of its parked form.
+void park_traits(Traits& traits);
+
+template <Described T>
+auto quire_description(TypeTag<Parked<T>> /*tag*/) {
+  auto description = quire_description(TypeTag<T>{});
+  static const std::string name = description.named ? parked_name(description.name) : std::string();
+  description.name = name;
+  park_traits(description.traits);
+  return description;
+}
+
+template <Described T>
+constexpr auto quire_fields(TypeTag<Parked<T>> /*tag*/) {
+  return [](auto /*self*/) {
+    if constexpr (HasCodec<T>) {
+      return std::array{Field{"value", 0, field_type<T>()}};
+    } else {
+      return fields_of<T>;
+    }
+  };
+}
+
+}  // namespace detail
+}  // namespace quire

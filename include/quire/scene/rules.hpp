@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "quire/core/world.hpp"
+#include "quire/scene/rule.hpp"
+
+namespace quire {
+
+/// Runs the rules of one world. Keep all of a world's rules in one Rules, so that those which act on one component know
+/// of each other. It follows the world when that moves, and may be destroyed after it.
+///
+/// All that it remembers is in the world: Parked values, and for each rule the pooled component "quire::rule(NAME)".
+/// Add the rules before loading a file that has these.
+class Rules {
+ public:
+  explicit Rules(World& world);
+  Rules(Rules&& other) noexcept;
+  Rules& operator=(Rules&& other) noexcept;
+  ~Rules();
+
+  /// A failure if the name is empty or taken, if the rule has no enter_when or a budget of 0, or if it names a
+  /// component in two actions.
+  template <class... Terms>
+  void add(const Rule<Terms...>& rule) {
+    add(rule.spec());
+  }
+
+  /// One tick of each rule, in the order added, `seconds` after the last. Returns how many entities entered, left, or
+  /// had a rule's actions made true again. Inside a loop it is a failure.
+  std::size_t run(double seconds = 0);
+
+  /// True if the entity has entered the rule and not left it. An unknown name is a failure.
+  [[nodiscard]] bool holds(std::string_view rule, Entity entity) const;
+
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] bool empty() const { return size() == 0; }
+
+ private:
+  struct State;
+
+  void add(const detail::RuleSpec& spec);
+  [[nodiscard]] State& state() const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace quire

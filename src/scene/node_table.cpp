@@ -1,0 +1,99 @@
+#include "scene/node_table.hpp"
+
+namespace quire::detail {
+namespace {
+
+template <class F>
+void for_each_run_of(Plan& plan, F&& visit) {
+  const std::vector<Cell>& cells = plan.runs();
+  for (std::size_t at = 0; at < cells.size(); at += plan.stride()) {
+    visit(std::span(cells[at].ids, cells[at + 1].rows), &cells[at + run_header]);
+  }
+}
+
+void note_all_rows(const Hierarchy& tree, Plan& rows) {
+  for_each_run_of(rows, [&](std::span<const Entity> ids, const Cell*) { tree.note_written(ids[0], ids.size()); });
+}
+
+}  // namespace
+
+std::uint32_t NodeTable::node_of(Entity entity) const noexcept {
+  const std::uint32_t node = node_of_.get(entity.index());
+  return node < nodes_.size() && nodes_[node].entity_index == entity.index() ? node : 0;
+}
+
+std::uint32_t NodeTable::append(Entity entity, std::uint32_t parent, const Transform* local, GlobalTransform* global) {
+  GlobalTransform* above = nodes_[parent].global;
+  nodes_.push_back({local, local != nullptr ? global : above, above, parent, entity.index()});
+  return node_of_.at(entity.index()) = static_cast<std::uint32_t>(nodes_.size() - 1);
+}
+
+std::uint32_t NodeTable::append_ancestors(const Hierarchy& tree, Entity entity) {
+  std::uint32_t node = 0;
+  ancestors_.clear();
+  for (Entity ancestor = tree.parent(entity); ancestor; ancestor = tree.parent(ancestor)) {
+    node = node_of(ancestor);
+    if (node != 0) break;
+    ancestors_.push_back(ancestor);
+  }
+  for (; !ancestors_.empty(); ancestors_.pop_back()) {
+    const Entity ancestor = ancestors_.back();
+    node = append(ancestor, node, tree.local(ancestor), tree.global(ancestor));
+  }
+  return node;
+}
+
+void NodeTable::rebuild(const Hierarchy& tree, Plan& rows) {
+  nodes_.assign(1, {});
+  make_room(nodes_, rows.count());
+  for_each_run_of(rows, [&](std::span<const Entity> ids, const Cell* columns) {
+    const auto* locals = static_cast<const Transform*>(columns[0].column);
+    auto* globals = static_cast<GlobalTransform*>(columns[1].column);
+    for (std::size_t row = 0; row < ids.size(); ++row) {
+      if (node_of(ids[row]) == 0) append(ids[row], append_ancestors(tree, ids[row]), locals + row, globals + row);
+    }
+  });
+  dirty_.resize(nodes_.size());
+}
+
+[[gnu::flatten]] void NodeTable::update_all(const Hierarchy& tree, Plan& rows) const {
+  for (const Node& node : nodes_) {
+    if (node.local != nullptr) compose(*node.global, node.above, *node.local);
+  }
+  note_all_rows(tree, rows);
+}
+
+[[gnu::flatten]] std::size_t NodeTable::update(const Hierarchy& tree, Plan& rows, EntityRuns changed) {
+  std::ranges::fill(dirty_, 0);
+  for (const std::span<const Entity> run : changed) {
+    for (const Entity entity : run) dirty_[node_of(entity)] = 1;
+  }
+  dirty_[0] = 0;
+
+  std::size_t written = 0;
+  for (std::size_t at = 1; at < nodes_.size(); ++at) {
+    const Node& node = nodes_[at];
+    dirty_[at] |= dirty_[node.parent];
+    if (dirty_[at] == 0 || node.local == nullptr) continue;
+    compose(*node.global, node.above, *node.local);
+    ++written;
+  }
+
+  if (written == rows.count()) {
+    note_all_rows(tree, rows);
+  } else {
+    for_each_run_of(rows, [&](std::span<const Entity> ids, const Cell*) { note_dirty_rows(tree, ids); });
+  }
+  return written;
+}
+
+void NodeTable::note_dirty_rows(const Hierarchy& tree, std::span<const Entity> ids) const noexcept {
+  std::size_t first = 0;
+  for (std::size_t row = 0; row <= ids.size(); ++row) {
+    if (row < ids.size() && dirty_[node_of_[ids[row].index()]] != 0) continue;
+    if (first < row) tree.note_written(ids[first], row - first);
+    first = row + 1;
+  }
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,131 @@
+// Finding out what changed, and choosing how to recompute it.
+#include "quire/scene/propagation.hpp"
+
+#include "core/query_state.hpp"
+#include "scene/node_table.hpp"
+#include "scene/subtree_walk.hpp"
+
+namespace quire {
+namespace {
+
+/// Naming Disabled, in any way, lets a query match the entities that have it.
+AccessDescriptor even_if_disabled(AccessDescriptor access) { return access.read_optional(ComponentId::of<Disabled>()); }
+
+}  // namespace
+
+class TransformPropagator::State {
+ public:
+  State(World& world, ComponentId local, ComponentId global, ComponentId link)
+      : rows_(world.query(even_if_disabled(AccessDescriptor().read(local).read(global)))),
+        without_global_(world.query(even_if_disabled(AccessDescriptor().with(local).without(global)))),
+        moved_(world.query(even_if_disabled(AccessDescriptor().changed(local)))),
+        overwritten_(world.query(even_if_disabled(AccessDescriptor().changed(global).with(local)))),
+        reparented_(world.query(even_if_disabled(AccessDescriptor().changed(link)))),
+        with_local_(world.watch(even_if_disabled(AccessDescriptor().with(local)))),
+        with_parent_(world.watch(even_if_disabled(AccessDescriptor().with(link)))) {}
+
+  std::size_t run() {
+    detail::Plan& rows = rows_.handle().plan();
+    detail::Core& core = rows.live_core();
+    if (core.queue.busy()) {
+      detail::fail(
+          "transforms were propagated inside a loop or a hook. Let it end first, or use sync_global_transform");
+    }
+    // A hook of the new GlobalTransforms may spawn more entities that lack one.
+    while (!without_global_.empty()) core.owner->set_all(without_global_, GlobalTransform{});
+
+    // If the last run ran out of memory, the changes that it had read are lost.
+    const bool interrupted = std::exchange(running_, true);
+    const bool all_moved = collect_changes(core) == rows.count() || interrupted;
+    const std::size_t written = changed_.empty() && !interrupted ? 0 : update(detail::Hierarchy(core), rows, all_moved);
+    if (written != 0) overwritten_.handle().state()->advance();  // past what was just written
+    running_ = false;
+    return written;
+  }
+
+ private:
+  /// Changes whenever a pointer or a parent in the table may have.
+  struct Structure {
+    std::uint64_t row_changes = 0;
+    std::uint64_t link_changes = 0;
+
+    bool operator==(const Structure&) const = default;
+  };
+
+  /// Returns how many Transforms changed.
+  std::size_t collect_changes(const detail::Core& core) {
+    changed_.clear();
+    changed_count_ = 0;
+    const auto add = [&](std::span<const Entity> ids) {
+      changed_.push_back(ids);
+      changed_count_ += ids.size();
+    };
+    const auto add_run = [&](const Run& run) { add(run.entities()); };
+    moved_.each_run(add_run);
+    const std::size_t moved = changed_count_;
+    // A restore may bring back a stale GlobalTransform beside a Transform that it had no need to copy.
+    overwritten_.each_run(add_run);
+    reparented_.each_run(add_run);
+
+    bereft_.clear();
+    const auto add_if_alive = [&](Entity entity) {
+      if (core.entities.find(entity) != nullptr) bereft_.push_back(entity);
+    };
+    with_local_.left(add_if_alive);
+    with_parent_.left(add_if_alive);
+    if (!bereft_.empty()) add(bereft_);
+    return moved;
+  }
+
+  std::size_t update(const detail::Hierarchy& tree, detail::Plan& rows, bool all_moved) {
+    const std::size_t count = rows.count();
+    const Structure now{rows.builds(), tree.edits()};
+    // The table pays early if it is current or looks like lasting. One that serves a single pass must save more.
+    const bool settled = std::exchange(last_seen_, now) == now;
+    const std::size_t walk_limit = settled ? count / 16 : count / 2;
+    if (!all_moved && changed_count_ <= walk_limit) {
+      if (const std::optional<std::size_t> written = walk_.update(tree, changed_, walk_limit)) return *written;
+    }
+
+    if (in_table_ != now) {
+      table_.rebuild(tree, rows);
+      in_table_ = now;
+    }
+    if (!all_moved) return table_.update(tree, rows, changed_);
+    table_.update_all(tree, rows);
+    return count;
+  }
+
+  UntypedQuery rows_;
+  UntypedQuery without_global_;
+  UntypedQuery moved_;
+  UntypedQuery overwritten_;
+  UntypedQuery reparented_;
+  UntypedWatch with_local_;
+  UntypedWatch with_parent_;
+
+  std::vector<std::span<const Entity>> changed_;
+  std::size_t changed_count_ = 0;
+  /// Those that lost their Transform or their parent.
+  std::vector<Entity> bereft_;
+  bool running_ = false;
+
+  detail::SubtreeWalk walk_;
+  detail::NodeTable table_;
+  Structure last_seen_;
+  Structure in_table_;
+};
+
+TransformPropagator::TransformPropagator(World& world)
+    : state_(std::make_unique<State>(world, ComponentId::of<Transform>(), ComponentId::of<GlobalTransform>(),
+                                     ComponentId::of<Related<ChildOf>>())) {}
+TransformPropagator::TransformPropagator(TransformPropagator&& other) noexcept = default;
+TransformPropagator& TransformPropagator::operator=(TransformPropagator&& other) noexcept = default;
+TransformPropagator::~TransformPropagator() = default;
+
+std::size_t TransformPropagator::run() {
+  if (!state_) detail::fail("a TransformPropagator was used after it was moved from");
+  return state_->run();
+}
+
+}  // namespace quire

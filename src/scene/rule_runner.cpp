@@ -1,0 +1,96 @@
+#include "scene/rule_runner.hpp"
+
+#include <algorithm>
+
+namespace quire::detail {
+
+RuleRunner::RuleRunner(Core& core, const RuleSpec& spec)
+    : core_(&core), spec_(spec), query_(core, spec), states_(core, spec.name), actions_(core, spec, states_) {}
+
+void RuleRunner::count_down(double seconds) {
+  for (const Entity entity : states_.entities()) {
+    if (!states_.get(entity).resting()) continue;
+    RuleState& state = states_.write(entity);
+    if (state.rest_ticks != 0) --state.rest_ticks;
+    state.rest_seconds = std::max(0.0, state.rest_seconds - seconds);
+  }
+}
+
+RuleRunner::Change RuleRunner::wanted_by(const Cell* run, std::size_t row, const RuleState& state) const {
+  const World& world = *core_->owner;
+  const Entity entity = run[0].ids[row];
+  if (state.held) {
+    const bool leaves =
+        !state.resting() && (spec_.leave ? spec_.leave(world, run, row) : !spec_.enter(world, run, row));
+    if (leaves) return Change::leave;
+    return actions_.in_force(entity) ? Change::none : Change::reapply;
+  }
+  if (state.resting() || query_.bars(entity) || !spec_.enter(world, run, row)) return Change::none;
+  return spec_.leave && spec_.leave(world, run, row) ? Change::none : Change::enter;
+}
+
+void RuleRunner::request(Entity entity, const RuleState& state, Change change) {
+  if (change != Change::none) {
+    requests_.push_back({entity, state.waited, change});
+  } else if (state.waited != 0) {
+    states_.write(entity).waited = 0;
+  }
+}
+
+void RuleRunner::collect_requests() {
+  requests_.clear();
+  for (const Entity entity : states_.entities()) {
+    if (query_.contains(entity)) continue;
+    const RuleState state = states_.get(entity);
+    const bool leaves = state.held && !state.resting() && !query_.overlooks(entity);
+    request(entity, state, leaves ? Change::leave : Change::none);
+  }
+  query_.each_run([&](const Cell* run) {
+    for (std::size_t row = 0; row < run[1].rows; ++row) {
+      const RuleState state = states_.get(run[0].ids[row]);
+      request(run[0].ids[row], state, wanted_by(run, row, state));
+    }
+  });
+}
+
+void RuleRunner::keep_within_budget() {
+  // By ids and not by rows, whose order a file does not keep.
+  const auto sooner = [](const Request& left, const Request& right) {
+    return left.waited != right.waited ? left.waited > right.waited : left.entity.index() < right.entity.index();
+  };
+  if (requests_.size() > spec_.budget) {
+    const auto put_off = requests_.begin() + static_cast<std::ptrdiff_t>(spec_.budget);
+    std::ranges::nth_element(requests_, put_off, sooner);
+    for (const Request& request : std::span(put_off, requests_.end())) ++states_.write(request.entity).waited;
+    requests_.erase(put_off, requests_.end());
+  }
+  std::ranges::sort(requests_, sooner);
+}
+
+// The entity counts as held from before the first action until after the last is undone, so that if a hook or a
+// constructor throws, a later tick finishes the job.
+void RuleRunner::carry_out(const Request& request) {
+  if (request.change == Change::leave) actions_.undo(request.entity);
+  RuleState& state = states_.write(request.entity);
+  state.held = request.change != Change::leave;
+  state.waited = 0;
+  if (request.change != Change::reapply) {
+    state.rest_ticks = spec_.dwell_ticks;
+    state.rest_seconds = spec_.dwell_seconds;
+  }
+  if (state.held) actions_.apply(request.entity);
+}
+
+std::size_t RuleRunner::run(double seconds) {
+  // What the hooks ask for is queued, and so waits until the rule has finished with every entity.
+  Scope scope(*core_);
+  count_down(seconds);
+  collect_requests();
+  keep_within_budget();
+  for (const Request& request : requests_) carry_out(request);
+  states_.erase_idle();
+  scope.finish();
+  return requests_.size();
+}
+
+}  // namespace quire::detail
