@@ -56,29 +56,31 @@ constexpr Lifetime field_by_field{
     .destroy = [](const TypeInfo& type, void* value) noexcept { destroy_fields(type.fields, value); },
 };
 
-/// Owns what the TypeInfo of a declared component points to. The registry keeps it through `type`.
-struct DeclaredType {
-  TypeInfo type;
+/// The TypeInfo of a declared component, with all that it points to.
+struct DeclaredType : TypeInfo {
   std::vector<std::string> names;
-  std::vector<Field> fields;
+  std::vector<Field> members;
   std::optional<TemporaryValue> default_value;
+  Traits traits;
 
-  explicit DeclaredType(const std::vector<FieldDeclaration>& declared) {
-    type.kind = TypeKind::structure;
-    type.trivial = true;
-    type.empty = declared.empty();
-    type.lifetime = field_by_field;
-    names.reserve(declared.size());
-    for (const FieldDeclaration& field : declared) {
-      const std::size_t offset = round_up(type.size, field.type->alignment);
-      fields.push_back({names.emplace_back(field.name), offset, field.type});
-      type.size = offset + field.type->size;
-      type.alignment = std::max(type.alignment, field.type->alignment);
-      type.trivial = type.trivial && field.type->trivial;
-      if (field.type->lifetime.copy_construct == nullptr) type.lifetime.copy_construct = nullptr;
+  explicit DeclaredType(const ComponentDeclaration& declaration)
+      : traits{declaration.attributes, nullptr, declaration.migrate} {
+    kind = TypeKind::structure;
+    trivial = true;
+    empty = declaration.fields.empty();
+    lifetime = field_by_field;
+    evolution = [](const TypeInfo& self) { return static_cast<const DeclaredType&>(self).traits; };
+    names.reserve(declaration.fields.size());
+    for (const FieldDeclaration& declared : declaration.fields) {
+      const std::size_t offset = round_up(size, declared.type->alignment);
+      members.push_back({names.emplace_back(declared.name), offset, declared.type});
+      size = offset + declared.type->size;
+      alignment = std::max(alignment, declared.type->alignment);
+      trivial = trivial && declared.type->trivial;
+      if (declared.type->lifetime.copy_construct == nullptr) lifetime.copy_construct = nullptr;
     }
-    type.size = round_up(std::max<std::size_t>(type.size, 1), type.alignment);
-    type.fields = fields;
+    size = round_up(std::max<std::size_t>(size, 1), alignment);
+    fields = members;
   }
 };
 
@@ -93,6 +95,7 @@ Result<void> check(const ComponentDeclaration& declaration) {
   if ((attributes.exclusive || attributes.acyclic || attributes.cascade) && !declaration.fields.empty()) {
     return refuse("a relation has no fields");
   }
+  if (declaration.migrate && attributes.version == 0) return refuse("a migration needs a version above 0");
   std::set<std::string_view> names;
   for (const FieldDeclaration& field : declaration.fields) {
     if (field.name.empty()) return refuse("a field has no name");
@@ -120,20 +123,20 @@ bool same_fields(const TypeInfo& left, const TypeInfo& right) {
 
 Result<ComponentId> declare_component(const ComponentDeclaration& declaration) {
   if (const Result<void> checked = detail::check(declaration); !checked) return checked.error();
-  auto declared = std::make_unique<detail::DeclaredType>(declaration.fields);
+  auto declared = std::make_unique<detail::DeclaredType>(declaration);
   void* default_value = nullptr;
-  if (declaration.initialize && !declared->type.empty) {
-    default_value = declared->default_value.emplace(declared->type).get();
-    declared->type.lifetime.construct(declared->type, default_value);
+  if (declaration.initialize && !declared->empty) {
+    default_value = declared->default_value.emplace(*declared).get();
+    declared->lifetime.construct(*declared, default_value);
     declared->default_value->adopt();
     declaration.initialize(default_value);
   }
   const detail::Component& component =
-      detail::process().registry.declare(declaration.name, declared->type, declaration.attributes, default_value);
-  if (component.type == &declared->type) {
+      detail::process().registry.declare(declaration.name, *declared, declaration.attributes, default_value);
+  if (component.type == declared.get()) {
     static_cast<void>(declared.release());  // NOLINT(bugprone-unused-return-value): the registry holds it now
   } else if (!component.spelling.empty() || component.attributes != declaration.attributes ||
-             !detail::same_fields(*component.type, declared->type)) {
+             !detail::same_fields(*component.type, *declared)) {
     return Error(ErrorCode::already_exists, detail::text("cannot declare the component \"", declaration.name,
                                                          "\": a different component has that name"));
   }

@@ -4,12 +4,18 @@
 #include <array>
 #include <cstdint>
 #include <new>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "quire/core/detail/function.hpp"
+#include "quire/core/error.hpp"
+
 namespace quire {
+
+class SavedValue;
 
 /// An area of a program that components belong to. Make your own with `constexpr quire::Domain ai{"ai"};`.
 /// Two domains with one name are the same.
@@ -40,6 +46,14 @@ inline constexpr Domain Domain::physics{"physics"};
 inline constexpr Domain Domain::audio{"audio"};
 inline constexpr Domain Domain::ui{"ui"};
 
+/// A field that older files know by another name.
+struct RenamedField {
+  std::string from;
+  std::string to;
+
+  friend bool operator==(const RenamedField&, const RenamedField&) = default;
+};
+
 /// The attributes of one component, as the registry holds them.
 struct Attributes {
   bool pooled = false;
@@ -50,16 +64,23 @@ struct Attributes {
   bool acyclic = false;
   bool cascade = false;
   std::vector<Domain> domains{};
+  bool transient = false;
+  std::vector<std::string> formerly{};
+  std::vector<RenamedField> renamed{};
+  std::uint32_t version = 0;
 
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
 
 namespace detail {
 
+using Migration = Function<Result<void>(void* value, const SavedValue& old)>;
+
 /// What the attributes of a description write to.
 struct Traits {
   Attributes attributes;
   void (*make_default)(void* memory) = nullptr;
+  Migration migrate;
 };
 
 struct Attribute {};
@@ -106,6 +127,49 @@ struct MakeDefault : MakesDefault {
   }
 };
 
+struct Formerly : Attribute {
+  std::string_view name;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.attributes.formerly.emplace_back(name);
+  }
+};
+
+/// Marks the attributes that a reader needs wherever the type appears, inside other values too.
+struct Evolves : Attribute {};
+
+struct Renamed : Evolves {
+  std::string_view from;
+  std::string_view to;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.attributes.renamed.push_back({std::string(from), std::string(to)});
+  }
+};
+
+template <class F>
+struct Version : Evolves {
+  std::uint32_t number;
+  F migrate;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    static_assert(std::is_invocable_v<const F&, T&, const SavedValue&>,
+                  "quire: a migration takes (T& value, const quire::SavedValue& old)");
+    traits.attributes.version = number;
+    traits.migrate = [run = migrate](void* value, const SavedValue& old) -> Result<void> {
+      if constexpr (std::is_void_v<std::invoke_result_t<const F&, T&, const SavedValue&>>) {
+        run(*static_cast<T*>(value), old);
+        return {};
+      } else {
+        return run(*static_cast<T*>(value), old);
+      }
+    };
+  }
+};
+
 }  // namespace detail
 
 /// Lives in a sparse set instead of in pages, so adding and removing it moves no other component.
@@ -115,6 +179,8 @@ inline constexpr detail::Flag<&Attributes::pooled> pooled{};
 inline constexpr detail::Flag<&Attributes::move_only> move_only{};
 /// Its value is printed by World::describe; otherwise only its name is.
 inline constexpr detail::Flag<&Attributes::debuggable> debuggable{};
+/// Left out of files and of checksums. As a resource, it keeps its value through a load.
+inline constexpr detail::Flag<&Attributes::transient> transient{};
 /// Putting it on an entity is a failure.
 inline constexpr detail::Flag<&Attributes::resource_only> resource_only{};
 /// A resource or on entities, which is also the default.
@@ -139,6 +205,20 @@ template <class... Domains>
 template <class F>
 [[nodiscard]] constexpr detail::MakeDefault<F> make_default(F make) {
   return {{}, std::move(make)};
+}
+
+/// Older files know the component by this name. List it once for each name that the component has had.
+[[nodiscard]] constexpr detail::Formerly formerly(std::string_view name) { return {{}, name}; }
+
+/// Older files know the field `to` as `from`. A field that is renamed again takes a second of these.
+[[nodiscard]] constexpr detail::Renamed renamed(std::string_view from, std::string_view to) { return {{}, from, to}; }
+
+/// For a change of meaning. A type without this is at version 0. A value that was saved under a lower version gets
+/// the fields that still match, and then goes to `migrate(T& value, const SavedValue& old)`, which returns nothing or
+/// a Result<void>. A field that `migrate` looks up in `old` no longer counts as lost.
+template <class F>
+[[nodiscard]] constexpr detail::Version<F> version(std::uint32_t number, F migrate) {
+  return {{}, number, std::move(migrate)};
 }
 
 }  // namespace quire

@@ -7,6 +7,7 @@
 
 #include "quire/core/component.hpp"
 #include "quire/core/detail/preprocessor.hpp"
+#include "quire/core/saved_value.hpp"
 
 /// Describes and registers a component. Write it right after the type, in the type's namespace:
 ///
@@ -16,8 +17,8 @@
 #define QUIRE_COMPONENT(Type, name, members, ...) \
   QUIRE_DETAIL_DESCRIBE(Type, true, name, members __VA_OPT__(, ) __VA_ARGS__) QUIRE_DETAIL_REGISTER(Type)
 
-/// Describes a value that lives inside components, events or messages. Of the attributes, only move_only and
-/// unchecked_members apply.
+/// Describes a value that lives inside components, events or messages. Of the attributes, only move_only,
+/// unchecked_members, renamed and version apply.
 #define QUIRE_FIELDS(Type, members, ...) \
   QUIRE_DETAIL_DESCRIBE(Type, false, "", members __VA_OPT__(, ) __VA_ARGS__) static_assert(true)
 

@@ -19,6 +19,10 @@ enum class ErrorCode : std::uint8_t {
   busy = 6,              ///< The call cannot be made inside a loop or a hook.
   corrupt = 7,           ///< Data breaks its own rules.
   limit_exceeded = 8,    ///< A documented limit was passed.
+  io = 9,                ///< The operating system could not read or write a file.
+  too_new = 10,          ///< The data was written by a later version of Quire or of a component.
+  would_lose_data = 11,  ///< A value would be dropped or narrowed, and the caller has not allowed it.
+  incompatible = 12,     ///< The data is sound, but this program's types cannot take it.
 };
 
 /// Why an input was refused.

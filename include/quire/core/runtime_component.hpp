@@ -23,6 +23,8 @@ struct ComponentDeclaration {
   Attributes attributes{};
   /// Optional. Turns a value whose fields are zero or empty into the component's default value. It runs once.
   detail::Function<void(void* value)> initialize{};
+  /// Optional. As in quire::version, for values that were saved under a version below `attributes.version`.
+  detail::Function<Result<void>(void* value, const SavedValue& old)> migrate{};
 };
 
 /// Registers a component for the rest of the process. Declaring the same name, fields and attributes again gives the

@@ -46,6 +46,8 @@ struct Lifetime {
 
 namespace detail {
 
+struct Traits;
+
 /// How generic code reaches inside the kinds that own memory. Each kind fills only the functions that name it.
 struct ContainerAccess {
   // vector, optional, map
@@ -84,6 +86,8 @@ struct TypeInfo {
   std::int64_t period_numerator = 1;
   std::int64_t period_denominator = 1;
   const detail::ContainerAccess* access = nullptr;
+  /// For the library's own use. Set for a structure that has renamed fields or a version.
+  detail::Traits (*evolution)(const TypeInfo& type) = nullptr;
 
   /// Null if no listed field has that name.
   [[nodiscard]] constexpr const Field* field(std::string_view name) const noexcept {

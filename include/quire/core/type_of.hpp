@@ -272,6 +272,9 @@ consteval TypeInfo reflect() {
   if constexpr (kind == TypeKind::structure) {
     type.fields = fields_of<T>;
     type.transparent = Transparent<T> && !is_tag<T>;
+    if constexpr (DescriptionOf<T>::evolves) {
+      type.evolution = [](const TypeInfo&) { return quire_description(TypeTag<T>{}).traits; };
+    }
   } else if constexpr (kind == TypeKind::custom) {
     type.element = field_type<typename Codec<T>::Stored>();
     type.access = &container_access<T>;

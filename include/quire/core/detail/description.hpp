@@ -26,6 +26,7 @@ struct Description {
   static constexpr bool is_acyclic = lists<decltype(acyclic), Given...>;
   static constexpr bool is_unchecked = lists<Unchecked, Given...>;
   static constexpr bool has_default = lists<MakesDefault, Given...>;
+  static constexpr bool evolves = lists<Evolves, Given...>;
 
   std::string_view name;
   Traits traits;
