@@ -4,6 +4,7 @@ quire_add_library(quire core schedule)
 target_link_libraries(quire PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 quire_export_dependency(Threads)
 
+quire_add_optional(tbb OPTION QUIRE_BUILD_TBB NEEDS TBB libtbb-dev)
 quire_add_optional(scene OPTION QUIRE_BUILD_SCENE NEEDS glm libglm-dev)
 quire_add_optional(codec OPTION QUIRE_BUILD_CODEC NEEDS xxHash libxxhash-dev)
 quire_add_optional(save OPTION QUIRE_BUILD_SAVE USES codec NEEDS nlohmann_json nlohmann-json3-dev)

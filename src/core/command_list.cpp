@@ -70,6 +70,18 @@ Command& CommandList::push(const Command& command) {
   return *made;
 }
 
+void CommandList::append(CommandList& other) noexcept {
+  if (other.first_ == nullptr) return;
+  (last_ != nullptr ? last_->next : first_) = std::exchange(other.first_, nullptr);
+  last_ = std::exchange(other.last_, nullptr);
+  size_ += std::exchange(other.size_, 0);
+  Block* oldest = other.block_;
+  while (oldest->previous != nullptr) oldest = oldest->previous;
+  oldest->previous = std::exchange(block_, std::exchange(other.block_, nullptr));
+  free_ = std::exchange(other.free_, nullptr);
+  free_bytes_ = std::exchange(other.free_bytes_, 0);
+}
+
 Command* CommandList::pop() noexcept {
   Command* command = first_;
   if (command == nullptr) return nullptr;
@@ -97,10 +109,12 @@ void CommandList::clear() noexcept {
   batch_ = 0;
 }
 
-Pending CommandList::pending(const Command& spawn) {
+std::uint64_t CommandList::batch() {
   if (batch_ == 0) batch_ = process().command_batches.fetch_add(1, std::memory_order_relaxed) + 1;
-  return {&spawn, batch_};
+  return batch_;
 }
+
+Pending CommandList::pending(const Command& spawn) { return {&spawn, batch()}; }
 
 Subject CommandList::subject(const CommandTarget& target) const {
   if (!target.is_pending_) return {target.entity_};

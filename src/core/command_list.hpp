@@ -38,6 +38,8 @@ inline Entity Subject::resolve() const noexcept { return spawn != nullptr ? spaw
 class CommandList {
  public:
   CommandList() = default;
+  /// A list that will be appended to `whole`, and whose Pendings are good there.
+  explicit CommandList(CommandList* whole) : batch_(whole->batch()) {}
   CommandList(const CommandList&) = delete;
   CommandList& operator=(const CommandList&) = delete;
   ~CommandList() { clear(); }
@@ -45,6 +47,9 @@ class CommandList {
   /// Appends a copy of `command` that owns what it points to: values are moved or copied in as each says, the
   /// callback is moved, and the query is shared. If a constructor throws, nothing is appended.
   Command& push(const Command& command);
+
+  /// Takes over the commands of `other`, and its memory.
+  void append(CommandList& other) noexcept;
 
   /// The oldest command, which stays readable until clear(). Null if none is left.
   [[nodiscard]] Command* pop() noexcept;
@@ -68,6 +73,7 @@ class CommandList {
     std::size_t bytes;
   };
 
+  std::uint64_t batch();
   void* allocate(std::size_t size, std::size_t alignment);
   const ComponentValue* stage(const Bundle& bundle, const ComponentValue* values, bool many_copies);
 

@@ -9,9 +9,22 @@ Commands::Commands(Commands&& other) noexcept = default;
 Commands& Commands::operator=(Commands&& other) noexcept = default;
 Commands::~Commands() = default;
 
-detail::CommandList& Commands::list() {
+detail::CommandList& Commands::own_list() {
   if (!list_) list_ = std::make_unique<detail::CommandList>();
   return *list_;
+}
+
+detail::CommandList& Commands::list() {
+  using detail::CommandList;
+  static constexpr detail::LaneType lane_type{
+      sizeof(CommandList),
+      [](void* memory, void* buffer) { ::new (memory) CommandList(&static_cast<Commands*>(buffer)->own_list()); },
+      [](void* lane, void* buffer) noexcept {
+        static_cast<Commands*>(buffer)->list_->append(*static_cast<CommandList*>(lane));
+        static_cast<CommandList*>(lane)->~CommandList();
+      }};
+  void* lane = lanes_.find(this, lane_type);
+  return lane != nullptr ? *static_cast<CommandList*>(lane) : own_list();
 }
 
 Pending Commands::record_spawn(const detail::Bundle& bundle, const ComponentValue* values) {

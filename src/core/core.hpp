@@ -6,6 +6,7 @@
 
 #include "core/archetype.hpp"
 #include "core/entity_table.hpp"
+#include "core/event_channels.hpp"
 #include "core/lookups.hpp"
 #include "core/memory.hpp"
 #include "core/observers.hpp"
@@ -15,6 +16,7 @@
 #include "core/queue.hpp"
 #include "core/relation.hpp"
 #include "core/resources.hpp"
+#include "core/task.hpp"
 #include "quire/core/world.hpp"
 
 namespace quire::detail {
@@ -83,12 +85,15 @@ struct Core final : StorageListener {
   PoolStore pools;
   Relations relations;
   Resources resources;
+  EventChannels events;
   Observers observers;
   PlanCache plans;
   Lookups lookups;
   std::shared_ptr<Anchor> anchor;
   /// Belongs to whoever copies the whole world: what it held at the last copy, so that the next can share with that.
   std::shared_ptr<void> last_copy;
+  /// Where par_each runs outside a system, or null for the pool that the process shares.
+  Executor* executor = nullptr;
   /// Guards the caches that the readers of a const World may fill.
   std::mutex mutex;
 };

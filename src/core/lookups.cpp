@@ -60,7 +60,7 @@ const void* look_up(const LookupTable& table, Entity entity) noexcept {
 }
 
 void* look_up_for_write(const LookupTable& table, Entity entity) {
-  return table.core != nullptr ? table.core->write(entity, *table.component.component()) : nullptr;
+  return table.core != nullptr ? table.core->owner->get_mut(entity, table.component) : nullptr;
 }
 
 }  // namespace quire::detail

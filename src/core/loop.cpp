@@ -6,6 +6,7 @@ namespace quire::detail {
 
 Loop::Loop(const QueryHandle& query, Writes writes) : writes_(writes), plan_(&query.plan()) {
   Core& core = *plan_->core();
+  check_query_use(core, plan_->terms());
   context_.core = &core;
   const std::vector<Cell>* runs = nullptr;
   core.queue.enter();
@@ -61,7 +62,7 @@ void Loop::close() noexcept {
   Plan& plan = *std::exchange(plan_, nullptr);
   if (writes_ == Writes::counted) {
     plan.note_writes(begin_, stop_run_, context_.own_version);
-    if (stop_run_ != end_) {
+    if (stop_run_ != end_ && stop_rows_ != 0) {
       SmallArray<Cell> reached(plan.stride());
       std::copy_n(stop_run_, plan.stride(), reached.begin());
       reached[1].rows = stop_rows_;

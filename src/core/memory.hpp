@@ -4,6 +4,8 @@
 #include <memory_resource>
 #include <vector>
 
+#include "quire/core/detail/lanes.hpp"
+
 #if defined(__SANITIZE_ADDRESS__)
 #define QUIRE_ADDRESS_SANITIZER
 #elif defined(__has_feature)
@@ -15,10 +17,6 @@
 namespace quire::detail {
 
 inline constexpr std::size_t cache_line = 64;
-
-/// The heap, behind a bounded cache of freed blocks. A world gives memory back as soon as maintain() finds it unused;
-/// the cache spares it the page faults of getting that memory again a frame later. Any thread may use it.
-[[nodiscard]] std::pmr::memory_resource& default_memory();
 
 /// A vector for the length of one call, which in a steady state does not reach the heap.
 template <class T>

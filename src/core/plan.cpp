@@ -36,9 +36,8 @@ Plan::Plan(Core& core, std::span<const Term> terms, DomainFilters domains)
 void Plan::add_term(const Term& term) {
   const Component& component = component_of(term.component).as_filter();
   if (term.has_column()) {
-    const bool writes = term.kind == TermKind::write || term.kind == TermKind::write_on_demand;
     for (const Source& other : sources_) {
-      const bool either_writes = writes || other.kind == TermKind::write || other.kind == TermKind::write_on_demand;
+      const bool either_writes = term.writes() || Term{{}, other.kind}.writes();
       if (other.component == &component && either_writes && other.kind != TermKind::up && term.kind != TermKind::up) {
         fail(text("a query passes ", component.name, " twice, and writes it. Name it once"));
       }

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/registry.hpp"
+#include "quire/core/detail/query_handle.hpp"
 #include "quire/core/error.hpp"
 
 namespace quire::detail {
@@ -14,6 +15,8 @@ struct Process {
   std::atomic<FailureHandler> failure_handler{nullptr};
   /// Numbers each batch of commands, so that a stale Pending is recognised.
   std::atomic<std::uint64_t> command_batches{0};
+  std::mutex term_lists_mutex;
+  std::vector<std::vector<Term>> term_lists;
 };
 
 /// The same object in a program and in its plugins, even if each links its own copy of the static library.

@@ -1,9 +1,17 @@
 #include "quire/core/detail/query_handle.hpp"
 
 #include "core/core.hpp"
+#include "core/process.hpp"
 #include "core/query_state.hpp"
 
 namespace quire::detail {
+
+std::span<const Term> intern_terms(std::vector<Term> terms) {
+  const std::scoped_lock lock(process().term_lists_mutex);
+  std::vector<std::vector<Term>>& lists = process().term_lists;
+  const auto known = std::ranges::find(lists, terms);
+  return known != lists.end() ? *known : lists.emplace_back(std::move(terms));
+}
 
 void note_write(const WriteContext& context, Entity entity, ComponentId component) {
   context.core->write(entity, *component.component(), context.own_version);
@@ -42,6 +50,12 @@ Plan& QueryHandle::plan() const {
   if (!plan_) fail("a query was used after it was moved from");
   static_cast<void>(plan_->live_core());
   return *plan_;
+}
+
+std::vector<Term> QueryHandle::access() const {
+  std::vector<Term> terms = plan().terms();
+  if (state_ && state_->sort_key) terms.push_back({state_->sort_key, TermKind::changed});
+  return terms;
 }
 
 namespace {
@@ -86,6 +100,7 @@ bool QueryHandle::contains(Entity entity) const {
 }
 
 WriteContext QueryHandle::fetch(Entity entity, Cell* run) const {
+  check_query_use(*plan().core(), plan_->terms());
   if (!fetch_quietly(*this, entity, run)) return {};
   plan_->note_writes(run, run + plan_->stride(), 0);
   return {plan_->core()};
@@ -117,6 +132,7 @@ QueryHandle QueryHandle::sorted_by(ComponentId key, Function<bool(const void*, c
   if (std::ranges::find(terms, has_key) == terms.end()) terms.push_back(has_key);
   Core& core = *plan_->core();
   QueryHandle made = derived(core.plans.find(terms, plan_->domains()), true);
+  made.state_->sort_key = key;
   made.state_->ordering = order_by_key(core, component_of(key), std::move(less));
   return made;
 }

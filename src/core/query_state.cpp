@@ -21,11 +21,16 @@ QueryState::QueryState(std::shared_ptr<Plan> matched, const QueryState* model) :
   }
   if (has_up_) ancestors_.resize(plan->sources().size());
   if (plan->core() == nullptr) return;
+  if (model == nullptr && !readers_.empty()) {
+    check_alone(*plan->core(), "make a query that follows changes or sorts",
+                "Take it as a parameter, or make it beforehand, capture it and declare it with uses(query)");
+  }
   if (model != nullptr) {
     readers_ = model->readers_;
     has_run_ = model->has_run_;
     unvisited_ = model->unvisited_;
     links = model->links;
+    sort_key = model->sort_key;
     if (model->ordering) ordering = model->ordering->clone();
   }
   for (Reader& reader : readers_)

@@ -38,6 +38,8 @@ struct QueryState {
   std::shared_ptr<Plan> plan;
   std::vector<LinkFilter> links;
   std::unique_ptr<Ordering> ordering;
+  /// Null unless the ordering is by a component.
+  ComponentId sort_key;
   /// Held during all of the above, so that threads which only read may share a query.
   std::recursive_mutex mutex;
   /// Passes that are under way, and may be walking the ordering's runs.

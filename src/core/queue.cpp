@@ -120,6 +120,7 @@ bool Queue::submit(Command& command) {
 }
 
 Command& Queue::push(const Command& command) {
+  check_alone_to_change(core_);
   const Entity subject = command.subject.entity;
   // An entity whose values cannot be staged will never get a row.
   OnExit unspawn([&] {

@@ -29,6 +29,16 @@ void UntypedQuery::each_run(detail::FunctionRef<void(const Run&)> callback) cons
   loop.finish();
 }
 
+void UntypedQuery::par_each_run(detail::FunctionRef<void(const Run&)> callback) const {
+  const std::size_t stride = handle_.plan().stride();
+  detail::run_in_parallel(
+      handle_, nullptr,
+      [&](const detail::Cell* begin, const detail::Cell* end, const detail::WriteContext& /*context*/) {
+        for (const detail::Cell* run = begin; run != end; run += stride)
+          callback(Run(run, stride - detail::run_header));
+      });
+}
+
 bool UntypedQuery::visit(Entity entity, detail::FunctionRef<void(const Run&)> callback) const {
   detail::SmallArray<detail::Cell> run(handle_.plan().stride());
   detail::Core* core = handle_.fetch(entity, run.data()).core;

@@ -9,6 +9,7 @@ namespace quire {
 namespace detail {
 
 Watcher::Watcher(Core& core, std::span<const Term> terms) {
+  check_alone(core, "make a watch", "Take it as a parameter");
   std::vector<Term> filters;
   bool needs_a_component = false;
   for (Term term : terms) {

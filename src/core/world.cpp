@@ -15,6 +15,15 @@ using detail::fail;
 using detail::Scope;
 using detail::text;
 
+namespace {
+
+Connection connect(Core& core, ComponentId component, detail::HookKind kind, World::HookFunction hook) {
+  check_alone_to_change(core);
+  return Connection(core.observers.connect(component_of(component).as_filter(), kind, std::move(hook)));
+}
+
+}  // namespace
+
 World::World() : World(WorldOptions{}) {}
 
 World::World(const WorldOptions& options) {
@@ -61,6 +70,7 @@ void World::destroy() noexcept {
     for (std::uint32_t row = page.next_row(0, true); row < page.used; row = page.next_row(row, true))
       erase_entity(core, page.ids[row]);
   }
+  core.events.discard();
   core.resources.clear();
   core.observers.disconnect_all();
   delete std::exchange(core_, nullptr);
@@ -107,9 +117,17 @@ bool World::has(Entity entity, ComponentId component) const {
   return core().find(entity, component_of(component).as_filter()) != nullptr;
 }
 const void* World::get(Entity entity, ComponentId component) const {
+  check_declared(core(), component, false, false);
   return core().find(entity, component_of(component));
 }
-void* World::get_mut(Entity entity, ComponentId component) { return core().write(entity, component_of(component)); }
+void* World::get_mut(Entity entity, ComponentId component) {
+  Core& parts = core();
+  if (parts.queue.busy()) {
+    check_random_write(parts, component);
+    check_declared(parts, component, false, true);
+  }
+  return parts.write(entity, component_of(component));
+}
 
 std::shared_ptr<const detail::LookupTable> World::lookup_table(ComponentId component) const {
   return core().lookups.find(component_of(component));
@@ -132,6 +150,7 @@ std::vector<StorageRun> World::storage(ComponentId component) const {
 }
 
 void* World::set_resource(const ComponentValue& value) {
+  check_alone_to_change(core());
   Scope scope(core());
   void* resource = core().resources.set(value);
   scope.finish();
@@ -141,10 +160,20 @@ void* World::set_resource(const ComponentValue& value) {
 void* World::set_resource(ComponentId component, const void* value) {
   return set_resource(ComponentValue::copy_of(component, value));
 }
-const void* World::resource(ComponentId component) const { return core().resources.find(component_of(component)); }
-void* World::resource_mut(ComponentId component) { return core().resources.write(component_of(component)); }
+
+const void* World::resource(ComponentId component) const {
+  check_declared(core(), component, true, false);
+  return core().resources.find(component_of(component));
+}
+
+void* World::resource_mut(ComponentId component) {
+  check_random_write(core(), component);
+  check_declared(core(), component, true, true);
+  return core().resources.write(component_of(component));
+}
 
 bool World::remove_resource(ComponentId component) {
+  check_alone_to_change(core());
   Scope scope(core());
   const bool removed = core().resources.remove(component_of(component));
   scope.finish();
@@ -170,20 +199,16 @@ UntypedQuery World::query(const AccessDescriptor& access) const {
 UntypedWatch World::watch(const AccessDescriptor& access) { return {core(), access.terms()}; }
 
 Connection World::on_add(ComponentId component, HookFunction hook) {
-  return Connection(
-      core().observers.connect(component_of(component).as_filter(), detail::HookKind::add, std::move(hook)));
+  return connect(core(), component, detail::HookKind::add, std::move(hook));
 }
 Connection World::on_replace(ComponentId component, HookFunction hook) {
-  return Connection(
-      core().observers.connect(component_of(component).as_filter(), detail::HookKind::replace, std::move(hook)));
+  return connect(core(), component, detail::HookKind::replace, std::move(hook));
 }
 Connection World::on_set(ComponentId component, HookFunction hook) {
-  return Connection(
-      core().observers.connect(component_of(component).as_filter(), detail::HookKind::set, std::move(hook)));
+  return connect(core(), component, detail::HookKind::set, std::move(hook));
 }
 Connection World::on_remove(ComponentId component, HookFunction hook) {
-  return Connection(
-      core().observers.connect(component_of(component).as_filter(), detail::HookKind::remove, std::move(hook)));
+  return connect(core(), component, detail::HookKind::remove, std::move(hook));
 }
 
 std::size_t World::maintain(std::size_t max_rows) {
@@ -206,7 +231,8 @@ WorldStats World::stats() const {
     stats.holes += std::size_t{parts.pages[id].used} - parts.pages[id].count;
   stats.bytes = sizeof(Core) + parts.memory.bytes() + parts.queue.heap_bytes() + parts.entities.heap_bytes() +
                 parts.archetypes.heap_bytes() + parts.pages.heap_bytes() + parts.pools.heap_bytes() +
-                parts.observers.heap_bytes() + parts.plans.heap_bytes() + parts.lookups.heap_bytes();
+                parts.observers.heap_bytes() + parts.plans.heap_bytes() + parts.lookups.heap_bytes() +
+                parts.events.heap_bytes();
   for (const detail::Relation* relation : parts.relations.all()) stats.bytes += relation->heap_bytes();
   stats.skipped_commands = parts.queue.skipped();
   return stats;

@@ -40,6 +40,7 @@ void place(Core& core, Entity entity, const Bundle& bundle, const ComponentValue
 }
 
 bool insert(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
+  check_alone_to_change(core);
   if (core.entities.find(entity) == nullptr) return false;
   if (!core.queue.busy() || (!core.queue.has_waiting(entity) && page_of(core.entities[entity].location) != 0 &&
                              has_all(core, entity, bundle))) {
@@ -91,6 +92,7 @@ std::size_t change_all(Core& core, const Command& command, F&& change) {
 
 Entity World::spawn_bundle(const Bundle& bundle, const ComponentValue* values) {
   if (core().queue.closed()) return {};
+  check_alone_to_change(core());
   const Entity entity = core().entities.create(0);
   place(core(), entity, bundle, values);
   return entity;
@@ -190,6 +192,7 @@ bool World::add(Entity entity, ComponentId component) {
 
 void* World::ensure(Entity entity, ComponentId component) {
   Core& parts = core();
+  check_alone_to_change(parts);
   if (parts.entities.find(entity) == nullptr) return nullptr;
   if (parts.queue.busy() && !parts.queue.closed()) return parts.queue.ensure(entity, component_of(component));
   if (parts.find(entity, component_of(component)) == nullptr) add(entity, component);

@@ -275,9 +275,10 @@ void check_meddling() {
   EXPECT_EQ(world.query<A>().count(), 3U) << "a batch copies its argument once, and its rows from that copy";
 
   int meddled = 0;
+  Entity other;
   {
     World doomed;
-    const Entity other = doomed.spawn(Tracked{});
+    other = doomed.spawn(Tracked{});
     const auto too_late = [&] {
       ++meddled;
       doomed.despawn(other);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "quire/core/component_value.hpp"
+#include "quire/core/detail/lanes.hpp"
 #include "quire/core/query.hpp"
 
 namespace quire {
@@ -78,7 +79,8 @@ struct CommandReport {
 };
 
 /// Records changes to a world, to be made later. It owns the values that it is given, and is tied to no world.
-/// Each call means what World's call of the same name does.
+/// Each call means what World's call of the same name does. The threads of a par_each may record into one buffer, which
+/// gets their commands in the order of the rows when the pass ends.
 class Commands {
  public:
   Commands();
@@ -176,6 +178,7 @@ class Commands {
   using Kind = detail::CommandKind;
 
   detail::CommandList& list();
+  detail::CommandList& own_list();
   Pending record_spawn(const detail::Bundle& bundle, const ComponentValue* values);
   void record(Kind kind, const CommandTarget& target, const detail::Bundle& bundle, const ComponentValue* values);
   void record_all(Kind kind, const detail::QueryHandle& query, const detail::Bundle* bundle,
@@ -185,6 +188,7 @@ class Commands {
 
   std::unique_ptr<detail::CommandList> list_;
   std::size_t skipped_ = 0;
+  detail::Lanes lanes_;
 };
 
 }  // namespace quire

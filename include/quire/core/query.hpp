@@ -92,6 +92,28 @@ class Query {
     each_run(std::forward<F>(callback));
   }
 
+  /// Like each, with the rows shared among threads: those of the system's schedule, or outside a system those of the
+  /// schedule that last ran the world, or else one for each core. Commands and events from the callback keep the order
+  /// of the rows. Any other change to the world from there, or a write through a Lookup, is a failure.
+  template <class F>
+  void par_each(const F& callback) const& {
+    par_each_on(nullptr, callback);
+  }
+  template <class F>
+  void par_each(const F& callback) const&& {
+    detail::check_temporary_query<reads_changes>();
+    par_each_on(nullptr, callback);
+  }
+  template <class F>
+  void par_each(Executor& executor, const F& callback) const& {
+    par_each_on(&executor, callback);
+  }
+  template <class F>
+  void par_each(Executor& executor, const F& callback) const&& {
+    detail::check_temporary_query<reads_changes>();
+    par_each_on(&executor, callback);
+  }
+
   /// For `for (auto [a, b] : query)`. The pass lasts as long as the iterator.
   [[nodiscard]] detail::RowIterator<Rows, false> begin() const { return detail::RowIterator<Rows, false>(handle_); }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
@@ -154,6 +176,18 @@ class Query {
   [[nodiscard]] const detail::QueryHandle& handle() const noexcept { return handle_; }
 
  private:
+  template <class F>
+  void par_each_on(Executor* executor, const F& callback) const {
+    static_assert(!detail::writes_what_up_reads(detail::ColumnsOf<Terms...>{}),
+                  "quire: par_each would write an ancestor's value while another thread reads it. Use each");
+    detail::run_in_parallel(
+        handle_, executor,
+        [&](const detail::Cell* begin, const detail::Cell* end, const detail::WriteContext& context) {
+          detail::Progress progress{begin, end};
+          detail::run_rows<Rows>(progress, context, callback);
+        });
+  }
+
   detail::QueryHandle handle_;
 };
 

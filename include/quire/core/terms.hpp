@@ -165,6 +165,15 @@ consteval bool passes_a_write_twice(TypeList<Columns...> /*columns*/) {
   return (written_twice<Columns, Columns...> || ...);
 }
 
+template <class Column, class... All>
+inline constexpr bool is_written =
+    ((All::writes && std::is_same_v<typename Column::Component, typename All::Component>) || ...);
+
+template <class... Columns>
+consteval bool writes_what_up_reads(TypeList<Columns...> /*columns*/) {
+  return ((Columns::kind == TermKind::up && is_written<Columns, Columns...>) || ...);
+}
+
 template <class... Terms>
 using ColumnsOf = typename Concat<typename TermOf<Terms>::Columns...>::Type;
 
@@ -172,13 +181,13 @@ template <class... Terms>
 std::span<const Term> terms_of() {
   static_assert(!passes_a_write_twice(ColumnsOf<Terms...>{}),
                 "quire: a query passes one component twice, and writes it. Name it once");
-  // Never freed, so that queries still work while static objects are being destroyed.
-  static const std::vector<Term>* const terms = [] {
-    auto* made = new std::vector<Term>;
-    (TermOf<Terms>::append(*made), ...);
-    return made;
+  // The process owns the list, so that it is there while static objects are being destroyed.
+  static const std::span<const Term> terms = [] {
+    std::vector<Term> made;
+    (TermOf<Terms>::append(made), ...);
+    return intern_terms(std::move(made));
   }();
-  return *terms;
+  return terms;
 }
 
 }  // namespace detail

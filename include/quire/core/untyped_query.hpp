@@ -68,6 +68,8 @@ class UntypedQuery {
 
   /// Calls `callback(const Run&)` for each run.
   void each_run(detail::FunctionRef<void(const Run&)> callback) const;
+  /// The same on several threads, as Query::par_each.
+  void par_each_run(detail::FunctionRef<void(const Run&)> callback) const;
   /// Calls `callback(const Run&)` with a run of that one entity. False, with no call, if it does not match.
   bool visit(Entity entity, detail::FunctionRef<void(const Run&)> callback) const;
 

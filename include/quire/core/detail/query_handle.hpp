@@ -11,6 +11,10 @@
 #include "quire/core/detail/function.hpp"
 #include "quire/core/entity.hpp"
 
+namespace quire {
+class Executor;
+}
+
 namespace quire::detail {
 
 struct Core;
@@ -28,8 +32,12 @@ struct Term {
   std::uint16_t clause = 0;
 
   [[nodiscard]] bool has_column() const noexcept { return kind <= TermKind::up; }
+  [[nodiscard]] bool writes() const noexcept { return kind == TermKind::write || kind == TermKind::write_on_demand; }
   friend bool operator==(const Term&, const Term&) = default;
 };
+
+/// Keeps a list for the rest of the process.
+[[nodiscard]] std::span<const Term> intern_terms(std::vector<Term> terms);
 
 /// A run is a stretch of rows that lie together in every column. It is stored as consecutive cells: its ids, its
 /// number of rows, and then the address of each column, null for an absent optional one.
@@ -80,6 +88,8 @@ class QueryHandle {
   [[nodiscard]] Plan& plan() const;
   /// Null for a query that has no cursor, order or filter of its own.
   [[nodiscard]] QueryState* state() const noexcept { return state_.get(); }
+  /// Its terms, and a Changed term for each key that it sorts by.
+  [[nodiscard]] std::vector<Term> access() const;
 
  private:
   friend class Loop;
@@ -130,5 +140,9 @@ class Loop {
   std::shared_ptr<QueryState> state_;
   std::vector<Cell> cells_;
 };
+
+/// Makes one pass over a query, handing stretches of its runs to the threads of an executor. With none it picks one.
+void run_in_parallel(const QueryHandle& query, Executor* executor,
+                     FunctionRef<void(const Cell* begin, const Cell* end, const WriteContext& context)> visit);
 
 }  // namespace quire::detail

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "quire/schedule/detail/system_function.hpp"
+
+namespace quire {
+namespace detail {
+
+/// Stands for a type that could not be a component.
+template <class T>
+struct Captured {};
+
+template <class T>
+ComponentId id_of_state() {
+  using Type = std::remove_cvref_t<T>;
+  if constexpr (std::is_move_constructible_v<Type> && !std::is_array_v<Type>) {
+    return ComponentId::of<Type>();
+  } else {
+    return ComponentId::of<Captured<Type>>();
+  }
+}
+
+}  // namespace detail
+
+/// Says more about the system that Schedule::add has just made. It is good until that system is removed.
+/// Calling it during a tick is a failure.
+class SystemBuilder {
+ public:
+  explicit SystemBuilder(detail::System& system) noexcept : system_(&system) {}
+
+  /// Orders it against every system of that name, which may be added later, and may be in another stage.
+  SystemBuilder before(std::string_view name) const;
+  SystemBuilder after(std::string_view name) const;
+
+  /// Runs it only if `condition` returns true. A condition takes what a system does, and is asked in the system's turn,
+  /// unless an earlier one has said no.
+  template <class F>
+  SystemBuilder run_if(F condition) const {
+    return add_condition(detail::bind_function<true>(std::move(condition), setup()));
+  }
+
+  /// Runs it on the thread that called tick. Other systems may still run beside it.
+  SystemBuilder main_thread() const;
+
+  /// Declares state that it has captured. Any type will do as a name; if it is a component or a resource, this covers
+  /// the resource and the values of all entities.
+  template <class... Ts>
+  SystemBuilder reads() const {
+    (reads(detail::id_of_state<Ts>()), ...);
+    return *this;
+  }
+  template <class... Ts>
+  SystemBuilder writes() const {
+    (writes(detail::id_of_state<Ts>()), ...);
+    return *this;
+  }
+  SystemBuilder reads(ComponentId id) const;
+  SystemBuilder writes(ComponentId id) const;
+
+  /// Declares a query that it has captured, such as a sorted one, with that query's filters.
+  template <class Q>
+  SystemBuilder uses(const Q& query) const {
+    setup().use_query(query.handle().access());
+    return *this;
+  }
+  SystemBuilder uses(const AccessDescriptor& access) const;
+
+ private:
+  friend class Schedule;
+
+  /// Also marks the schedule's graph as out of date.
+  [[nodiscard]] detail::System& edit() const;
+  [[nodiscard]] detail::SystemSetup setup() const { return detail::SystemSetup(edit()); }
+  SystemBuilder add_condition(std::unique_ptr<detail::SystemFunction> condition) const;
+
+  detail::System* system_;
+};
+
+}  // namespace quire

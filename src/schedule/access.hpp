@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "quire/core/detail/query_handle.hpp"
+
+namespace quire::detail {
+
+/// What one system may read and write.
+class Access {
+ public:
+  enum class Place : std::uint8_t { entities, resource, events };
+
+  void add(ComponentId id, Place place, bool writes);
+  void add_query(std::span<const Term> terms);
+
+  /// Whether it may read this, or write it, on some entities at least.
+  [[nodiscard]] bool allows(ComponentId id, Place place, bool writing) const noexcept;
+  /// Whether the order of two systems could change the result.
+  [[nodiscard]] bool conflicts_with(const Access& other) const noexcept;
+  /// The names of what they conflict over, or nothing.
+  [[nodiscard]] std::string describe_conflict(const Access& other) const;
+
+ private:
+  /// Which entities a query can match.
+  struct Filter {
+    std::vector<const Component*> required;
+    std::vector<const Component*> excluded;
+  };
+
+  struct Item {
+    const Component* component;
+    Place place;
+    bool writes;
+    std::size_t filter;
+  };
+
+  void add_item(const Item& item);
+  [[nodiscard]] bool collide(const Item& mine, const Access& other, const Item& theirs) const noexcept;
+
+  std::vector<Item> items_;
+  /// The first lets every entity through.
+  std::vector<Filter> filters_{1};
+  /// A bit for each component's index, modulo 64, which settles most pairs of systems at once.
+  std::uint64_t used_bits_ = 0;
+  std::uint64_t written_bits_ = 0;
+};
+
+}  // namespace quire::detail

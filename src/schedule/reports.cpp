@@ -1,0 +1,111 @@
+#include "schedule/reports.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace quire {
+namespace detail {
+namespace {
+
+/// The length of the well-formed UTF-8 character at the front, or 0.
+std::size_t character_length(std::string_view bytes) {
+  const auto byte = [&](std::size_t at) { return at < bytes.size() ? static_cast<unsigned char>(bytes[at]) : 0U; };
+  const auto length = static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(bytes[0])));
+  if (length == 0) return 1;
+  if (length == 1 || length > 4) return 0;
+  std::uint32_t code = byte(0) & (0x7FU >> length);
+  for (std::size_t at = 1; at < length; ++at) {
+    if ((byte(at) & 0xC0) != 0x80) return 0;
+    code = (code << 6) | (byte(at) & 0x3F);
+  }
+  constexpr std::array<std::uint32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+  return code >= smallest[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
+}
+
+/// Graphviz reads HTML entities in its strings.
+std::string graphviz_label(std::string_view name) {
+  std::string label;
+  for (const char letter : in_quotes(name)) label += letter == '&' ? "&amp;" : std::string(1, letter);
+  return label;
+}
+
+std::string table_line(std::string name, std::size_t width, const std::array<std::string, 4>& cells) {
+  name.resize(std::max(name.size(), width), ' ');
+  for (const std::string& cell : cells) name += std::string(11 - std::min<std::size_t>(cell.size(), 10), ' ') + cell;
+  return name + '\n';
+}
+
+}  // namespace
+
+std::string fixed_point(double number, int decimals) {
+  std::array<char, 64> digits{};
+  char* const end = digits.data() + digits.size();
+  return {digits.data(), std::to_chars(digits.data(), end, number, std::chars_format::fixed, decimals).ptr};
+}
+
+std::string printable(std::string_view name) {
+  std::string shown;
+  while (!name.empty()) {
+    const std::size_t length = static_cast<unsigned char>(name[0]) < 0x20 ? 0 : character_length(name);
+    shown += length != 0 ? name.substr(0, length) : "\xEF\xBF\xBD";
+    name.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
+}
+
+std::string in_quotes(std::string_view name) {
+  std::string quoted = "\"";
+  for (const char letter : printable(name)) {
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
+}
+
+std::string graphviz_of(std::span<const StageGraph> graphs, std::span<const Timing> stages) {
+  std::string dot = "digraph schedule {\n  node [shape=box];\n";
+  for (std::size_t stage = 0; stage < graphs.size(); ++stage) {
+    const std::vector<StageGraph::Node>& nodes = graphs[stage].nodes();
+    if (nodes.empty()) continue;
+    dot += text("  subgraph cluster_", stage, " {\n    label=", graphviz_label(stages[stage].name), ";\n");
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+      const System& system = *nodes[node].system;
+      const bool on_caller = system.runs_alone || system.main_thread;
+      dot += text("    s", system.number, " [label=", graphviz_label(system.name), on_caller ? ", style=bold" : "",
+                  "];\n");
+      for (const std::size_t leader : nodes[node].leaders) {
+        dot += text("    s", nodes[leader].system->number, " -> s", system.number,
+                    " [label=", graphviz_label(graphs[stage].reason(leader, node)), "];\n");
+      }
+    }
+    dot += "  }\n";
+  }
+  return dot + "}\n";
+}
+
+}  // namespace detail
+
+std::string Diagnostics::table() const {
+  std::size_t width = 16;
+  for (const auto* timings : {&stages_, &systems_}) {
+    for (const Timing& timing : *timings) width = std::max(width, timing.name.size() + 2);
+  }
+  std::string lines = detail::table_line("", width, {"last ms", "mean ms", "worst ms", "runs"});
+  const auto add = [&](const char* indent, const Timing& timing) {
+    lines += detail::table_line(indent + detail::printable(timing.name), width,
+                                {detail::fixed_point(timing.duration_ms, 3), detail::fixed_point(timing.mean_ms, 3),
+                                 detail::fixed_point(timing.worst_ms, 3), detail::text(timing.runs)});
+  };
+  for (const Timing& stage : stages_) {
+    if (std::ranges::find(systems_, stage.stage, &Timing::stage) != systems_.end()) add("", stage);
+    for (const Timing& system : systems_) {
+      if (system.stage == stage.stage) add("  ", system);
+    }
+  }
+  add("", frames_);
+  return lines + detail::text(overruns_, " overruns, ", skipped_commands_, " skipped commands, ", dropped_events_,
+                              " dropped events, ", dropped_steps_, " dropped steps\n");
+}
+
+}  // namespace quire

@@ -1,0 +1,153 @@
+// Running ticks, frames and steps.
+#include "schedule/runner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace quire::detail {
+
+Time& Runner::time() const {
+  // A system, a load or a restore may have taken it away.
+  Time* kept = world().resource_mut<Time>();
+  return kept != nullptr ? *kept : *world().set_resource(Time{});
+}
+
+Core& Runner::begin_run(const char* call) {
+  Core& core = world().core();
+  if (core.queue.busy()) {
+    fail(text(call, " was called inside a loop, a hook or a system that shares the world. Call it from outside"));
+  }
+  if (const Result<void> built = build(); !built) fail(built.error().message());
+  core.executor = executor_;
+  return core;
+}
+
+void Runner::record(Timing& timing, const Trace::Span& span) noexcept {
+  timing.duration_ms = std::chrono::duration<double, std::milli>(span.ended - span.started).count();
+  timing.mean_ms += (timing.duration_ms - timing.mean_ms) / static_cast<double>(++timing.runs);
+  timing.worst_ms = std::max(timing.worst_ms, timing.duration_ms);
+  trace.add(span);
+}
+
+void Runner::limit_backlogs(std::size_t first, std::size_t end) noexcept {
+  for (std::size_t place = first; place < end; ++place) {
+    for (const StageGraph::Node& node : graphs_[place].nodes()) {
+      for (const EventCursor& reader : node.system->readers) {
+        diagnostics_.dropped_events_ += reader.channel->limit(reader.reader, options.event_backlog);
+      }
+    }
+  }
+}
+
+void Runner::run_stage(std::size_t place) {
+  StageGraph& graph = graphs_[place];
+  if (graph.nodes().empty()) return;
+  QUIRE_ZONE(stage_names_[place]->c_str());
+  const Clock::time_point started = now_ != Clock::time_point{} ? now_ : Clock::now();
+  Clock::time_point now = started;
+  graph.run(world().core(), *executor_, now);
+
+  FirstException thrown;
+  // Events go first, so that those which hooks send follow those of the systems.
+  for (const StageGraph::Node& node : graph.nodes()) {
+    System& system = *node.system;
+    if (system.thrown) thrown.run([&] { system.thrown.rethrow(); });
+    if (!system.writers.empty()) thrown.run([&] { system.flush_events(); });
+    if (!system.ran) continue;
+    record(diagnostics_.systems_[system.number], {&system.name, "system", system.started, system.ended, system.thread});
+  }
+  limit_backlogs(place, place + 1);
+  for (const StageGraph::Node& node : graph.nodes()) {
+    for (Commands* commands : node.system->commands) {
+      const std::size_t skipped = commands->skipped();
+      thrown.run([&] { commands->apply(world()); });
+      diagnostics_.skipped_commands_ += commands->skipped() - skipped;
+    }
+  }
+  now_ = Clock::now();
+  record(diagnostics_.stages_[place], {stage_names_[place], "stage", started, now_, std::this_thread::get_id()});
+  thrown.rethrow();
+}
+
+void Runner::run_stages(std::size_t first, std::size_t end) {
+  for (std::size_t place = first; place < end; ++place) run_stage(place);
+}
+
+void Runner::run_physics() {
+  const OnExit leave([this, before = std::exchange(phase_, Phase::physics)] { phase_ = before; });
+  ++time().tick;
+  run_stages(physics_first_, physics_end_);
+}
+
+// Each step is maintained, because packing changes the order of rows, which must not depend on how steps fall in
+// frames.
+void Runner::run_step() {
+  now_ = {};
+  const OnExit restore_delta([this, before = std::exchange(time().delta, options.fixed_step)] {
+    if (phase_ != Phase::idle && anchor_->core != nullptr) time().delta = before;
+    now_ = {};
+  });
+  world().core().events.publish();
+  run_physics();
+  world().maintain(options.maintain_rows);
+}
+
+std::size_t Runner::steps_due(float dt) {
+  // The tolerance lets a frame of exactly n steps run n, however its length was rounded.
+  constexpr double tolerance = 1e-4;
+  Time& clock = time();
+  const double step = options.fixed_step;
+  const double seconds = clock.remainder + (paused ? 0 : dt);
+  const double due = paused ? 0 : std::floor((seconds / step) + tolerance);
+  clock.remainder = seconds - (due * step);
+  if (clock.remainder < 0 || clock.remainder > step) clock.remainder = 0;
+  clock.alpha = static_cast<float>(clock.remainder / step);
+  const double steps = std::min(due, static_cast<double>(options.max_steps));
+  diagnostics_.dropped_steps_ += static_cast<std::uint64_t>(std::min(due - steps, 1e15));
+  return static_cast<std::size_t>(steps);
+}
+
+std::size_t Runner::run_frame(float real_dt, bool fixed) {
+  const char* call = fixed ? "frame()" : "tick()";
+  if (phase_ != Phase::idle) fail(text(call, " was called during a tick of the same schedule. Let that one end first"));
+  Core& core = begin_run(call);
+  const float dt = real_dt * time().scale;
+  if (!std::isfinite(dt) || real_dt < 0 || time().scale < 0) {
+    fail(text(call, " was given ", real_dt, " seconds at a scale of ", time().scale,
+              ". Both must be finite and not negative"));
+  }
+  phase_ = Phase::outside_physics;
+  const OnExit leave([this] { phase_ = Phase::idle; });
+  const Clock::time_point started = now_ = Clock::now();
+  time().delta = dt;
+  if (!fixed) time().alpha = 1;
+  core.events.publish();
+
+  run_stages(0, physics_first_);
+  const std::size_t steps = fixed ? steps_due(dt) : 0;
+  for (std::size_t step = 0; step < steps; ++step) run_step();
+  if (!fixed && !paused) run_physics();
+  // Their readers lag only if no step is on its way.
+  if (paused || dt == 0) limit_backlogs(physics_first_, physics_end_);
+  run_stages(physics_end_, graphs_.size());
+  world().maintain(options.maintain_rows);
+
+  record(diagnostics_.frames_,
+         {&diagnostics_.frames_.name, "frame", started, Clock::now(), std::this_thread::get_id()});
+  if (options.frame_budget_ms > 0 && diagnostics_.frames_.duration_ms > options.frame_budget_ms)
+    ++diagnostics_.overruns_;
+  QUIRE_FRAME_MARK();
+  return steps;
+}
+
+void Runner::step() {
+  if (phase_ == Phase::physics)
+    fail("step() was called from a physics stage, which it would run again. Call it from another");
+  begin_run("step()");
+  run_step();
+  if (phase_ != Phase::idle) return;
+  limit_backlogs(0, physics_first_);
+  limit_backlogs(physics_end_, graphs_.size());
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "schedule/stage_graph.hpp"
+#include "schedule/trace.hpp"
+
+namespace quire::detail {
+
+/// The state behind a Schedule, and the running of its stages.
+class Runner {
+ public:
+  Runner(World& world, const ScheduleOptions& chosen);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner();
+
+  /// A failure during a tick.
+  void begin_edit();
+  /// A system that is not in the schedule until `add` is called.
+  [[nodiscard]] std::unique_ptr<System> make_system(Stage stage, std::string_view name);
+  System& add(std::unique_ptr<System> system);
+  std::size_t remove(std::string_view name);
+  /// A failure for a stage that this schedule does not have.
+  [[nodiscard]] std::size_t place_of(Stage stage) const;
+  Stage insert_stage(std::string_view name, std::size_t place);
+  Result<void> build();
+
+  /// With `fixed`, the physics stages run in steps. Returns how many.
+  std::size_t run_frame(float dt, bool fixed);
+  void step();
+
+  [[nodiscard]] World& world() const { return world_of(*anchor_); }
+  [[nodiscard]] Executor& executor() const noexcept { return *executor_; }
+  [[nodiscard]] const Diagnostics& diagnostics() const noexcept { return diagnostics_; }
+  [[nodiscard]] const std::vector<StageGraph>& graphs() const noexcept { return graphs_; }
+  void reset_diagnostics() noexcept;
+
+  const ScheduleOptions options;
+  std::atomic<bool> paused{false};
+  Trace trace;
+
+ private:
+  enum class Phase : std::uint8_t { idle, outside_physics, physics };
+
+  /// Gets ready to run systems.
+  Core& begin_run(const char* call);
+  [[nodiscard]] Time& time() const;
+  [[nodiscard]] std::size_t steps_due(float dt);
+  void run_step();
+  void run_physics();
+  void run_stages(std::size_t first, std::size_t end);
+  void run_stage(std::size_t place);
+  void limit_backlogs(std::size_t first, std::size_t end) noexcept;
+  void record(Timing& timing, const Trace::Span& span) noexcept;
+  const std::string& keep(std::string_view name) { return *names_.emplace(name).first; }
+
+  std::shared_ptr<Anchor> anchor_;
+  std::unique_ptr<ThreadPool> own_pool_;
+  Executor* executor_;
+  /// Every name that was ever used, for the trace and for profilers to point to.
+  std::set<std::string, std::less<>> names_;
+  std::vector<std::unique_ptr<System>> systems_;
+  /// Its list of stages is the schedule's own. The two below go with that.
+  Diagnostics diagnostics_;
+  std::vector<const std::string*> stage_names_;
+  std::vector<StageGraph> graphs_;
+  /// The stages that run in fixed steps.
+  std::size_t physics_first_ = 0;
+  std::size_t physics_end_ = 0;
+  bool built_ = false;
+  Phase phase_ = Phase::idle;
+  /// When the last stage ended, or zero.
+  Clock::time_point now_;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "schedule/system_order.hpp"
+
+namespace quire::detail {
+
+/// The systems of one stage in their serial order, and which must wait for which.
+class StageGraph {
+ public:
+  struct Node : OrderedSystem {
+    /// The nodes that it waits for and that wait for it, without those that other edges imply.
+    std::vector<std::size_t> leaders{};
+    std::vector<std::size_t> followers{};
+    /// A bit for each earlier node that ends before it starts.
+    std::vector<std::uint64_t> ancestors{};
+    /// For each of its SameTick readers, the earlier systems that send to that channel.
+    std::vector<std::pair<const System*, const EventChannel*>> senders{};
+  };
+
+  StageGraph() = default;
+  explicit StageGraph(std::vector<OrderedSystem> order);
+
+  [[nodiscard]] const std::vector<Node>& nodes() const noexcept { return nodes_; }
+  [[nodiscard]] bool may_overlap(std::size_t left, std::size_t right) const noexcept;
+  /// Why a node waits for one of its leaders.
+  [[nodiscard]] std::string reason(std::size_t leader, std::size_t follower) const;
+
+  /// Runs the systems. It applies no commands, and leaves their exceptions and some of their events with them.
+  void run(Core& core, Executor& executor, Clock::time_point& now);
+
+ private:
+  class Stretch;
+
+  void connect(std::size_t follower);
+  void run_shared(std::size_t node, Core& core, Executor& executor, Clock::time_point& now) const noexcept;
+
+  std::vector<Node> nodes_;
+  // The state of one run, kept here so that it allocates nothing.
+  std::vector<std::size_t> waiting_;
+  std::vector<std::uint64_t> ready_;
+  std::vector<std::uint64_t> ready_for_main_;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/core.hpp"
+#include "quire/schedule/schedule.hpp"
+#include "schedule/access.hpp"
+#include "schedule/crew.hpp"
+
+namespace quire::detail {
+
+/// One system, its parameters, and what its last run left.
+struct System {
+  System(Runner& owner, std::shared_ptr<Anchor> world, Stage in_stage, const std::string& kept_name)
+      : runner(owner), anchor(std::move(world)), stage(in_stage), name(kept_name) {}
+  System(const System&) = delete;
+  System& operator=(const System&) = delete;
+  ~System();
+
+  /// Asks the conditions and runs the body. It keeps the time and any exception for the stage to collect.
+  void run(Core& core, Clock::time_point& now) noexcept;
+  /// Hands the events that it has sent to the world. With a channel, only those of that one.
+  void flush_events(const EventChannel* only = nullptr) const;
+
+  Runner& runner;
+  std::shared_ptr<Anchor> anchor;
+  Stage stage;
+  const std::string& name;
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+  Access access;
+  std::optional<AccessDescriptor> descriptor;
+  /// It takes a World&.
+  bool runs_alone = false;
+  bool main_thread = false;
+
+  std::vector<std::unique_ptr<SystemFunction>> conditions;
+  std::unique_ptr<SystemFunction> body;
+  // These point into the parameters of those.
+  std::vector<Commands*> commands;
+  std::vector<ResourceSlot*> resources;
+  std::vector<EventSource*> writers;
+  std::vector<EventCursor> readers;
+
+  /// Its place among the diagnostics.
+  std::size_t number = 0;
+  bool ran = false;
+  Clock::time_point started;
+  Clock::time_point ended;
+  std::thread::id thread;
+  FirstException thrown;
+};
+
+}  // namespace quire::detail

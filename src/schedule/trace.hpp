@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "schedule/crew.hpp"
+
+namespace quire::detail {
+
+/// The latest spans of time that a schedule has recorded. Only the thread that runs the schedule adds to it.
+class Trace {
+ public:
+  struct Span {
+    const std::string* name;
+    const char* category;
+    Clock::time_point started;
+    Clock::time_point ended;
+    std::thread::id thread;
+  };
+
+  void start(std::size_t spans);
+  void stop() noexcept { recording_ = false; }
+
+  void add(const Span& span) noexcept {
+    if (recording_) ring_[added_++ % ring_.size()] = span;
+  }
+
+  [[nodiscard]] std::string json() const;
+
+ private:
+  std::vector<Span> ring_;
+  std::uint64_t added_ = 0;
+  bool recording_ = false;
+  Clock::time_point origin_;
+};
+
+}  // namespace quire::detail

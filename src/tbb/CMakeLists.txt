@@ -1,0 +1,10 @@
+# The adapter is one header, include/quire/tbb.hpp.
+add_library(quire_tbb INTERFACE)
+add_library(quire::tbb ALIAS quire_tbb)
+set_target_properties(quire_tbb PROPERTIES EXPORT_NAME tbb)
+target_link_libraries(quire_tbb INTERFACE quire TBB::tbb)
+target_link_libraries(quire_all INTERFACE quire_tbb)
+quire_export_dependency(TBB)
+if(QUIRE_INSTALL)
+  install(TARGETS quire_tbb EXPORT QuireTargets)
+endif()
