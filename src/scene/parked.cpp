@@ -6,6 +6,9 @@ namespace quire::detail {
 
 std::string parked_name(std::string_view name) { return text("quire::parked(", name, ")"); }
 
-void park_traits(Traits& traits) { traits.attributes.domains.clear(); }
+void park_traits(Traits& traits) {
+  traits.attributes.domains.clear();
+  for (std::string& name : traits.attributes.formerly) name = parked_name(name);
+}
 
 }  // namespace quire::detail

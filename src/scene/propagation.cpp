@@ -2,6 +2,7 @@
 #include "quire/scene/propagation.hpp"
 
 #include "core/query_state.hpp"
+#include "quire/schedule/schedule.hpp"
 #include "scene/node_table.hpp"
 #include "scene/subtree_walk.hpp"
 
@@ -24,9 +25,11 @@ class TransformPropagator::State {
         with_local_(world.watch(even_if_disabled(AccessDescriptor().with(local)))),
         with_parent_(world.watch(even_if_disabled(AccessDescriptor().with(link)))) {}
 
+  [[nodiscard]] detail::Core& live_core() const { return rows_.handle().plan().live_core(); }
+
   std::size_t run() {
     detail::Plan& rows = rows_.handle().plan();
-    detail::Core& core = rows.live_core();
+    detail::Core& core = live_core();
     if (core.queue.busy()) {
       detail::fail(
           "transforms were propagated inside a loop or a hook. Let it end first, or use sync_global_transform");
@@ -117,15 +120,26 @@ class TransformPropagator::State {
 };
 
 TransformPropagator::TransformPropagator(World& world)
-    : state_(std::make_unique<State>(world, ComponentId::of<Transform>(), ComponentId::of<GlobalTransform>(),
+    : state_(std::make_shared<State>(world, ComponentId::of<Transform>(), ComponentId::of<GlobalTransform>(),
                                      ComponentId::of<Related<ChildOf>>())) {}
 TransformPropagator::TransformPropagator(TransformPropagator&& other) noexcept = default;
 TransformPropagator& TransformPropagator::operator=(TransformPropagator&& other) noexcept = default;
 TransformPropagator::~TransformPropagator() = default;
 
-std::size_t TransformPropagator::run() {
+TransformPropagator::State& TransformPropagator::state() const {
   if (!state_) detail::fail("a TransformPropagator was used after it was moved from");
-  return state_->run();
+  return *state_;
+}
+
+std::size_t TransformPropagator::run() { return state().run(); }
+
+void TransformPropagator::add_to(Schedule& schedule) {
+  if (&state().live_core() != &schedule.world().core()) {
+    detail::fail("a TransformPropagator was added to another world's schedule. Make one from schedule.world()");
+  }
+  const auto propagate = [state = state_](World& /*world*/) { state->run(); };
+  schedule.add(Stage::pre_render, "quire::transforms", propagate);
+  schedule.add(Stage::render, "quire::late_transforms", propagate);
 }
 
 }  // namespace quire

@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "quire/schedule/schedule.hpp"
 #include "scene/rule_runner.hpp"
 
 namespace quire {
@@ -46,9 +47,21 @@ struct Rules::State {
     const auto found = std::ranges::find(runners, name, &detail::RuleRunner::name);
     return found != runners.end() ? &*found : nullptr;
   }
+
+  std::size_t run(double seconds) {
+    if (running || anchor->core->queue.busy()) detail::fail("rules were run inside a loop or a hook. Let it end first");
+    if (!std::isfinite(seconds) || seconds < 0) {
+      detail::fail(detail::text("rules were run for ", seconds, " seconds. Pass a finite time, 0 or more"));
+    }
+    running = true;
+    const detail::OnExit done([&] { running = false; });
+    std::size_t changes = 0;
+    for (detail::RuleRunner& runner : runners) changes += runner.run(seconds);
+    return changes;
+  }
 };
 
-Rules::Rules(World& world) : state_(std::make_unique<State>(State{world.core().anchor})) {}
+Rules::Rules(World& world) : state_(std::make_shared<State>(State{world.core().anchor})) {}
 Rules::Rules(Rules&& other) noexcept = default;
 Rules& Rules::operator=(Rules&& other) noexcept = default;
 Rules::~Rules() = default;
@@ -74,19 +87,16 @@ void Rules::add(const detail::RuleSpec& spec) {
   }
 }
 
-std::size_t Rules::run(double seconds) {
-  State& rules = state();
-  if (rules.running || rules.anchor->core->queue.busy()) {
-    detail::fail("rules were run inside a loop or a hook. Let it end first");
+std::size_t Rules::run(double seconds) { return state().run(seconds); }
+
+void Rules::add_to(Schedule& schedule, Stage stage) {
+  if (state().anchor->core != &schedule.world().core()) {
+    detail::fail("a Rules was added to another world's schedule. Make one from schedule.world()");
   }
-  if (!std::isfinite(seconds) || seconds < 0) {
-    detail::fail(detail::text("rules were run for ", seconds, " seconds. Pass a finite time, 0 or more"));
-  }
-  rules.running = true;
-  const detail::OnExit done([&] { rules.running = false; });
-  std::size_t changes = 0;
-  for (detail::RuleRunner& runner : rules.runners) changes += runner.run(seconds);
-  return changes;
+  schedule.add(stage, "quire::rules", [rules = state_](World& world) {
+    const Time* time = world.resource<Time>();
+    rules->run(time != nullptr ? time->delta : 0);
+  });
 }
 
 bool Rules::holds(std::string_view rule, Entity entity) const {

@@ -33,6 +33,10 @@ bool SubtreeWalk::gather(const Hierarchy& tree, Entity top) {
     step.local = tree.local(step.entity);
     if (step.local != nullptr) step.global = tree.global(step.entity);
     const GlobalTransform* passed = step.local != nullptr ? step.global : step.above;
+    // The walk is bound by cache misses, and these need not wait until the matrices are computed.
+    QUIRE_DETAIL_PREFETCH(step.local);
+    QUIRE_DETAIL_PREFETCH(step.global);
+    QUIRE_DETAIL_PREFETCH(step.above);
     tree.for_each_child(step.entity, [&](Entity child) {
       if (!reached(child)) reach(child, passed);
     });
@@ -50,17 +54,21 @@ std::optional<std::size_t> SubtreeWalk::update(const Hierarchy& tree, EntityRuns
     }
   }
 
-  std::size_t written = 0;
   std::size_t end = steps_.size();
   for (std::size_t subtree = subtree_starts_.size(); subtree-- > 0;) {
     const std::size_t start = subtree_starts_[subtree];
     for (const Step& step : std::span(steps_).subspan(start, end - start)) {
-      if (step.local == nullptr) continue;
-      compose(*step.global, step.above, *step.local);
-      tree.note_written(step.entity, 1);
-      ++written;
+      if (step.local != nullptr) compose(*step.global, step.above, *step.local);
     }
     end = start;
+  }
+
+  // Apart from the loop above, because each note takes a lock, which waits for all earlier stores.
+  std::size_t written = 0;
+  for (const Step& step : steps_) {
+    if (step.local == nullptr) continue;
+    tree.note_written(step.entity, 1);
+    ++written;
   }
   return written;
 }

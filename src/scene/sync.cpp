@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/task.hpp"
 #include "quire/scene/propagation.hpp"
 #include "scene/hierarchy.hpp"
 
@@ -33,6 +34,7 @@ Placement place_ancestors(const detail::Hierarchy& tree, Entity entity, std::pmr
 
 bool sync_global_transform(World& world, Entity entity) {
   if (!world.alive(entity)) return false;
+  detail::check_declared(world.core(), ComponentId::of<Transform>(), false, false);
   detail::Scope scope(world.core());  // adding a GlobalTransform must wait: its hooks could change the tree
   const detail::Hierarchy tree(world.core());
 

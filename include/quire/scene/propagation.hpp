@@ -9,6 +9,8 @@
 
 namespace quire {
 
+class Schedule;
+
 /// Brings a world's GlobalTransforms up to date. It follows the world when that moves, and may be destroyed after it.
 /// Keep one for a world: two would each redo what the other wrote.
 class TransformPropagator {
@@ -23,9 +25,15 @@ class TransformPropagator {
   /// that lacks a GlobalTransform gets one. Inside a loop it is a failure.
   std::size_t run();
 
+  /// Adds two systems that call run: "quire::transforms" to pre_render, and "quire::late_transforms" to render for what
+  /// pre_render moved. Call it before adding your own, so that these come first. The systems may outlive this object.
+  void add_to(Schedule& schedule);
+
  private:
   class State;
-  std::unique_ptr<State> state_;
+  [[nodiscard]] State& state() const;
+
+  std::shared_ptr<State> state_;
 };
 
 /// Recomputes the GlobalTransforms of an entity and its descendants now, from the Transforms alone, so stale ancestors

@@ -6,8 +6,11 @@
 
 #include "quire/core/world.hpp"
 #include "quire/scene/rule.hpp"
+#include "quire/schedule/stage.hpp"
 
 namespace quire {
+
+class Schedule;
 
 /// Runs the rules of one world. Keep all of a world's rules in one Rules, so that those which act on one component know
 /// of each other. It follows the world when that moves, and may be destroyed after it.
@@ -31,6 +34,9 @@ class Rules {
   /// One tick of each rule, in the order added, `seconds` after the last. Returns how many entities entered, left, or
   /// had a rule's actions made true again. Inside a loop it is a failure.
   std::size_t run(double seconds = 0);
+  /// Adds the system "quire::rules", which calls run with Time::delta. In a physics stage it runs once in each fixed
+  /// step, and so is the same in a replay. The system may outlive this object.
+  void add_to(Schedule& schedule, Stage stage = Stage::pre_physics);
 
   /// True if the entity has entered the rule and not left it. An unknown name is a failure.
   [[nodiscard]] bool holds(std::string_view rule, Entity entity) const;
@@ -44,7 +50,7 @@ class Rules {
   void add(const detail::RuleSpec& spec);
   [[nodiscard]] State& state() const;
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace quire
