@@ -158,6 +158,40 @@ void EntityTable::claim(Entity entity) {
 
 std::uint32_t EntityTable::take_rewound(std::uint32_t index) noexcept { return rewound_.extract(index).mapped(); }
 
+void EntityTable::overwrite_chunk(std::uint32_t chunk, const Record* records) noexcept {
+  const std::uint32_t first = chunk << chunk_bits;
+  const std::uint32_t end = std::min(first + chunk_rows, window_size_);
+  std::uninitialized_copy_n(records, end - first, window_ + first);
+  versions_[chunk] = version_;
+  std::fill(free_.begin() + (first / 64), free_.begin() + ((end + 63) / 64), 0);
+  for (std::uint32_t slot = first; slot < end; ++slot) {
+    if (window_[slot].is_free() && window_[slot].location != retired) mark_free(slot);
+  }
+}
+
+EntityTable::SpareWindow::SpareWindow(EntityTable& table, std::uint32_t size)
+    : table_(table),
+      free_(std::max((size + 63) / 64, 1U)),
+      maybe_free_((free_.size() + 63) / 64),
+      versions_(chunks_for(size)),
+      size_(size) {
+  if (size != 0) window_ = static_cast<Record*>(table.memory_.allocate(size * sizeof(Record), cache_line));
+}
+
+EntityTable::SpareWindow::~SpareWindow() {
+  if (window_ != nullptr) table_.memory_.deallocate(window_, size_ * sizeof(Record), cache_line);
+}
+
+void EntityTable::SpareWindow::commit() noexcept {
+  std::swap(window_, table_.window_);
+  std::swap(size_, table_.window_size_);
+  free_.swap(table_.free_);
+  maybe_free_.swap(table_.maybe_free_);
+  versions_.swap(table_.versions_);
+  table_.lowest_word_ = 0;
+  table_.listener_.records_moved();
+}
+
 std::vector<Entity> EntityTable::live() const {
   std::vector<Entity> ids;
   ids.reserve(size_);

@@ -21,6 +21,8 @@ class EntityTable {
  public:
   /// In a free record: the index has no generation left.
   static constexpr std::uint32_t retired = Entity::max_generation + 1;
+  /// For each live record that is flagged as rewound, the generation that comes next.
+  using Rewound = std::unordered_map<std::uint32_t, std::uint32_t>;
 
   EntityTable(std::pmr::memory_resource& memory, StorageListener& listener, const std::uint64_t& version,
               std::uint32_t first, std::uint32_t last);
@@ -123,11 +125,33 @@ class EntityTable {
     });
   }
 
+  // For copying the table, and for putting a copy back. The caller keeps the records and the rows in step.
+
+  /// A window of another size, ready to take the place of the present one.
+  class SpareWindow;
+
+  /// One for each chunk of the window.
+  [[nodiscard]] const std::uint64_t* versions() const noexcept { return versions_.data(); }
+  [[nodiscard]] const SparseArray<Record>& outside() const noexcept { return outside_; }
+  [[nodiscard]] std::uint64_t outside_version() const noexcept { return outside_version_; }
+  [[nodiscard]] const Rewound& rewound() const noexcept { return rewound_; }
+  /// Replaces the records of one chunk of the window.
+  void overwrite_chunk(std::uint32_t chunk, const Record* records) noexcept;
+  void reserve_outside(std::uint32_t index) { outside_.at(index); }
+  /// For an index that reserve_outside has been given: its record and those after it in its block.
+  [[nodiscard]] Record* write_outside(std::uint32_t index) noexcept {
+    outside_version_ = version_;
+    return &outside_[index];
+  }
+  void set_size(std::size_t size) noexcept { size_ = size; }
+  void swap_rewound(Rewound& rewound) noexcept { rewound_.swap(rewound); }
+
   [[nodiscard]] std::vector<Entity> live() const;
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] const Record* window() const noexcept { return window_; }
   [[nodiscard]] std::uint32_t window_size() const noexcept { return window_size_; }
   [[nodiscard]] std::uint32_t first() const noexcept { return first_; }
+  [[nodiscard]] std::uint32_t last() const noexcept { return first_ + range_size_ - 1; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
   /// Empty if the count and the set of free indices agree with the records.
   [[nodiscard]] std::string check() const;
@@ -166,10 +190,28 @@ class EntityTable {
 
   SparseArray<Record> outside_;
   std::uint64_t outside_version_ = 0;
-  /// For each live record that is flagged as rewound, the generation that comes next.
-  std::unordered_map<std::uint32_t, std::uint32_t> rewound_;
+  Rewound rewound_;
   std::pmr::memory_resource& memory_;
   StorageListener& listener_;
+};
+
+class EntityTable::SpareWindow {
+ public:
+  SpareWindow(EntityTable& table, std::uint32_t size);
+  SpareWindow(const SpareWindow&) = delete;
+  SpareWindow& operator=(const SpareWindow&) = delete;
+  ~SpareWindow();
+
+  /// Every chunk must be overwritten next.
+  void commit() noexcept;
+
+ private:
+  EntityTable& table_;
+  std::vector<std::uint64_t> free_;
+  std::vector<std::uint64_t> maybe_free_;
+  std::vector<std::uint64_t> versions_;
+  Record* window_ = nullptr;
+  std::uint32_t size_;
 };
 
 }  // namespace quire::detail

@@ -165,7 +165,8 @@ void Observers::disconnect_all() noexcept {
   for (const auto& hook : dropped) hook->function = {};
 }
 
-void Observers::run_hooks(HookKind kind, Entity entity, std::span<const Component* const> components) {
+void Observers::run_hooks_with(HookKind kind, Entity entity, std::span<const Component* const> components,
+                               const void* const* values) {
   SmallArray<Observed*> hooked(components.size());
   std::size_t count = 0;
   for (const Component* component : components) {
@@ -183,7 +184,9 @@ void Observers::run_hooks(HookKind kind, Entity entity, std::span<const Componen
     if (--running_ == 0) drop_disconnected();
   });
   for (Observed* observed : std::span(hooked.data(), count)) {
-    const void* value = core_.find(entity, *observed->component);
+    const void* value = values != nullptr
+                            ? values[std::ranges::find(components, observed->component) - components.begin()]
+                            : core_.find(entity, *observed->component);
     const auto& list = observed->hooks_of(kind);
     // By index and up to the present size, because a hook may connect others.
     for (std::size_t i = 0, size = list.size(); i < size; ++i) {

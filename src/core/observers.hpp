@@ -71,13 +71,21 @@ class Observers {
   void attach(const Component* component, Watcher& watcher);
   void detach(const Component* component, Watcher& watcher) noexcept;
   void existence_changed(Entity entity) const noexcept;
+  [[nodiscard]] bool watches_existence() const noexcept { return !existence_watchers_.empty(); }
 
   std::shared_ptr<Hook> connect(const Component& component, HookKind kind, World::HookFunction function);
   void disconnect(Hook& hook) noexcept;
   void disconnect_all() noexcept;
   [[nodiscard]] bool any_hooks() const noexcept { return hook_count_ != 0; }
   /// Runs the hooks of these components, which the entity has. Null entries are skipped.
-  void run_hooks(HookKind kind, Entity entity, std::span<const Component* const> components);
+  void run_hooks(HookKind kind, Entity entity, std::span<const Component* const> components) {
+    if (!muted_) run_hooks_with(kind, entity, components, nullptr);
+  }
+  /// The same even while muted. If there are `values`, one for each component, the hooks get those.
+  void run_hooks_with(HookKind kind, Entity entity, std::span<const Component* const> components,
+                      const void* const* values);
+  /// For changes that are about to be undone, of which no hook should hear.
+  void set_muted(bool muted) noexcept { muted_ = muted; }
 
   /// Points an archetype at the observers of its components.
   void link(Archetype& archetype) const;
@@ -94,6 +102,7 @@ class Observers {
   std::vector<Watcher*> existence_watchers_;
   std::atomic<std::uint64_t> clock_{1};
   std::size_t hook_count_ = 0;
+  bool muted_ = false;
   std::uint64_t next_rank_ = 1;
   /// A hook that is disconnected while hooks run stays in its list until they end.
   std::size_t running_ = 0;

@@ -33,9 +33,7 @@ PageStore::PageStore(std::pmr::memory_resource& memory, StorageListener& listene
 
 PageStore::~PageStore() {
   for (std::uint32_t id = 1; id < limit(); ++id) {
-    if (pages_[id].archetype == nullptr) continue;
-    free_arrays(pages_[id]);
-    free_block(pages_[id]);
+    if (pages_[id].archetype != nullptr) discard(pages_[id]);
   }
 }
 
@@ -60,8 +58,9 @@ void PageStore::allocate_block(Page& page) {
 
 void PageStore::free_block(const Page& page) noexcept { memory_.deallocate(page.live, block_bytes(page), cache_line); }
 
-void PageStore::free_arrays(const Page& page) noexcept {
+void PageStore::discard(const Page& page) noexcept {
   for (std::uint32_t column = 0; column <= page.archetype->width(); ++column) Arena::release(page.columns[column]);
+  free_block(page);
 }
 
 void PageStore::disturb(Archetype& archetype) noexcept { archetype.dependents.disturb(&archetype, changed_); }
@@ -72,32 +71,57 @@ void PageStore::activate(Archetype& archetype) noexcept {
   ++active_archetypes_;
 }
 
-std::uint32_t PageStore::add_page(Archetype& archetype, std::uint32_t capacity, std::size_t position) {
-  if (free_ids_.empty()) {
-    if (limit() > max_pages)
-      fail(text("a world holds at most ", max_pages, " pages. Call maintain(), or raise page_rows"));
-    make_room(free_ids_, limit());
-    pages_.emplace_back();
-    free_ids_.push_back(limit() - 1);
-  }
-  make_room(archetype.pages);
-
+Page PageStore::make_page(Archetype& archetype, std::uint32_t capacity) {
   Page page;
   page.archetype = &archetype;
   page.capacity = static_cast<std::uint16_t>(capacity);
   page.open_words = bit_range(0, page.words());
-  page.position = static_cast<std::uint32_t>(position);
   allocate_block(page);
-  OnExit undo([&] {
-    free_arrays(page);
-    free_block(page);
-  });
+  OnExit undo([&] { discard(page); });
   for (std::uint32_t column = 0; column < archetype.width(); ++column) {
     page.columns[column] = arena(*archetype.components[column]).allocate(capacity);
   }
   page.columns[archetype.width()] = id_arena_.allocate(capacity);
   page.ids = reinterpret_cast<Entity*>(page.columns[archetype.width()].data);
   undo.dismiss();
+  return page;
+}
+
+void PageStore::reserve_ids(std::uint32_t count) {
+  while (limit() < count) {
+    make_room(free_ids_, limit());
+    pages_.emplace_back();
+    free_ids_.push_back(limit() - 1);  // the highest, so the heap stays in order
+  }
+}
+
+void PageStore::replace(std::uint32_t id, const Page& page) noexcept {
+  const Page before = std::exchange(pages_[id], page);
+  if (before.archetype != nullptr) discard(before);
+  listener_.page_changed(id, before.archetype);
+}
+
+void PageStore::recount() noexcept {
+  free_ids_.clear();
+  active_archetypes_ = 0;
+  for (std::uint32_t id = 1; id < limit(); ++id) {
+    if (pages_[id].archetype == nullptr) {
+      free_ids_.push_back(id);
+    } else if (pages_[id].position == 0) {
+      ++active_archetypes_;
+    }
+  }
+}
+
+std::uint32_t PageStore::add_page(Archetype& archetype, std::uint32_t capacity, std::size_t position) {
+  if (free_ids_.empty()) {
+    if (limit() > max_pages)
+      fail(text("a world holds at most ", max_pages, " pages. Call maintain(), or raise page_rows"));
+    reserve_ids(limit() + 1);
+  }
+  make_room(archetype.pages);
+  Page page = make_page(archetype, capacity);
+  page.position = static_cast<std::uint32_t>(position);
 
   // The lowest free id goes first, so that the ids to come follow from the pages that exist.
   std::ranges::pop_heap(free_ids_, std::greater{});
@@ -136,12 +160,9 @@ void PageStore::occupy_run(Page& page, std::uint32_t first, std::uint32_t count)
 }
 
 void PageStore::free_page(std::uint32_t id) noexcept {
-  const Page page = std::exchange(pages_[id], Page{});
-  free_arrays(page);
-  free_block(page);
+  replace(id, Page{});
   free_ids_.push_back(id);
   std::ranges::push_heap(free_ids_, std::greater{});
-  listener_.page_changed(id, page.archetype);
 }
 
 void PageStore::free_empty_pages(Archetype& archetype) noexcept {

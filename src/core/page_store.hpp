@@ -72,6 +72,21 @@ class PageStore {
   /// Gives all of one archetype's pages to another, without moving a row.
   class Relabelling;
 
+  // For putting a copy of the pages back. The caller keeps the archetypes' lists and the records in step.
+
+  /// An empty page that has no id yet. It must be given to replace or to discard.
+  [[nodiscard]] Page make_page(Archetype& archetype, std::uint32_t capacity);
+  void discard(const Page& page) noexcept;
+  /// Makes the ids below `count` exist, the new ones unused.
+  void reserve_ids(std::uint32_t count);
+  /// Frees the page of that id, if there is one, and puts another there, or `Page{}`. recount() must follow.
+  void replace(std::uint32_t id, const Page& page) noexcept;
+  /// Finds out again which ids are unused and how many archetypes have a page.
+  void recount() noexcept;
+  /// The Archetype::order of the next one to get a first page.
+  [[nodiscard]] std::uint64_t next_order() const noexcept { return next_order_; }
+  void set_next_order(std::uint64_t order) noexcept { next_order_ = order; }
+
   /// Makes room to list this many archetypes as changed.
   void expect_archetypes(std::size_t count) { make_room(changed_, count - changed_.size()); }
   /// The archetypes that changed since maintain() last finished with them.
@@ -90,7 +105,6 @@ class PageStore {
   /// Gives `page` a block for its archetype and capacity, with no arrays yet.
   void allocate_block(Page& page);
   void free_block(const Page& page) noexcept;
-  void free_arrays(const Page& page) noexcept;
 
   std::vector<Page> pages_;
   const std::uint64_t& version_;

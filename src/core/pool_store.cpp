@@ -34,6 +34,20 @@ SparseSet& PoolStore::ensure(const Component& component) {
   return pool;
 }
 
+void PoolStore::list_first(std::span<SparseSet* const> pools) noexcept {
+  auto place = in_order_.begin();
+  for (const SparseSet* pool : pools) {
+    const auto found = std::find(place, in_order_.end(), pool);
+    std::rotate(place++, found, found + 1);
+  }
+}
+
+void PoolStore::gather(GroupData& group) noexcept {
+  group.size = 0;
+  SparseSet& smallest = **std::ranges::min_element(group.pools, {}, &SparseSet::size);
+  for (std::uint32_t position = 0; position < smallest.size(); ++position) align(smallest, smallest.ids()[position]);
+}
+
 void PoolStore::align(SparseSet& pool, Entity entity) noexcept {
   GroupData* group = pool.group();
   if (group == nullptr || pool.position(entity) < group->size) return;
@@ -101,8 +115,7 @@ Result<GroupData*> PoolStore::group(std::span<const ComponentId> components, boo
   for (const ComponentId id : components) made->pools.push_back(&ensure(*id.component()));
   GroupData* group = groups_.emplace_back(std::move(made)).get();
   for (SparseSet* pool : group->pools) pool->set_group(group);
-  SparseSet& smallest = **std::ranges::min_element(group->pools, {}, &SparseSet::size);
-  for (std::uint32_t position = 0; position < smallest.size(); ++position) align(smallest, smallest.ids()[position]);
+  gather(*group);
   return group;
 }
 

@@ -29,6 +29,12 @@ class PoolStore {
   /// In the order made.
   [[nodiscard]] const std::vector<SparseSet*>& all() const noexcept { return in_order_; }
 
+  /// Lists these pools first, in this order. The others keep their order.
+  void list_first(std::span<SparseSet* const> pools) noexcept;
+  [[nodiscard]] const std::vector<std::unique_ptr<GroupData>>& groups() const noexcept { return groups_; }
+
+  /// Finds the group's members afresh, and moves them to the front of its pools.
+  static void gather(GroupData& group) noexcept;
   /// Moves an entity that was just pushed into its pool's group, if it now belongs there.
   static void align(SparseSet& pool, Entity entity) noexcept;
   static void erase(SparseSet& pool, Entity entity) noexcept;

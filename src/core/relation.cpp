@@ -22,7 +22,37 @@ std::uint32_t Relation::find(Entity source, Entity target) const noexcept {
 void Relation::reserve(Entity source, Entity target) {
   lists_[side(LinkEnd::source)].at(source.index());
   lists_[side(LinkEnd::target)].at(target.index());
-  if (free_link_ == 0) make_room(links_);
+  if (free_link_ == 0) reserve_slots(links_.size() + 1);
+}
+
+void Relation::reserve_slots(std::size_t count) {
+  if (count <= links_.size()) return;
+  make_room(links_, count - links_.size());
+  if (const std::size_t chunks = chunks_for(static_cast<std::uint32_t>(count)); chunks > versions_.size()) {
+    versions_.resize(chunks);
+  }
+}
+
+void Relation::enter(std::uint32_t id) noexcept {
+  const Link& link = links_[id];
+  for (std::size_t end = 0; end < 2; ++end) {
+    List& list = lists_[end][link.ends[end].index()];
+    if (link.previous[end] == 0) list.first = id;
+    if (link.next[end] == 0) list.last = id;
+    ++list.count;
+  }
+  if (!tag_.attributes.exclusive) by_ends_.emplace(key(link.ends[0], link.ends[1]), id);
+}
+
+void Relation::withdraw(std::uint32_t id) noexcept {
+  const Link& link = links_[id];
+  for (std::size_t end = 0; end < 2; ++end) {
+    List& list = lists_[end][link.ends[end].index()];
+    if (list.first == id) list.first = 0;
+    if (list.last == id) list.last = 0;
+    --list.count;
+  }
+  if (!tag_.attributes.exclusive) by_ends_.erase(key(link.ends[0], link.ends[1]));
 }
 
 void Relation::link(Entity source, Entity target) noexcept {
@@ -33,29 +63,50 @@ void Relation::link(Entity source, Entity target) noexcept {
     id = static_cast<std::uint32_t>(links_.size());
     links_.emplace_back();
   }
-  Link& link = links_[id] = {.ends = {source, target}, .sequence = ++edits_};
+  ++edits_;
+  Link& link = edit(id) = {.ends = {source, target}, .sequence = edits_};
   for (std::size_t end = 0; end < 2; ++end) {
-    List& list = lists_[end][link.ends[end].index()];
-    link.previous[end] = list.last;
-    (list.last != 0 ? links_[list.last].next[end] : list.first) = id;
-    list.last = id;
-    ++list.count;
+    link.previous[end] = lists_[end][link.ends[end].index()].last;
+    if (link.previous[end] != 0) edit(link.previous[end]).next[end] = id;
   }
-  if (!tag_.attributes.exclusive) by_ends_.emplace(key(source, target), id);
+  enter(id);
 }
 
 void Relation::unlink(std::uint32_t id) noexcept {
-  Link& link = links_[id];
+  ++edits_;
+  withdraw(id);
+  Link& link = edit(id);
   for (std::size_t end = 0; end < 2; ++end) {
     List& list = lists_[end][link.ends[end].index()];
-    (link.previous[end] != 0 ? links_[link.previous[end]].next[end] : list.first) = link.next[end];
-    (link.next[end] != 0 ? links_[link.next[end]].previous[end] : list.last) = link.previous[end];
-    --list.count;
+    (link.previous[end] != 0 ? edit(link.previous[end]).next[end] : list.first) = link.next[end];
+    (link.next[end] != 0 ? edit(link.next[end]).previous[end] : list.last) = link.previous[end];
   }
-  if (!tag_.attributes.exclusive) by_ends_.erase(key(link.ends[0], link.ends[1]));
   link = {};
   link.next[0] = std::exchange(free_link_, id);
-  ++edits_;
+}
+
+void Relation::reserve(const Rewrite& rewrite) {
+  reserve_slots(rewrite.slot_count);
+  for (const auto& [id, link] : rewrite.slots) {
+    for (std::size_t end = 0; end < 2 && link.sequence != 0; ++end) lists_[end].at(link.ends[end].index());
+  }
+}
+
+void Relation::apply(const Rewrite& rewrite) noexcept {
+  free_link_ = rewrite.free_slot;
+  if (rewrite.slots.empty() && rewrite.slot_count == links_.size()) return;
+  edits_ = std::max(edits_, rewrite.edits) + 1;
+  for (const auto& [id, link] : rewrite.slots) {
+    if (id < links_.size() && links_[id].sequence != 0) withdraw(id);
+  }
+  for (std::uint32_t id = rewrite.slot_count; id < links_.size(); ++id) {
+    if (edit(id).sequence != 0) withdraw(id);
+  }
+  links_.resize(rewrite.slot_count);
+  for (const auto& [id, link] : rewrite.slots) {
+    edit(id) = link;
+    if (link.sequence != 0) enter(id);
+  }
 }
 
 bool Relation::would_cycle(Entity source, Entity target) const {
@@ -97,15 +148,18 @@ std::vector<Relation::Link> Relation::in_order() const {
 }
 
 std::size_t Relation::heap_bytes() const noexcept {
-  return sizeof(Relation) + bytes_of(links_) + (by_ends_.size() * 40) + lists_[0].directory_bytes() +
-         lists_[1].directory_bytes();
+  return sizeof(Relation) + bytes_of(links_) + bytes_of(versions_) + (by_ends_.size() * 40) +
+         lists_[0].directory_bytes() + lists_[1].directory_bytes();
 }
 
 Relation& Relations::ensure(const Component& tag) {
-  if (Relation* relation = find(tag)) return *relation;
-  make_room(in_order_);
-  auto made = std::make_unique<Relation>(tag, memory_);
-  return *in_order_.emplace_back((by_index_[tag.index] = std::move(made)).get());
+  std::unique_ptr<Relation>& relation = by_index_[tag.index];
+  if (!relation) relation = std::make_unique<Relation>(tag, memory_);
+  // Only one that has no slots can be off the list.
+  if (relation->slots().size() == 1 && std::ranges::count(in_order_, relation.get()) == 0) {
+    in_order_.push_back(relation.get());
+  }
+  return *relation;
 }
 
 }  // namespace quire::detail

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -27,6 +28,8 @@ class Relation {
     std::array<std::uint32_t, 2> next{};
     /// Rises with each link made. 0 in a free slot.
     std::uint64_t sequence = 0;
+
+    friend bool operator==(const Link&, const Link&) = default;
   };
 
   struct List {
@@ -69,7 +72,35 @@ class Relation {
   [[nodiscard]] std::uint64_t edits() const noexcept { return edits_; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
 
+  // For copying the links, and for putting a copy back. The entities' lists follow from the slots.
+
+  /// What must change for the slots to be those of a copy.
+  struct Rewrite {
+    std::vector<std::pair<std::uint32_t, Link>> slots{};
+    std::uint32_t slot_count = 1;
+    std::uint32_t free_slot = 0;
+    /// No link of the copy has a higher sequence.
+    std::uint64_t edits = 0;
+  };
+
+  /// Every link and every free slot.
+  [[nodiscard]] std::span<const Link> slots() const noexcept { return links_; }
+  [[nodiscard]] std::uint32_t free_slot() const noexcept { return free_link_; }
+  /// For each chunk of the slots, edits() when it was last written.
+  [[nodiscard]] const std::uint64_t* versions() const noexcept { return versions_.data(); }
+  void reserve(const Rewrite& rewrite);
+  void apply(const Rewrite& rewrite) noexcept;
+
  private:
+  Link& edit(std::uint32_t link) noexcept {
+    versions_[link >> chunk_bits] = edits_;
+    return links_[link];
+  }
+  void reserve_slots(std::size_t count);
+  /// Enters a link in its ends' lists and in by_ends_, or takes it out, going by its own fields alone.
+  void enter(std::uint32_t id) noexcept;
+  void withdraw(std::uint32_t id) noexcept;
+
   static std::uint64_t key(Entity source, Entity target) noexcept {
     return (std::uint64_t{source.index()} << 24) | target.index();
   }
@@ -77,6 +108,7 @@ class Relation {
   const Component& tag_;
   const Component& marker_;
   std::vector<Link> links_{1};
+  std::vector<std::uint64_t> versions_{0};
   std::uint32_t free_link_ = 0;
   std::uint64_t edits_ = 0;
   std::array<SparseArray<List>, 2> lists_;
@@ -89,8 +121,11 @@ class Relations {
   explicit Relations(std::pmr::memory_resource& memory) : memory_(memory) {}
 
   [[nodiscard]] Relation* find(const Component& tag) const noexcept { return by_index_.get(tag.index); }
+  /// Finds or makes a relation, and counts it as used.
   Relation& ensure(const Component& tag);
-  /// In the order first used.
+  /// Counts only these as used, in this order. The others must have no links.
+  void swap_order(std::vector<Relation*>& order) noexcept { in_order_.swap(order); }
+  /// In the order first used, which is also the order in which a despawn undoes their links.
   [[nodiscard]] const std::vector<Relation*>& all() const noexcept { return in_order_; }
 
  private:

@@ -18,9 +18,8 @@ void* Resources::set(const ComponentValue& value) {
     assign(value, existing);
     return existing;
   }
-  const TypeInfo& type = *component.type;
-  void* made = memory_.allocate(type.size, type.alignment);
-  OnExit free([&] { memory_.deallocate(made, type.size, type.alignment); });
+  void* made = allocate(component);
+  OnExit free([&] { deallocate(component, made); });
   construct(value, made);
   OnExit undo([&] { destroy(component, made); });
   if (void* existing = write(component)) {  // the constructor set one
@@ -28,7 +27,7 @@ void* Resources::set(const ComponentValue& value) {
     return existing;
   }
   make_room(in_order_);
-  entries_[component.index] = {made, version_};
+  replace(component, made);
   in_order_.push_back(&component);
   undo.dismiss();
   free.dismiss();
@@ -40,8 +39,22 @@ bool Resources::remove(const Component& component) noexcept {
   void* value = std::exchange(*entries_.find(component.index), {nullptr, version_}).value;
   std::erase(in_order_, &component);
   destroy(component, value);
-  memory_.deallocate(value, component.type->size, component.type->alignment);
+  deallocate(component, value);
   return true;
+}
+
+void* Resources::allocate(const Component& component) {
+  entries_[component.index];  // so that replace need not allocate
+  return memory_.allocate(component.type->size, component.type->alignment);
+}
+
+void Resources::deallocate(const Component& component, void* memory) noexcept {
+  memory_.deallocate(memory, component.type->size, component.type->alignment);
+}
+
+void Resources::replace(const Component& component, void* memory) noexcept {
+  void* before = std::exchange(*entries_.find(component.index), {memory, version_}).value;
+  if (before != nullptr) deallocate(component, before);
 }
 
 void Resources::clear() noexcept {

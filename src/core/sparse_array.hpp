@@ -65,6 +65,8 @@ class SparseArray {
     allocated_ = 0;
   }
 
+  /// One above the highest block that has memory.
+  [[nodiscard]] std::uint32_t block_limit() const noexcept { return static_cast<std::uint32_t>(blocks_.size()); }
   [[nodiscard]] bool empty() const noexcept { return allocated_ == 0; }
   [[nodiscard]] std::size_t directory_bytes() const noexcept { return bytes_of(blocks_); }
   [[nodiscard]] std::size_t bytes() const noexcept { return directory_bytes() + (allocated_ * block_bytes); }

@@ -89,6 +89,16 @@ void SparseSet::swap(std::uint32_t left, std::uint32_t right) noexcept {
   changed();
 }
 
+void SparseSet::forget_positions(std::uint32_t first, std::uint32_t count) noexcept {
+  for (std::uint32_t position = first; position < first + count; ++position) positions_[ids_[position].index()] = 0;
+}
+
+void SparseSet::note_positions(std::uint32_t first, std::uint32_t count) noexcept {
+  for (std::uint32_t position = first; position < first + count; ++position) {
+    positions_[ids_[position].index()] = position + 1;
+  }
+}
+
 std::size_t SparseSet::heap_bytes() const noexcept {
   return sizeof(SparseSet) + positions_.directory_bytes() + bytes_of(versions_) + bytes_of(dependents_.stale_flags);
 }

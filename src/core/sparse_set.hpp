@@ -85,6 +85,20 @@ class SparseSet {
   /// frame seldom has to grow again. False if it should be called again.
   [[nodiscard]] bool shrink();
 
+  // For copying the pool, and for putting a copy back. The caller writes the ids and the values, and stamps them.
+
+  /// One for each chunk.
+  [[nodiscard]] const std::uint64_t* versions() const noexcept { return versions_.data(); }
+  /// Forgets the positions of some ids that are about to be overwritten.
+  void forget_positions(std::uint32_t first, std::uint32_t count) noexcept;
+  /// Notes those of the ids that were written, after reserve_index.
+  void note_positions(std::uint32_t first, std::uint32_t count) noexcept;
+  /// Within what was reserved.
+  void set_size(std::uint32_t size) noexcept {
+    size_ = size;
+    changed();
+  }
+
   void set_observers(Observed* observers) noexcept;
   void set_group(GroupData* group) noexcept;
   [[nodiscard]] Observed* observers() const noexcept { return observers_; }
