@@ -194,6 +194,33 @@ class Model {
     while (!rows_.empty()) despawn(rows_.begin()->first);
   }
 
+  /// Becomes as `past` was, the way that a restore does. A value that is the same on both sides counts as changed only
+  /// if it is among the `rewritten`.
+  void rewind(Model past, const std::set<std::pair<quire::Entity, quire::ComponentId>>& rewritten) {
+    for (const auto& [entity, row] : rows_) {
+      for (const auto& held : row.components) {
+        if (past.find(entity, held.first) == nullptr) note(HookCall::remove, entity, held.first);
+      }
+    }
+    past.clock_ = clock_ + 1;
+    past.hook_calls_ = std::move(hook_calls_);
+    for (auto& [entity, row] : past.rows_) {
+      row.reshaped = past.clock_;
+      for (auto& [component, held] : row.components) {
+        const Held* now = find(entity, component);
+        if (now != nullptr && now->value == held.value && !rewritten.contains({entity, component})) {
+          held = *now;
+          continue;
+        }
+        held = {held.value, now != nullptr ? now->added : past.clock_, past.clock_};
+        past.hook_calls_.push_back({now != nullptr ? HookCall::replace : HookCall::add, component, entity,
+                                    now != nullptr ? now->value : held.value});
+        past.note(HookCall::set, entity, component);
+      }
+    }
+    *this = std::move(past);
+  }
+
   /// The hooks that should have run since the last call, in no particular order.
   std::vector<HookCall> take_hook_calls() { return std::exchange(hook_calls_, {}); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
 #include <map>
 #include <optional>
@@ -24,6 +25,8 @@ struct DriverOptions {
   /// Hooks, change readers and watches take the world off its fastest paths, so it is driven both with and without.
   bool observed = true;
   bool maintained = true;
+  /// Whether a group is made at some random step.
+  bool grouped = true;
 };
 
 /// Makes the same seeded random calls on a World and on a Model, and compares the two. A module that brings new calls
@@ -72,6 +75,9 @@ class Driver {
 
   quire::World& world() { return world_; }
   Model& model() { return model_; }
+  /// Drivers that are not observed make the same calls, if they agree in this, their model and their group.
+  std::mt19937& random() { return random_; }
+  void make_group() { group_ = *world_.group(grouped_); }
   /// Every entity that a loop has visited, in order.
   [[nodiscard]] const Ids& visits() const { return visits_; }
 
@@ -437,8 +443,8 @@ class Driver {
       world_.clear();
       model_.clear();
       addresses_.forget();
-    } else if (one_in(4)) {
-      group_ = *world_.group(grouped_);
+    } else if (one_in(4) && options_.grouped) {
+      make_group();
     } else {
       quire::World elsewhere(std::move(world_));
       static_cast<quire::World&>(world_) = std::move(elsewhere);
@@ -467,5 +473,15 @@ class Driver {
   std::vector<ReaderCheck> readers_;
   std::vector<WatchCheck> watches_;
 };
+
+/// Calls `test(seed)` once. QUIRE_MODEL_SEEDS=500 in the environment turns it into a soak test.
+inline void for_each_seed(std::uint32_t first, const std::function<void(std::uint32_t)>& test) {
+  const char* asked = std::getenv("QUIRE_MODEL_SEEDS");
+  const auto seeds = static_cast<std::uint32_t>(asked != nullptr ? std::stoul(asked) : 1);
+  for (std::uint32_t seed = first; seed < first + seeds && !testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    test(seed);
+  }
+}
 
 }  // namespace support

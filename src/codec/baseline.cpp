@@ -1,0 +1,31 @@
+#include "codec/baseline.hpp"
+
+namespace quire::detail {
+
+BaselineKeeper& BaselineKeeper::of(Core& core) {
+  const std::scoped_lock lock(core.mutex);
+  if (!core.last_copy) core.last_copy = std::make_shared<BaselineKeeper>();
+  return *static_cast<BaselineKeeper*>(core.last_copy.get());
+}
+
+Baseline BaselineKeeper::close_version(Core& core) {
+  Baseline baseline;
+  for (const Relation* relation : core.relations.all()) baseline.relation_edits.push_back(relation->edits());
+  const std::scoped_lock lock(core.mutex);
+  baseline.version = core.version++;
+  return baseline;
+}
+
+Baseline BaselineKeeper::get() const {
+  if (Shared<WorldImage> image = image_.lock()) return {std::move(image), baseline_.version, baseline_.relation_edits};
+  return {std::make_shared<WorldImage>()};
+}
+
+void BaselineKeeper::set(Baseline baseline) noexcept {
+  baseline_ = std::move(baseline);
+  image_ = baseline_.image;
+  // A value that owns something must die when the user drops the last snapshot that has it.
+  if (!baseline_.image->plain) let_go();
+}
+
+}  // namespace quire::detail

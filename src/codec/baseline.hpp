@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "codec/image.hpp"
+#include "core/core.hpp"
+
+namespace quire::detail {
+
+/// The image that a world last agreed with, by a snapshot or a restore. A chunk whose version has not moved since is
+/// still as that image has it.
+struct Baseline {
+  /// An empty image if there is none.
+  Shared<WorldImage> image;
+  std::uint64_t version = 0;
+  /// Relations stamp by their own count of edits. One for each relation of the image.
+  std::vector<std::uint64_t> relation_edits{};
+};
+
+/// Keeps a world's baseline from one call to the next.
+class BaselineKeeper {
+ public:
+  [[nodiscard]] static BaselineKeeper& of(Core& core);
+  /// Starts a new version, so that later writes can be told from earlier ones. The baseline has no image yet.
+  [[nodiscard]] static Baseline close_version(Core& core);
+
+  [[nodiscard]] Baseline get() const;
+  void set(Baseline baseline) noexcept;
+  /// From now on the image lives only as long as a Snapshot has it.
+  void let_go() noexcept { baseline_.image.reset(); }
+
+  /// Held by each snapshot, as threads may share a const World. Recursive, so that a copy constructor which takes a
+  /// snapshot gets an error and not a deadlock.
+  std::recursive_mutex mutex;
+
+ private:
+  Baseline baseline_;
+  std::weak_ptr<const WorldImage> image_;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <vector>
+
+#include "codec/checksum.hpp"
+#include "codec/difference_value.hpp"
+#include "core/core.hpp"
+#include "quire/codec/checksum.hpp"
+
+namespace quire {
+namespace detail {
+namespace {
+
+/// What a component goes by: Related<R> by R.
+const Component& named_as(const Component& component) noexcept {
+  return component.relation != nullptr ? *component.relation : component;
+}
+
+Difference difference_at(Entity entity, const Component* component, const Mismatch& mismatch) {
+  std::string message = entity ? to_string(entity) : "resource";
+  if (component != nullptr) message += text(entity ? ", " : " ", component->name);
+  if (!mismatch.field.empty()) message += text(", ", mismatch.field);
+  message += text(": ", mismatch.left, " on the left, ", mismatch.right, " on the right");
+  if (mismatch.left == mismatch.right) message += ", which differ beyond what is shown";
+  return {entity, ComponentId(component), mismatch.field, message};
+}
+
+class WorldComparer {
+ public:
+  WorldComparer(const Core& left, const Core& right) : left_(left), right_(right) {}
+
+  std::optional<Difference> run() {
+    const std::vector<Entity> left = left_.entities.live();
+    const std::vector<Entity> right = right_.entities.live();
+    for (std::size_t i = 0; i < std::max(left.size(), right.size()); ++i) {
+      if (i == right.size() || (i != left.size() && left[i] != right[i] && left[i].index() <= right[i].index())) {
+        return difference_at(left[i], nullptr, {{}, "alive", "not alive"});
+      }
+      if (i == left.size() || left[i] != right[i]) return difference_at(right[i], nullptr, {{}, "not alive", "alive"});
+      if (auto difference = compare_entity(left[i])) return difference;
+    }
+    return compare_resources();
+  }
+
+ private:
+  /// Leaves each of components_ that counts, once, by name.
+  void sort_components() {
+    std::erase_if(components_, [](const Component* component) { return !is_checksummed(*component); });
+    std::ranges::sort(components_, {}, [](const Component* component) {
+      return std::pair<std::string_view, bool>(named_as(*component).name, component->relation != nullptr);
+    });
+    components_.erase(std::unique(components_.begin(), components_.end()), components_.end());
+  }
+
+  std::optional<Difference> compare_entity(Entity entity) {
+    components_.clear();
+    for (const Core* core : {&left_, &right_}) {
+      core->for_each_component(entity, [&](const Component& component) { components_.push_back(&component); });
+    }
+    sort_components();
+    for (const Component* component : components_) {
+      const std::optional<Mismatch> mismatch =
+          component->relation != nullptr
+              ? compare_links(*component->relation, entity)
+              : values_.compare(*component->type, left_.find(entity, *component), right_.find(entity, *component));
+      if (mismatch) return difference_at(entity, &named_as(*component), *mismatch);
+    }
+    return std::nullopt;
+  }
+
+  static std::vector<Entity> sorted_targets(const Core& core, const Component& tag, Entity source) {
+    std::vector<Entity> targets;
+    if (const Relation* relation = core.relations.find(tag)) {
+      relation->for_each(source, LinkEnd::source, [&](Entity target) { targets.push_back(target); });
+    }
+    std::ranges::sort(targets);
+    return targets;
+  }
+
+  [[nodiscard]] std::optional<Mismatch> compare_links(const Component& tag, Entity source) const {
+    const std::vector<Entity> left = sorted_targets(left_, tag, source);
+    const std::vector<Entity> right = sorted_targets(right_, tag, source);
+    if (left == right) return std::nullopt;
+    const auto first_unmatched = [](const std::vector<Entity>& targets, const std::vector<Entity>& others) {
+      const auto found =
+          std::ranges::find_if(targets, [&](Entity target) { return !std::ranges::binary_search(others, target); });
+      return found != targets.end() ? text("a link to ", *found) : "no such link";
+    };
+    return Mismatch{{}, first_unmatched(left, right), first_unmatched(right, left)};
+  }
+
+  std::optional<Difference> compare_resources() {
+    components_ = left_.resources.all();
+    components_.insert(components_.end(), right_.resources.all().begin(), right_.resources.all().end());
+    sort_components();
+    for (const Component* component : components_) {
+      if (const auto mismatch =
+              values_.compare(*component->type, left_.resources.find(*component), right_.resources.find(*component))) {
+        return difference_at({}, component, *mismatch);
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Core& left_;
+  const Core& right_;
+  ValueComparer values_;
+  std::vector<const Component*> components_;
+};
+
+}  // namespace
+}  // namespace detail
+
+std::optional<Difference> first_difference(const World& left, const World& right) {
+  return detail::WorldComparer(left.core(), right.core()).run();
+}
+
+}  // namespace quire

@@ -1,0 +1,86 @@
+#include "quire/codec/snapshot.hpp"
+
+#include "codec/snapshot_data.hpp"
+#include "codec/snapshot_entities.hpp"
+#include "codec/snapshot_links.hpp"
+#include "codec/snapshot_pages.hpp"
+#include "codec/snapshot_pools.hpp"
+#include "codec/snapshot_resources.hpp"
+
+namespace quire {
+namespace detail {
+namespace {
+
+/// Calls `visit(component, holder)` for each type that has a value in each page, pool or resource. The holder is the
+/// first entity there, and null for a resource.
+template <class F>
+void for_each_stored_type(const Core& core, F&& visit) {
+  core.archetypes.for_each([&](const Archetype& archetype) {
+    const auto id =
+        std::ranges::find_if(archetype.pages, [&](std::uint32_t one) { return core.pages[one].count != 0; });
+    if (id == archetype.pages.end()) return;
+    const Page& page = core.pages[*id];
+    for (const Component* component : archetype.components) visit(*component, page.ids[page.next_row(0, true)]);
+  });
+  for (const SparseSet* pool : core.pools.all()) {
+    if (pool->size() != 0) visit(pool->component(), pool->ids()[0]);
+  }
+  for (const Component* component : core.resources.all()) visit(*component, Entity{});
+}
+
+/// True if no value has a lifetime.
+Result<bool> check_copyable(const Core& core) {
+  bool plain = true;
+  std::string refusal;
+  for_each_stored_type(core, [&](const Component& component, Entity holder) {
+    plain = plain && component.trivial;
+    if (is_copyable(component) || !refusal.empty()) return;
+    refusal = text("cannot take a snapshot of ", holder ? to_string(holder) : "a resource", ": ",
+                   why_not_copyable(component));
+  });
+  if (!refusal.empty()) return Error(ErrorCode::not_copyable, refusal);
+  return plain;
+}
+
+Shared<WorldImage> capture_world(const Core& core, const Baseline& base, bool plain, std::size_t& copied) {
+  // The entities go first, before a copy constructor can spawn.
+  return std::make_shared<WorldImage>(
+      WorldImage{capture_entities(core.entities, base, copied), capture_pages(core, base, copied),
+                 capture_pools(core.pools, base, copied), capture_groups(core.pools),
+                 capture_links(core.relations, base, copied), capture_resources(core.resources, base, copied), plain});
+}
+
+}  // namespace
+}  // namespace detail
+
+std::size_t Snapshot::size() const noexcept { return data_ ? data_->image->entities.size : 0; }
+std::size_t Snapshot::copied_bytes() const noexcept { return data_ ? data_->copied_bytes : 0; }
+
+Result<Snapshot> snapshot(const World& world) {
+  detail::Core& core = world.core();
+  detail::BaselineKeeper& keeper = detail::BaselineKeeper::of(core);
+  const std::scoped_lock lock(keeper.mutex);
+  if (core.queue.busy()) {
+    return Error(ErrorCode::busy, "cannot take a snapshot while a loop or a hook is running. Take it after the loop");
+  }
+  const Result<bool> plain = detail::check_copyable(core);
+  if (!plain) return plain.error();
+
+  detail::Scope scope(core);
+  Result<detail::EventState> events = core.events.capture();
+  if (!events) return events.error();
+  // Closed first, so that what a copy constructor writes belongs to the next snapshot.
+  detail::Baseline next = detail::BaselineKeeper::close_version(core);
+  std::size_t copied = 0;
+  next.image = detail::capture_world(core, keeper.get(), *plain, copied);
+
+  Snapshot taken;
+  taken.data_ = std::make_shared<detail::SnapshotData>(detail::SnapshotData{next.image, *std::move(events), copied});
+  keeper.set(std::move(next));
+  scope.finish();
+  return taken;
+}
+
+void drop_snapshot_cache(World& world) { detail::BaselineKeeper::of(world.core()).let_go(); }
+
+}  // namespace quire

@@ -1,0 +1,30 @@
+// Copying the entity table, and putting a copy back.
+#pragma once
+
+#include <optional>
+
+#include "codec/baseline.hpp"
+#include "codec/patch.hpp"
+
+namespace quire::detail {
+
+[[nodiscard]] EntityTableImage capture_entities(const EntityTable& table, const Baseline& base, std::size_t& copied);
+
+/// One part of a Rewrite, which says what these steps are.
+class EntityRewrite {
+ public:
+  EntityRewrite(EntityTable& table, const Baseline& base, const EntityTableImage& target, StagedChunks& staged);
+
+  void reserve();
+  void commit() noexcept;
+
+ private:
+  EntityTable& table_;
+  const EntityTableImage& target_;
+  ArrayPatch window_;
+  bool outside_is_stale_;
+  std::optional<EntityTable::SpareWindow> spare_window_;
+  std::optional<EntityTable::Rewound> rewound_;
+};
+
+}  // namespace quire::detail
