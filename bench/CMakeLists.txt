@@ -2,6 +2,10 @@ if(NOT EnTT_VERSION MATCHES "^3\\.16\\.")
   message(FATAL_ERROR "The bars are set against EnTT 3.16, not ${EnTT_VERSION}. scripts/bench installs it.")
 endif()
 
+if(NOT TARGET quire::tbb OR NOT TARGET quire::scene OR NOT TARGET quire::codec)
+  message(FATAL_ERROR "The benchmarks need every module. scripts/bench installs their packages.")
+endif()
+
 file(GLOB harness CONFIGURE_DEPENDS harness/*.cpp)
 add_library(quire_bench_harness OBJECT ${harness})
 target_include_directories(quire_bench_harness PUBLIC .)

@@ -13,8 +13,8 @@ endfunction()
 
 set(some "[1-9][0-9]*")
 add_demo_test(small_run
-  "${some} born, ${some} died, ${some} ignited, ${some} cooled.*median [0-9.]+ ms, 99th percentile [0-9.]+ ms\n$"
-  --entities 2000 --frames 60)
+  "${some} born, ${some} died, ${some} ignited, ${some} cooled.*physics.*attract.*fit a 90 Hz.* 3 threads, frame time: median [0-9.]+ ms, 99th percentile [0-9.]+ ms\n$"
+  --entities 2000 --frames 60 --threads 3)
 add_demo_test(refuses_bad_number "--entities takes a whole number from 1 to" --entities 12x)
 add_demo_test(refuses_missing_value "--frames needs a value" --frames)
 add_demo_test(refuses_unknown_option "unknown option '--fast'" --fast)

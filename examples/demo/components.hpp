@@ -8,20 +8,24 @@ namespace demo {
 struct Position {
   float x, y;
 };
+QUIRE_COMPONENT(Position, "demo::position", (x, y));
 
 struct Velocity {
   float x, y;
 };
+QUIRE_COMPONENT(Velocity, "demo::velocity", (x, y));
 
 /// Seconds until the particle dies.
 struct Life {
   float left;
 };
+QUIRE_COMPONENT(Life, "demo::life", (left));
 
 /// From 0 for an old red star to 1 for a young blue one.
 struct Colour {
   float blueness;
 };
+QUIRE_COMPONENT(Colour, "demo::colour", (blueness));
 
 /// A brief flare. It comes and goes often, so it is pooled: adding it moves nothing else.
 struct Burning {
@@ -31,5 +35,6 @@ QUIRE_COMPONENT(Burning, "demo::burning", (left), quire::pooled);
 
 /// Marks a particle that has fallen near the core, where gas slows it.
 struct Captured {};
+QUIRE_COMPONENT(Captured, "demo::captured", ());
 
 }  // namespace demo

@@ -1,10 +1,9 @@
 // A spiral galaxy of particles that are born, flare, fall and die.
 
-#include <quire/quire.hpp>
+#include <quire/schedule.hpp>
 
 #include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -15,14 +14,18 @@
 
 namespace {
 
-constexpr const char* usage = "usage: demo [--entities N] [--frames N] [--output FILE]";
+constexpr const char* usage = "usage: demo [--entities N] [--frames N] [--threads N] [--output FILE] [--trace FILE]";
 constexpr std::size_t most_entities = 16'777'215;
 constexpr std::size_t most_frames = 10'000'000;
+constexpr double vr_frame_ms = 1000.0 / 90;
 
 struct Options {
   std::size_t entities = 1'000'000;
   std::size_t frames = 600;
+  /// 0 for one on each core.
+  std::size_t threads = 0;
   std::string output = "demo.png";
+  std::string trace;
 };
 
 [[noreturn]] void refuse(const std::string& reason) {
@@ -51,6 +54,10 @@ Options parse_options(int argc, char** argv) {
       options.entities = parse_count(option, value(), most_entities);
     } else if (option == "--frames") {
       options.frames = parse_count(option, value(), most_frames);
+    } else if (option == "--threads") {
+      options.threads = parse_count(option, value(), quire::ThreadPool::max_threads);
+    } else if (option == "--trace") {
+      options.trace = value();
     } else if (option == "--output") {
       options.output = value();
     } else if (option == "--help" || option == "-h") {
@@ -64,14 +71,13 @@ Options parse_options(int argc, char** argv) {
 }
 
 /// Returns each frame's time in milliseconds.
-std::vector<double> run_frames(quire::World& world, std::size_t frames) {
-  using Clock = std::chrono::steady_clock;
+std::vector<double> run_frames(quire::Schedule& schedule, std::size_t frames) {
+  const quire::World& world = schedule.world();
   const std::size_t frames_per_line = std::max<std::size_t>(1, frames / 10);
   std::vector<double> times;
   for (std::size_t frame = 1; frame <= frames; ++frame) {
-    const Clock::time_point start = Clock::now();
-    demo::run_frame(world);
-    times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    schedule.tick(1.0f / 60);
+    times.push_back(schedule.diagnostics().frames().duration_ms);
 
     if (frame % frames_per_line != 0 && frame != frames) continue;
     const demo::Totals& totals = *world.resource<demo::Totals>();
@@ -80,6 +86,13 @@ std::vector<double> run_frames(quire::World& world, std::size_t frames) {
     std::fflush(stdout);
   }
   return times;
+}
+
+template <class T>
+void insist(const quire::Result<T>& result) {
+  if (result) return;
+  std::fprintf(stderr, "demo: %s\n", result.error().message().c_str());
+  std::exit(EXIT_FAILURE);
 }
 
 double percentile(const std::vector<double>& sorted, std::size_t percent) {
@@ -93,7 +106,12 @@ int main(int argc, char** argv) {
 
   quire::World world;
   demo::create_galaxy(world, options.entities);
-  std::vector<double> times = run_frames(world, options.frames);
+  quire::Schedule schedule(world, {.threads = options.threads, .frame_budget_ms = vr_frame_ms});
+  demo::add_systems(schedule);
+  if (!options.trace.empty()) schedule.start_trace();
+  std::vector<double> times = run_frames(schedule, options.frames);
+  std::printf("\n%s\n", schedule.diagnostics().table().c_str());
+  if (!options.trace.empty()) insist(schedule.write_trace(options.trace));
 
   if (!demo::write_picture(world, options.output)) {
     std::fprintf(stderr, "demo: cannot write %s\n", options.output.c_str());
@@ -102,7 +120,9 @@ int main(int argc, char** argv) {
   std::printf("Wrote the last frame to %s\n", options.output.c_str());
 
   std::ranges::sort(times);
-  std::printf("%zu entities, frame time: median %.2f ms, 99th percentile %.2f ms\n", options.entities,
-              percentile(times, 50), percentile(times, 99));
+  std::printf("About %.0f entities fit a 90 Hz VR frame of %.1f ms, going by the 99th percentile\n",
+              static_cast<double>(world.size()) * vr_frame_ms / percentile(times, 99), vr_frame_ms);
+  std::printf("%zu entities on %zu threads, frame time: median %.2f ms, 99th percentile %.2f ms\n", world.size(),
+              schedule.executor().threads(), percentile(times, 50), percentile(times, 99));
   return EXIT_SUCCESS;
 }

@@ -1,8 +1,9 @@
 #include "simulation.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
-#include <random>
 #include <vector>
 
 #include "components.hpp"
@@ -10,7 +11,6 @@
 namespace demo {
 namespace {
 
-constexpr float dt = 1.0f / 60;
 constexpr float pi = std::numbers::pi_v<float>;
 
 constexpr float orbit_speed = 0.11f;
@@ -21,17 +21,29 @@ constexpr float longest_life = 6;
 constexpr float longest_flare = 0.6f;
 constexpr std::size_t particles_per_ignition = 4000;
 
-/// A resource: the state that the steps share.
+/// A resource: the state that the systems share.
 struct Galaxy {
   std::size_t population = 0;
   float time = 0;
-  std::minstd_rand random{};
-  std::normal_distribution<float> normal{};
+  /// A generator whose state is one number, so that a save can hold it.
+  std::uint64_t random = 1;
   std::vector<quire::Entity> newborn{};
 
-  float uniform(float low, float high) { return std::uniform_real_distribution<float>(low, high)(random); }
-  float scatter(float deviation) { return normal(random) * deviation; }
+  float uniform(float low, float high) {
+    random = random * 6364136223846793005 + 1442695040888963407;
+    return low + (high - low) * static_cast<float>(random >> 40) / (1 << 24);
+  }
+  /// From a normal distribution.
+  float scatter(float deviation) {
+    const float radius = std::sqrt(-2 * std::log(1 - uniform(0, 1)));
+    return deviation * radius * std::cos(uniform(0, 2 * pi));
+  }
 };
+QUIRE_COMPONENT(Galaxy, "demo::galaxy", (population, time, random, QUIRE_SKIP(newborn)), quire::resource_only);
+
+struct Death {};
+
+using Clock = quire::Res<const quire::Time>;
 
 struct Star {
   Position position;
@@ -66,79 +78,85 @@ Star draw_star(Galaxy& galaxy) {
   return {position, {-position.y * turn_rate, position.x * turn_rate}, {blueness}};
 }
 
-void give_birth(quire::World& world) {
+void fill(quire::World& world) {
   Galaxy& galaxy = *world.resource_mut<Galaxy>();
-  galaxy.newborn.resize(galaxy.population - world.size());
+  galaxy.newborn.resize(galaxy.population - std::min(world.size(), galaxy.population));
   for (quire::Entity& entity : galaxy.newborn) {
     const Star star = draw_star(galaxy);
     entity = world.spawn(star.position, star.velocity, star.colour, Life{galaxy.uniform(0, longest_life)});
   }
-  world.resource_mut<Totals>()->born += galaxy.newborn.size();
 }
 
-void ignite(quire::World& world) {
-  Galaxy& galaxy = *world.resource_mut<Galaxy>();
-  std::size_t wanted = 1 + galaxy.population / particles_per_ignition;
-  for (const quire::Entity entity : galaxy.newborn) {
-    if (wanted == 0) break;
-    if (world.get<Colour>(entity)->blueness < 0.5f) continue;
-    world.set(entity, Burning{galaxy.uniform(0, longest_flare)});
-    ++world.resource_mut<Totals>()->ignited;
-    --wanted;
-  }
-}
-
-void cool(quire::World& world) {
-  Totals& totals = *world.resource_mut<Totals>();
-  world.query<Burning>().each([&](quire::Entity entity, Burning& burning) {
-    burning.left -= dt;
-    if (burning.left > 0) return;
-    world.remove<Burning>(entity);
-    ++totals.cooled;
-  });
-}
-
-void attract(quire::World& world) {
-  world.query<Velocity, const Position>().each([](Velocity& velocity, const Position& position) {
+void attract(quire::Query<Velocity, const Position>& stars, Clock& time) {
+  stars.par_each([dt = time->delta](Velocity& velocity, const Position& position) {
     const float strength = pull(position) * dt;
     velocity.x -= position.x * strength;
     velocity.y -= position.y * strength;
   });
 }
 
-void capture(quire::World& world) {
-  world.query<const Position, quire::Without<Captured>>().each([&](quire::Entity entity, const Position& p) {
-    if (p.x * p.x + p.y * p.y < core_radius * core_radius / 4) world.add<Captured>(entity);
-  });
-}
-
-void brake(quire::World& world) {
-  world.query<Velocity, quire::With<Captured>>().each([](Velocity& velocity) {
-    constexpr float kept = 1 - 0.4f * dt;
+void brake(quire::Query<Velocity, quire::With<Captured>>& stars, Clock& time) {
+  stars.each([kept = 1 - 0.4f * time->delta](Velocity& velocity) {
     velocity.x *= kept;
     velocity.y *= kept;
   });
 }
 
-void move(quire::World& world) {
-  world.query<Position, const Velocity>().each([](Position& position, const Velocity& velocity) {
+void move(quire::Query<Position, const Velocity>& stars, Clock& time) {
+  stars.par_each([dt = time->delta](Position& position, const Velocity& velocity) {
     position.x += velocity.x * dt;
     position.y += velocity.y * dt;
   });
 }
 
-void age(quire::World& world) {
-  world.resource_mut<Galaxy>()->time += dt;
-  world.query<Life>().each([](Life& life) { life.left -= dt; });
+void age(quire::Query<Life>& stars, quire::Res<Galaxy>& galaxy, Clock& time) {
+  galaxy->time += time->delta;
+  stars.par_each([dt = time->delta](Life& life) { life.left -= dt; });
 }
 
-void reap(quire::World& world) {
-  const std::size_t before = world.size();
-  // Despawning inside a loop is safe: the world applies it when the loop ends.
-  world.query<const Life>().each([&](quire::Entity entity, const Life& life) {
-    if (life.left <= 0) world.despawn(entity);
+void cool(quire::Query<Burning>& flares, quire::Commands& commands, quire::Res<Totals>& totals, Clock& time) {
+  flares.each([&](quire::Entity entity, Burning& burning) {
+    burning.left -= time->delta;
+    if (burning.left > 0) return;
+    commands.remove<Burning>(entity);
+    ++totals->cooled;
   });
-  world.resource_mut<Totals>()->died += before - world.size();
+}
+
+void capture(quire::Query<const Position, quire::Without<Captured>>& stars, quire::Commands& commands) {
+  stars.par_each([&](quire::Entity entity, const Position& p) {
+    if (p.x * p.x + p.y * p.y < core_radius * core_radius / 4) commands.add<Captured>(entity);
+  });
+}
+
+void reap(quire::Query<const Life>& stars, quire::Commands& commands, quire::EventWriter<Death>& deaths) {
+  stars.par_each([&](quire::Entity entity, const Life& life) {
+    if (life.left > 0) return;
+    commands.despawn(entity);
+    deaths.send({});
+  });
+}
+
+void count_deaths(quire::EventReader<Death, quire::SameTick>& deaths, quire::Res<Totals>& totals) {
+  totals->died += deaths.read().size();
+}
+
+/// It takes the whole world, and so runs alone, because it needs the ids of what it spawns.
+void give_birth(quire::World& world) {
+  fill(world);
+  world.resource_mut<Totals>()->born += world.resource<Galaxy>()->newborn.size();
+}
+
+void ignite(quire::Lookup<const Colour>& colours, quire::Res<Galaxy>& galaxy, quire::Res<Totals>& totals,
+            quire::Commands& commands) {
+  std::size_t wanted = 1 + galaxy->population / particles_per_ignition;
+  for (const quire::Entity entity : galaxy->newborn) {
+    if (wanted == 0) break;
+    if (colours.get(entity)->blueness < 0.5f) continue;
+    commands.set(entity, Burning{galaxy->uniform(0, longest_flare)});
+    ++totals->ignited;
+    --wanted;
+  }
 }
 
 }  // namespace
@@ -146,21 +164,27 @@ void reap(quire::World& world) {
 void create_galaxy(quire::World& world, std::size_t population) {
   world.set_resource(Galaxy{.population = population});
   world.set_resource(Totals{});
-  give_birth(world);
-  world.resource_mut<Totals>()->born = 0;
+  fill(world);
 }
 
-void run_frame(quire::World& world) {
-  attract(world);
-  brake(world);
-  move(world);
-  capture(world);
-  cool(world);
-  age(world);
-  reap(world);
-  give_birth(world);
-  ignite(world);
-  world.maintain();
+bool holds_galaxy(const quire::World& world) {
+  const Galaxy* galaxy = world.resource<Galaxy>();
+  return galaxy != nullptr && galaxy->population <= quire::Entity::max_index && world.resource<Totals>() != nullptr;
+}
+
+void add_systems(quire::Schedule& schedule) {
+  using quire::Stage;
+  schedule.add(Stage::physics, "attract", attract);
+  schedule.add(Stage::physics, "brake", brake);
+  schedule.add(Stage::physics, "move", move);
+  schedule.add(Stage::physics, "age", age);
+  schedule.add(Stage::physics, "cool", cool);
+  schedule.add(Stage::post_physics, "capture", capture);
+  schedule.add(Stage::post_physics, "reap", reap);
+  schedule.add(Stage::post_physics, "count deaths", count_deaths);
+  const Stage births = schedule.add_stage("births", Stage::post_physics);
+  schedule.add(births, "give birth", give_birth);
+  schedule.add(births, "ignite", ignite);
 }
 
 }  // namespace demo

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <quire/quire.hpp>
+#include <quire/schedule.hpp>
 
 #include <cstddef>
 
@@ -13,11 +13,15 @@ struct Totals {
   std::size_t ignited = 0;
   std::size_t cooled = 0;
 };
+QUIRE_COMPONENT(Totals, "demo::totals", (born, died, ignited, cooled), quire::resource_only);
 
 /// Fills an empty world with a spiral galaxy of `population` particles.
 void create_galaxy(quire::World& world, std::size_t population);
 
-/// Runs one frame. Births replace deaths, so the population holds.
-void run_frame(quire::World& world);
+/// Whether a world that was loaded has what the systems need.
+[[nodiscard]] bool holds_galaxy(const quire::World& world);
+
+/// Births replace deaths, so the population holds.
+void add_systems(quire::Schedule& schedule);
 
 }  // namespace demo
