@@ -25,6 +25,7 @@ void check_rule(const detail::RuleSpec& spec) {
   if (spec.additions.size() > max_additions) refuse("adds more than ", max_additions, " components. Split it in two");
 
   std::vector<ComponentId> named;
+  named.reserve(spec.additions.size() + spec.parkings.size());
   for (const auto& addition : spec.additions) named.push_back(addition.component);
   for (const auto& parking : spec.parkings) named.push_back(parking.component);
   for (const ComponentId id : named) {

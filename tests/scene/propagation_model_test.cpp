@@ -2,7 +2,6 @@
 #include <quire/scene.hpp>
 
 #include <array>
-#include <bit>
 #include <random>
 #include <set>
 
@@ -82,7 +81,7 @@ class Driver {
       left.pop_back();
       for (const Entity child : world_.sources<ChildOf>(synced)) left.push_back(child);
       if (!world_.has<Transform>(synced)) continue;
-      expect_right(synced);
+      expect_current(world_, synced);
       written_.insert(synced);
     }
   }
@@ -123,21 +122,6 @@ class Driver {
     }
   }
 
-  [[nodiscard]] std::optional<glm::mat4> naive(Entity entity) const {
-    if (!entity) return std::nullopt;
-    const std::optional<glm::mat4> above = naive(world_.target<ChildOf>(entity));
-    const auto* local = world_.get<Transform>(entity);
-    if (local == nullptr) return above;
-    return above ? local->matrix_under(*above) : local->matrix();
-  }
-
-  void expect_right(Entity entity) const {
-    using Bits = std::array<std::uint32_t, 16>;
-    ASSERT_TRUE(world_.has<GlobalTransform>(entity)) << entity;
-    ASSERT_EQ(std::bit_cast<Bits>(world_.get<GlobalTransform>(entity)->matrix), std::bit_cast<Bits>(*naive(entity)))
-        << entity;
-  }
-
   /// What came and went again between two propagations is no change.
   [[nodiscard]] bool changed(Entity entity) const {
     return (world_.has<Transform>(entity) ? written_ : had_local_).contains(entity) ||
@@ -148,7 +132,7 @@ class Driver {
     Ids affected;
     for (const Entity entity : ids_) {
       if (!world_.has<Transform>(entity)) continue;
-      expect_right(entity);
+      expect_current(world_, entity);
       Entity cause = entity;
       while (cause && !changed(cause)) cause = world_.target<ChildOf>(cause);
       if (cause) affected.push_back(entity);
