@@ -140,7 +140,8 @@ void PageRewrite::commit_archetypes() noexcept {
   for (Archetype* archetype : to_maintain) archetype->dependents.delist();
   to_maintain.clear();
   for (const auto& [archetype, image] : archetypes_) {
-    if ((archetype->dependents.listed = image->listed)) to_maintain.push_back(archetype);
+    archetype->dependents.listed = image->listed;
+    if (image->listed) to_maintain.push_back(archetype);
   }
 }
 

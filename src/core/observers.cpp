@@ -189,7 +189,7 @@ void Observers::run_hooks_with(HookKind kind, Entity entity, std::span<const Com
                             : core_.find(entity, *observed->component);
     const auto& list = observed->hooks_of(kind);
     // By index and up to the present size, because a hook may connect others.
-    for (std::size_t i = 0, size = list.size(); i < size; ++i) {
+    for (std::size_t i = 0, size = list.size(); i < size; ++i) {  // NOLINT(modernize-loop-convert)
       const Hook& hook = *list[i];
       if (hook.core != nullptr) hook.function(*core_.owner, entity, value);
     }

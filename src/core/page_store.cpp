@@ -150,7 +150,8 @@ void PageStore::add_open_page(Archetype& archetype, std::size_t expected) {
 
 void PageStore::occupy_run(Page& page, std::uint32_t first, std::uint32_t count) noexcept {
   for_each_mask(first, count, [&](std::uint32_t word, std::uint64_t mask) {
-    if ((page.live[word] |= mask) == ~std::uint64_t{0}) page.open_words &= ~bit(word);
+    page.live[word] |= mask;
+    if (page.live[word] == ~std::uint64_t{0}) page.open_words &= ~bit(word);
   });
   stamp_chunks(page.versions, first, count, version_);
   page.used = std::max(page.used, static_cast<std::uint16_t>(first + count));

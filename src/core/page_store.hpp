@@ -38,7 +38,8 @@ class PageStore {
   /// Fills a free row. The page is its archetype's top open one, or reopen() follows.
   void occupy(Page& page, std::uint32_t row, Entity entity) noexcept {
     page.ids[row] = entity;
-    if ((page.live[row >> 6] |= bit(row)) == ~std::uint64_t{0}) page.open_words &= ~bit(row >> 6);
+    const std::uint64_t live = page.live[row >> 6] |= bit(row);
+    if (live == ~std::uint64_t{0}) page.open_words &= ~bit(row >> 6);
     page.versions[row >> chunk_bits] = version_;
     page.used = std::max(page.used, static_cast<std::uint16_t>(row + 1));
     if (++page.count == page.capacity) page.archetype->open_page = page.next_open;

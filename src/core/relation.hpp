@@ -63,7 +63,7 @@ class Relation {
   /// Takes the memory that linking these two needs.
   void reserve(Entity source, Entity target);
   void link(Entity source, Entity target) noexcept;
-  void unlink(std::uint32_t link) noexcept;
+  void unlink(std::uint32_t id) noexcept;
 
   [[nodiscard]] bool would_cycle(Entity source, Entity target) const;
   /// Every link, oldest first. Linking them again in this order gives the same lists.
