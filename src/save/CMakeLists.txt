@@ -1,0 +1,11 @@
+quire_add_library(save save)
+target_link_libraries(quire_save PUBLIC quire_codec PRIVATE zstd::libzstd $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_include_directories(quire_save SYSTEM PRIVATE ${xxHash_INCLUDE_DIR})
+target_compile_definitions(quire_save PRIVATE XXH_INLINE_ALL)
+if(NOT BUILD_SHARED_LIBS)
+  quire_export_dependency(zstd)
+endif()
+# A program's own run path does not reach the libraries that its libraries need.
+if(BUILD_SHARED_LIBS AND NOT APPLE)
+  set_property(TARGET quire_save quire_codec APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+endif()

@@ -1,14 +1,15 @@
 find_package(Git REQUIRED)
 
-# Each case builds the library again, so keep them few.
-function(add_package_test name route shared flags)
+# Each case builds the library again, so keep them few, and let only one build more than the core.
+function(add_package_test name route shared flags modules)
   add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND}
     -DROUTE=${route} -DSHARED=${shared} -DFLAGS=${flags} -DSOURCE=${PROJECT_SOURCE_DIR} -DGIT=${GIT_EXECUTABLE}
-    -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
+    -DMODULES=${modules} -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
   set_tests_properties(package.${name} PROPERTIES LABELS package COST 60)
 endfunction()
 
-add_package_test(install_static install OFF "")
-add_package_test(install_shared install ON "")
-add_package_test(fetch_static_no_exceptions fetch OFF "-fno-exceptions -fno-rtti")
-add_package_test(fetch_shared fetch ON "")
+add_package_test(install_static install OFF "" all)
+add_package_test(install_shared install ON "" core)
+add_package_test(fetch_static_no_exceptions fetch OFF "-fno-exceptions -fno-rtti" core)
+add_package_test(fetch_shared fetch ON "" core)

@@ -1,4 +1,5 @@
-# Builds and runs consumer/ against a copy of Quire, outside the checkout. ROUTE is `install` or `fetch`.
+# Builds and runs consumer/ against a copy of Quire, outside the checkout. ROUTE is `install` or `fetch`, and
+# MODULES is `core` or `all`.
 # A failure leaves its temporary folder in place, to be looked at.
 cmake_minimum_required(VERSION 3.21)
 
@@ -20,6 +21,9 @@ file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${work})
 
 set(settings -G ${GENERATOR} --no-warn-unused-cli
   -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS} -DBUILD_SHARED_LIBS=${SHARED})
+if(MODULES STREQUAL "core")
+  list(APPEND settings -DQUIRE_BUILD_SCENE=OFF -DQUIRE_BUILD_CODEC=OFF -DQUIRE_BUILD_SAVE=OFF -DQUIRE_BUILD_TOOLS=OFF)
+endif()
 
 if(ROUTE STREQUAL "install")
   run(${CMAKE_COMMAND} -S ${work}/quire -B ${work}/quire/build ${settings}
@@ -49,8 +53,17 @@ run(${CMAKE_COMMAND} -S ${work}/consumer -B ${work}/build ${settings} ${location
   -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 run(${CMAKE_COMMAND} --build ${work}/build --target consumer --parallel 1)
 run(${work}/build/consumer)
+if(MODULES STREQUAL "all")
+  run(${CMAKE_COMMAND} --build ${work}/build --target saver --parallel 1)
+  run(${work}/build/saver ${work}/level.quire)
+  execute_process(COMMAND ${work}/prefix/bin/quire show ${work}/level.quire OUTPUT_VARIABLE shown
+    COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT shown MATCHES "quire::name {\"value\": \"ship\"}")
+    message(FATAL_ERROR "The installed command did not show the saved entity:\n${shown}")
+  endif()
+endif()
 
-file(STRINGS ${work}/build/compile_commands.json command REGEX "\"command\".*consumer\\.cpp")
+file(STRINGS ${work}/build/compile_commands.json command REGEX "\"command\".*(consumer|saver)\\.cpp")
 if(NOT command)
   message(FATAL_ERROR "Found no compile command for consumer.cpp")
 endif()

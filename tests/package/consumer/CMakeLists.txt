@@ -14,6 +14,10 @@ endif()
 
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE quire::quire)
+if(TARGET quire::save)
+  add_executable(saver saver.cpp)
+  target_link_libraries(saver PRIVATE quire::save)
+endif()
 
 if(CMAKE_BUILD_TYPE)
   message(FATAL_ERROR "Quire set its consumer's build type to ${CMAKE_BUILD_TYPE}")

@@ -1,0 +1,240 @@
+#include "codec/decode.hpp"
+
+#include "core/numbers.hpp"
+#include "core/values.hpp"
+
+namespace quire::detail {
+namespace {
+
+/// False if the type has no default constructor.
+bool construct_blank(const TypeInfo& type, TemporaryValue& value) {
+  if (type.lifetime.construct == nullptr) return false;
+  type.lifetime.construct(type, value.get());
+  value.adopt();
+  return true;
+}
+
+std::string describe_number(const NumberType& number, const void* value) {
+  TypeInfo type;
+  type.kind = number.kind;
+  type.size = number.size;
+  std::string printed;
+  print_value(type, value, printed);
+  return printed;
+}
+
+}  // namespace
+
+Decoder::Decoder(const Schema& schema, Budget& budget, DecodeRules rules)
+    : schema_(schema),
+      budget_(budget),
+      rules_(std::move(rules)),
+      walker_(schema, budget),
+      matches_(schema, static_cast<bool>(rules_.map_entity)) {}
+
+Result<void> Decoder::decode(TypeMatch& match, std::string_view name, ByteReader& in, void* value) {
+  path_.assign(1, name);
+  depth_ = 0;
+  if (!read(match, in, value)) return *std::exchange(error_, std::nullopt);
+  return {};
+}
+
+bool Decoder::read(TypeMatch& match, ByteReader& in, void* value) {
+  using Way = TypeMatch::Way;
+  const StoredType& old = schema_[match.from];
+  const TypeInfo& type = *match.to;
+  if (depth_ + old.height > max_value_depth) return refuse(too_deep_error());
+  bool done = true;
+  switch (match.way) {
+    case Way::verbatim: {
+      const ByteSpan bytes = in.take(old.least_size);
+      copy_small(static_cast<std::byte*>(value), bytes.data(), bytes.size());
+      break;
+    }
+    case Way::number:
+      done = read_number(match, in, value);
+      break;
+    case Way::entity:
+      *static_cast<Entity*>(value) = rules_.map_entity(Entity::from_bits(in.fixed<std::uint64_t>()));
+      break;
+    case Way::string: {
+      const std::string_view chars = in.string();
+      if (!budget_.spend(chars.size())) return refuse(budget_.error());
+      *static_cast<std::string*>(value) = chars;
+      break;
+    }
+    case Way::structure:
+      done = read_structure(match, in, value);
+      break;
+    case Way::list:
+      ++depth_;
+      done = read_elements(match, old.element, walker_.read_length(old, in), in, value);
+      --depth_;
+      break;
+    case Way::map:
+      done = read_map(match, in, value);
+      break;
+    case Way::custom:
+      done = read_custom(match, in, value);
+      break;
+    case Way::wrap:
+      done = read_elements(match, match.from, 1, in, value);
+      break;
+    case Way::unwrap:
+      ++depth_;
+      done = !in.flag() || read(matches_.part(match, 0, old.element, type), in, value);
+      --depth_;
+      break;
+    case Way::none: {
+      const TypeInfo& wanted = type.kind == TypeKind::custom ? *type.element : type;
+      done = skip(match.from, 1, in) &&
+             lose(path(), text("its type has changed from ", kind_name(old.kind, old.least_size), " to ",
+                               kind_name(wanted.kind, wanted.size)));
+      break;
+    }
+  }
+  return done && (!in.failed() || refuse(malformed_value_error()));
+}
+
+bool Decoder::read_number(const TypeMatch& match, ByteReader& in, void* value) {
+  const NumberType& from = match.old_number;
+  const ByteSpan bytes = in.take(from.size);
+  if (bytes.empty() || (from.kind == TypeKind::boolean && bytes[0] > std::byte{1})) {
+    return refuse(malformed_value_error());
+  }
+  if (from == match.new_number) {
+    copy_small(static_cast<std::byte*>(value), bytes.data(), bytes.size());
+    return true;
+  }
+  return convert_number(from, bytes.data(), match.new_number, value) ||
+         lose(path(), text("the value ", describe_number(from, bytes.data()), " would be narrowed to the ",
+                           kind_name(match.new_number.kind, match.new_number.size), " ",
+                           describe_number(match.new_number, value)));
+}
+
+bool Decoder::read_structure(TypeMatch& match, ByteReader& in, void* value) {
+  const StoredType& old = schema_[match.from];
+  // A migration may read an old value into a scratch type, which has no version.
+  if (old.version > match.version && (migrating_ == nullptr || match.version != 0)) {
+    return refuse({ErrorCode::too_new, text("it was saved at version ", old.version,
+                                            ", which is newer than this program's version ", match.version)});
+  }
+  if (match.migrate) return read_and_migrate(match, in, value);
+  for (std::size_t i = 0; i < old.fields.size(); ++i) {
+    if (!read_field(match, i, in, value)) return false;
+  }
+  return true;
+}
+
+bool Decoder::read_field(TypeMatch& match, std::size_t index, ByteReader& in, void* value) {
+  const StoredField& old = schema_[match.from].fields[index];
+  if (old.omittable && !in.flag()) return true;
+  const Field* field = match.fields[index];
+  path_.emplace_back(old.name);
+  ++depth_;
+  const bool done =
+      field != nullptr ? read(matches_.part(match, index, old.type, *field->type), in,
+                              static_cast<std::byte*>(value) + field->offset)
+                       : skip(old.type, 1, in) && lose(path(), "the program has no such field, so it would be dropped");
+  --depth_;
+  path_.pop_back();
+  return done;
+}
+
+bool Decoder::read_elements(TypeMatch& match, std::uint32_t element, std::size_t count, ByteReader& in, void* value) {
+  const TypeInfo& type = *match.to;
+  const std::size_t stride = type.element->size;
+  const std::size_t room = type.kind == TypeKind::array ? type.length : type.kind == TypeKind::optional ? 1 : count;
+  const std::size_t kept = std::min(count, room);
+  auto* first = static_cast<std::byte*>(value);
+  if (type.kind != TypeKind::array) {
+    if (!budget_.spend(kept, stride)) return refuse(budget_.error());
+    type.access->clear(value);
+    if (kept == 0) return true;
+    if (type.access->resize == nullptr) return refuse_for_lack_of_default();
+    type.access->resize(value, kept);
+    first = static_cast<std::byte*>(type.access->data(value));
+  }
+
+  TypeMatch& part = matches_.part(match, 0, element, *type.element);
+  if (part.way == TypeMatch::Way::verbatim) {
+    const ByteSpan bytes = in.take(kept, schema_[element].least_size);
+    if (!bytes.empty()) std::memcpy(first, bytes.data(), bytes.size());
+  } else {
+    for (std::size_t i = 0; i < kept; ++i) {
+      if (!read(part, in, first + (i * stride))) return false;
+    }
+  }
+  return kept == count || (skip(element, count - kept, in) &&
+                           lose(path(), text("only ", kept, " of its ", count, " elements would be kept")));
+}
+
+bool Decoder::read_map(TypeMatch& match, ByteReader& in, void* value) {
+  constexpr std::size_t node_overhead = 48;
+  const StoredType& old = schema_[match.from];
+  const TypeInfo& type = *match.to;
+  const std::size_t count = walker_.read_length(old, in);
+  if (!budget_.spend(count, type.key->size + type.element->size + node_overhead)) return refuse(budget_.error());
+  type.access->clear(value);
+  ++depth_;
+  const OnExit rise([&] { --depth_; });
+  for (std::size_t i = 0; i < count; ++i) {
+    TemporaryValue key(*type.key);
+    TemporaryValue element(*type.element);
+    if (!construct_blank(*type.key, key) || !construct_blank(*type.element, element)) {
+      return refuse_for_lack_of_default();
+    }
+    if (!read(matches_.part(match, 1, old.key, *type.key), in, key.get()) ||
+        !read(matches_.part(match, 0, old.element, *type.element), in, element.get())) {
+      return false;
+    }
+    if (!type.access->insert(value, key.get(), element.get()) &&
+        !lose(path(), "two of its keys would become the same, so an entry would be dropped")) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Decoder::read_custom(TypeMatch& match, ByteReader& in, void* value) {
+  const TypeInfo& type = *match.to;
+  TemporaryValue stored(*type.element);
+  if (!construct_blank(*type.element, stored)) {
+    type.access->encode(value, stored.get());
+    stored.adopt();
+  }
+  if (!read(matches_.part(match, 0, match.from, *type.element), in, stored.get())) return false;
+  type.access->decode(value, stored.get());
+  return true;
+}
+
+bool Decoder::skip(std::uint32_t type, std::size_t count, ByteReader& in) {
+  return walker_.skip(type, count, in, depth_) || refuse(walker_.error());
+}
+
+std::string Decoder::path() const {
+  std::string joined;
+  for (const std::string_view step : path_) joined.append(joined.empty() ? "" : ".").append(step);
+  return joined;
+}
+
+bool Decoder::lose(const std::string& path, std::string_view reason) {
+  if (held_losses_ != nullptr) {
+    held_losses_->try_emplace(path, reason);
+  } else if (!rules_.allow_loss || !rules_.allow_loss(path)) {
+    error_.emplace(ErrorCode::would_lose_data, text(path, ": ", reason));
+    return false;
+  }
+  return true;
+}
+
+bool Decoder::refuse(const Error& error) {
+  error_ = located(path(), error);
+  return false;
+}
+
+bool Decoder::refuse_for_lack_of_default() {
+  return refuse({ErrorCode::incompatible, "its elements cannot be made. Give their type a default constructor"});
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,111 @@
+#include "save/binary_frame.hpp"
+
+#include <xxhash.h>
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "core/numbers.hpp"
+#include "save/forms.hpp"
+
+namespace quire::detail {
+namespace {
+
+constexpr std::string_view file_magic = "\x89QUIRE\r\n";
+constexpr std::uint32_t zstd_flag = 1;
+constexpr std::size_t header_size = 32;
+constexpr std::size_t checksum_size = 8;
+
+void write_stored(std::span<const ByteSpan> stored, std::uint32_t flags, std::uint64_t body_size, Bytes& out) {
+  std::uint64_t stored_size = 0;
+  for (const ByteSpan piece : stored) stored_size += piece.size();
+  out.reserve(header_size + stored_size + checksum_size);
+  put_bytes(out, as_byte_span(file_magic));
+  put_fixed(out, file_format_version);
+  put_fixed(out, flags);
+  put_fixed(out, stored_size);
+  put_fixed(out, body_size);
+
+  XXH3_state_t hash{};
+  XXH3_64bits_reset(&hash);
+  XXH3_64bits_update(&hash, out.data(), out.size());
+  for (const ByteSpan piece : stored) {
+    // Piece by piece, so that the hash finds its bytes in the cache.
+    put_bytes(out, piece);
+    XXH3_64bits_update(&hash, piece.data(), piece.size());
+  }
+  put_fixed<std::uint64_t>(out, XXH3_64bits_digest(&hash));
+}
+
+/// What a file may ask of a load grows with its size, so a large one that shrank too far would be refused.
+void pad_compressed(Bytes& packed, std::size_t body_size) {
+  constexpr std::size_t always_loads = std::size_t{4} << 20;
+  constexpr std::size_t highest_ratio = 32;
+  if (body_size <= always_loads || packed.size() >= body_size / highest_ratio) return;
+  const auto padding =
+      static_cast<std::uint32_t>(std::min<std::size_t>((body_size / highest_ratio) - packed.size(), INT32_MAX));
+  put_fixed<std::uint32_t>(packed, ZSTD_MAGIC_SKIPPABLE_START);
+  put_fixed(packed, padding);
+  packed.resize(packed.size() + padding);
+}
+
+}  // namespace
+
+bool is_binary(ByteSpan input) noexcept { return !input.empty() && as_chars(input)[0] == file_magic[0]; }
+
+Result<void> write_frame(std::span<const ByteSpan> body, bool compress, Bytes& out) {
+  std::size_t body_size = 0;
+  for (const ByteSpan piece : body) body_size += piece.size();
+  if (!compress) {
+    write_stored(body, 0, body_size, out);
+    return {};
+  }
+  Bytes whole;
+  whole.reserve(body_size);
+  for (const ByteSpan piece : body) put_bytes(whole, piece);
+  Bytes packed(ZSTD_compressBound(body_size));
+  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), whole.data(), body_size, ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(size) != 0) return Error(ErrorCode::io, text("zstd failed: ", ZSTD_getErrorName(size)));
+  packed.resize(size);
+  pad_compressed(packed, body_size);
+  write_stored(std::array{ByteSpan(packed)}, zstd_flag, body_size, out);
+  return {};
+}
+
+Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
+  const auto refuse = [](const auto&... reason) { return Error(ErrorCode::corrupt, text(reason...)); };
+  if (!file_magic.starts_with(as_chars(file).substr(0, file_magic.size()))) {
+    return refuse("it is not a Quire file, or its first bytes are damaged");
+  }
+  if (file.size() < header_size + checksum_size)
+    return refuse("it is truncated: only ", file.size(), " bytes are left");
+  ByteReader in(file.subspan(file_magic.size()));
+  const auto version = in.fixed<std::uint32_t>();
+  const auto flags = in.fixed<std::uint32_t>();
+  const auto stored_size = in.fixed<std::uint64_t>();
+  const auto body_size = in.fixed<std::uint64_t>();
+  if (version > file_format_version) return newer_format_error(version);
+
+  const ByteSpan stored = in.take(in.rest().size() - checksum_size);
+  if (stored_size != stored.size()) {
+    return refuse(stored_size > stored.size() ? "it is truncated" : "it is corrupt", ": its header promises ",
+                  stored_size, " bytes of contents, and there are ", stored.size());
+  }
+  if (XXH3_64bits(file.data(), file.size() - checksum_size) != in.fixed<std::uint64_t>()) {
+    return refuse("it is corrupt: its checksum does not match");
+  }
+  if (version == 0 || flags > zstd_flag || (flags == 0 && body_size != stored_size)) {
+    return refuse("it is corrupt: its header makes no sense");
+  }
+  if (flags == 0) return stored;
+
+  if (!budget.spend(body_size)) return budget.error();
+  if (ZSTD_getFrameContentSize(stored.data(), stored.size()) == body_size) {
+    buffer.resize(body_size);
+    if (ZSTD_decompress(buffer.data(), buffer.size(), stored.data(), stored.size()) == body_size)
+      return ByteSpan(buffer);
+  }
+  return refuse("it is corrupt: its contents do not decompress");
+}
+
+}  // namespace quire::detail

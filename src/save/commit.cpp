@@ -1,0 +1,176 @@
+// Moves staged values into a world.
+#include <algorithm>
+
+#include "core/changes_now.hpp"
+#include "save/gather.hpp"
+#include "save/staged.hpp"
+#include "save/unknown.hpp"
+
+namespace quire::detail {
+namespace {
+
+template <class F>
+void with_components(Core& core, std::span<const Entity> entities, F&& visit) {
+  if (!core.observers.any_hooks()) return;
+  Scratch<const Component*> components;
+  for (const Entity entity : entities) {
+    components.clear();
+    core.for_each_component(entity, [&](const Component& component) { components.push_back(&component); });
+    visit(entity, std::span<const Component* const>(components));
+  }
+}
+
+void remove_replaced_resources(Core& core, const Staged& staged) {
+  std::set<const Component*> incoming;
+  for (const StagedValues& resource : staged.resources) incoming.insert(&resource.component());
+  const std::vector<const Component*> present = core.resources.all();
+  for (const Component* component : present) {
+    const bool from_files = is_saved(*component) || component->id() == ComponentId::of<Unknown>();
+    if (from_files && !incoming.contains(component)) core.resources.remove(*component);
+  }
+}
+
+/// What hooks and destructors queue is meant for the old world, so it is left to find its entities dead.
+void empty_world(Core& core, Staged& staged) {
+  Scope scope(core);
+  if (core.observers.any_hooks()) {
+    with_components(core, core.entities.live(), [&](Entity entity, std::span<const Component* const> components) {
+      core.observers.run_hooks(HookKind::remove, entity, components);
+    });
+  }
+  const auto erase_all = [&] {
+    while (core.entities.size() != 0) {
+      for (const Entity entity : core.entities.live()) erase_entity(core, entity);
+    }
+  };
+  erase_all();
+  remove_replaced_resources(core, staged);
+  for (const StagedValues& resource : staged.resources) core.resources.set(resource.value(0));
+  core.events.discard();
+  erase_all();
+  scope.finish();
+  // Without their pages the archetypes lose their order, and so take that of the file.
+  core.archetypes.for_each([&](Archetype& archetype) { core.pages.free_empty_pages(archetype); });
+}
+
+/// In rising order, which lets the table of records grow as one array.
+void claim_ids(EntityTable& entities, const Document& document) {
+  entities.forget_history();
+  auto past = document.history.begin();
+  const auto recall_up_to = [&](std::uint32_t index) {
+    for (; past != document.history.end() && past->index() <= index; ++past) {
+      entities.set_next_generation(past->index(), past->generation() + 1);
+    }
+  };
+  for (const Entity id : document.ids.sorted()) {
+    recall_up_to(id.index());
+    entities.claim(id);
+  }
+  recall_up_to(Entity::max_index);
+}
+
+template <class NewId>
+void place_table(Core& core, const StagedTable& table, NewId new_id) {
+  std::vector<const Component*> components;
+  components.reserve(table.columns.size());
+  for (const StagedValues& column : table.columns) components.push_back(&column.component());
+  std::ranges::sort(components, {}, &Component::index);
+  Archetype& archetype = core.archetypes.archetype(components);
+
+  for (std::size_t done = 0; done < table.ids.size();) {
+    const std::uint32_t page_id = core.pages.open_page(archetype, table.ids.size() - done);
+    Page& page = core.pages[page_id];
+    const std::uint32_t row = page.first_free_row();
+    const std::uint32_t next_live = page.next_row(row, true);
+    const std::uint32_t end = next_live < page.used ? next_live : page.capacity;
+    const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(end - row, table.ids.size() - done));
+    for (const StagedValues& column : table.columns) {
+      column.move_to(page.value(archetype.column(column.component()), row, column.component().size), done, count);
+    }
+    const Location first = location_of(page_id, row);
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const Entity id = page.ids[row + i] = new_id(table.ids[done + i]);
+      core.entities.place(id, first + i);
+    }
+    core.pages.occupy_run(page, row, count);
+    if (archetype.observed) {
+      for (const Observed* observed : archetype.observers) {
+        observed->inserted(page.ids + row, first, count, count == page.count);
+      }
+      for (const Entity id : std::span(page.ids + row, count)) core.observers.existence_changed(id);
+    }
+    done += count;
+  }
+}
+
+/// The entities are alive and have no rows yet. No hook runs.
+template <class NewId>
+void place_all(Core& core, const Staged& staged, NewId new_id) {
+  for (const StagedTable& table : staged.tables) place_table(core, table, new_id);
+  for (const StagedTable& extra : staged.extras) {
+    const StagedValues& column = extra.columns[0];
+    for (std::size_t row = 0; row < extra.ids.size(); ++row) {
+      const ComponentValue value = column.value(row);
+      insert_now(core, new_id(extra.ids[row]), *column.component().bundle, &value, Insertion::unannounced);
+    }
+  }
+  for (const StagedLinks& relation : staged.relations) {
+    for (const SavedLink& link : relation.links) {
+      relate_now(core, *relation.relation, new_id(link.source), new_id(link.target), false);
+    }
+  }
+}
+
+void erase_arrivals(Core& core, std::span<const Entity> ids) noexcept {
+  for (const Entity id : ids) {
+    if (core.entities.find(id) != nullptr) erase_entity(core, id);
+  }
+}
+
+void announce_arrivals(Core& core, std::span<const Entity> ids) {
+  with_components(core, ids, [&](Entity entity, std::span<const Component* const> components) {
+    announce_spawn(core, entity, components);
+  });
+}
+
+}  // namespace
+
+void commit_load(Core& core, const Document& document, Staged& staged) {
+  empty_world(core, staged);
+  Scope scope(core);
+  {
+    OnExit undo([&] { erase_arrivals(core, document.ids.sorted()); });
+    claim_ids(core.entities, document);
+    place_all(core, staged, [](Entity saved) { return saved; });
+    undo.dismiss();
+  }
+  announce_arrivals(core, document.ids.sorted());
+  scope.finish();
+}
+
+void commit_merge(Core& core, const Document& document, Staged& staged, LoadReport& report) {
+  std::vector<Entity> ids;
+  ids.reserve(document.ids.size());
+  report.ids.reserve(document.ids.size());
+  Scope scope(core);
+  {
+    OnExit undo([&] { erase_arrivals(core, ids); });
+    for (const Entity saved : document.ids.sorted())
+      report.ids.push_back({saved, ids.emplace_back(core.entities.create(0))});
+    const auto new_id = [&](Entity saved) {
+      const std::uint32_t place = document.ids.place(saved);
+      return place != IdIndex::absent ? ids[place] : Entity{};
+    };
+    for (std::vector<StagedTable>* tables : {&staged.tables, &staged.extras}) {
+      for (StagedTable& table : *tables) {
+        for (StagedValues& column : table.columns) column.map_entities(new_id);
+      }
+    }
+    place_all(core, staged, new_id);
+    undo.dismiss();
+  }
+  announce_arrivals(core, ids);
+  scope.finish();
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,109 @@
+// What a file holds, apart from its form. Both readers make one, both writers take one, and it needs no C++ types.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "codec/budget.hpp"
+#include "codec/bytes.hpp"
+#include "codec/schema.hpp"
+#include "save/id_index.hpp"
+
+namespace quire::detail {
+
+inline constexpr std::uint32_t file_format_version = 1;
+inline constexpr std::size_t max_file_components = 65536;
+/// Merges of different versions of an unknown component give one name several types.
+inline constexpr std::size_t max_types_for_a_name = 64;
+
+struct SavedComponent {
+  std::string name;
+  std::uint32_t type = 0;
+};
+
+/// The encoded values of one component, one after another.
+struct SavedColumn {
+  std::uint32_t component = 0;
+  /// One piece, except on the way from a world's pages to the binary writer.
+  std::vector<ByteSpan> pieces{};
+  /// For the text form, where each value starts.
+  std::vector<std::uint32_t> lines{};
+
+  [[nodiscard]] ByteSpan values() const noexcept { return pieces.front(); }
+};
+
+/// Entities that each have a value in every column.
+struct Table {
+  std::vector<Entity> ids;
+  std::vector<SavedColumn> columns;
+};
+
+struct SavedLink {
+  Entity source;
+  Entity target;
+};
+
+struct SavedRelation {
+  std::uint32_t component = 0;
+  /// In the order made.
+  std::vector<SavedLink> links{};
+  std::vector<std::uint32_t> lines{};
+};
+
+/// It points into the input or the world that it was made from.
+struct Document {
+  Document() = default;
+  Document(Document&&) = default;
+  Document& operator=(Document&&) = default;
+
+  Schema schema;
+  std::vector<SavedComponent> components;
+  /// For each index whose latest id is not alive, that id, in rising order of index.
+  std::vector<Entity> history;
+  /// Every entity is in exactly one.
+  std::vector<Table> tables;
+  /// More components for some of those entities, in one column each.
+  std::vector<Table> pools;
+  std::vector<SavedRelation> relations;
+  std::vector<SavedColumn> resources;
+  /// Set by check_document.
+  IdIndex ids;
+  /// Owns the values that lie nowhere else.
+  std::list<Bytes> buffers;
+
+  [[nodiscard]] const std::string& name(const SavedColumn& column) const { return components[column.component].name; }
+  [[nodiscard]] std::uint32_t type(const SavedColumn& column) const { return components[column.component].type; }
+};
+
+/// Checks the schema and the list of components.
+Result<void> check_components(Document& document);
+/// Checks all that can be checked without the program's types, every value included.
+Result<void> check_document(Document& document, Budget& budget);
+
+/// A column, and the entities that it belongs to.
+struct ColumnOfTable {
+  const Table* table;
+  const SavedColumn* column;
+  bool in_pool;
+};
+
+/// Calls `visit(ColumnOfTable)` for the columns of the tables and then of the pools.
+template <class F>
+void for_each_column(const Document& document, F&& visit) {
+  for (const std::vector<Table>* tables : {&document.tables, &document.pools}) {
+    for (const Table& table : *tables) {
+      for (const SavedColumn& column : table.columns) visit(ColumnOfTable{&table, &column, tables == &document.pools});
+    }
+  }
+}
+
+/// An entity that has a value in two of the columns or twice in one, or null. They are in for_each_column's order.
+[[nodiscard]] Entity find_repeated_entity(std::span<const ColumnOfTable> columns);
+
+/// "line 7, " for the text form, and otherwise nothing.
+[[nodiscard]] std::string line_prefix(const std::vector<std::uint32_t>& lines, std::size_t row);
+
+}  // namespace quire::detail

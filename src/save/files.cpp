@@ -1,0 +1,135 @@
+#include "save/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+
+#include "codec/budget.hpp"
+
+namespace quire::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) noexcept : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  explicit operator bool() const noexcept { return number_ >= 0; }
+  [[nodiscard]] int get() const noexcept { return number_; }
+
+ private:
+  int number_;
+};
+
+Error system_error() {
+  const int code = errno;
+  return {code == ENOENT ? ErrorCode::not_found : ErrorCode::io, std::generic_category().message(code)};
+}
+
+Error irregular_file_error() { return {ErrorCode::io, "it is not a regular file"}; }
+
+/// By hand, because the standard library's functions stop at a link whose target does not exist yet.
+fs::path follow_links(fs::path path) {
+  constexpr int most_links = 40;
+  for (int followed = 0; followed < most_links; ++followed) {
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+fs::path unused_name(const fs::path& folder) {
+  static std::atomic<std::uint64_t> counter{0};
+  return folder / text(".quire-", ::getpid(), "-", counter++, ".tmp");
+}
+
+Result<void> fill(const Descriptor& file, ByteSpan contents, const struct stat* old) {
+  // Some file systems have no permissions, which is no reason to lose a save.
+  if (old != nullptr) static_cast<void>(::fchmod(file.get(), old->st_mode & 0777));
+  while (!contents.empty()) {
+    const ssize_t written = ::write(file.get(), contents.data(), std::min<std::size_t>(contents.size(), 1U << 30));
+    if (written < 0 && errno != EINTR) return system_error();
+    if (written > 0) contents = contents.subspan(static_cast<std::size_t>(written));
+  }
+  if (::fsync(file.get()) != 0) return system_error();
+  return {};
+}
+
+/// A new file in the folder that has the contents on disk.
+Result<fs::path> write_temporary(const fs::path& folder, ByteSpan contents, const struct stat* old) {
+#ifdef O_TMPFILE
+  // It gets a name only once it is whole, so that a killed writer leaves no litter.
+  if (const Descriptor file(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)); file) {
+    if (const Result<void> filled = fill(file, contents, old); !filled) return filled.error();
+    fs::path name = unused_name(folder);
+    const std::string self = text("/proc/self/fd/", file.get());
+    if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) return name;
+  }
+#endif
+  for (;;) {
+    fs::path name = unused_name(folder);
+    const Descriptor file(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+    if (!file && errno == EEXIST) continue;
+    if (!file) return system_error();
+    const Result<void> filled = fill(file, contents, old);
+    if (filled) return name;
+    ::unlink(name.c_str());
+    return filled.error();
+  }
+}
+
+}  // namespace
+
+Result<Bytes> read_file(const fs::path& path, std::uint64_t memory_limit) {
+  // Opening a pipe would otherwise wait for a writer.
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  struct stat status = {};
+  if (!file || ::fstat(file.get(), &status) != 0) return system_error();
+  if (!S_ISREG(status.st_mode)) return irregular_file_error();
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (Budget budget(memory_limit); memory_limit != 0 && !budget.spend(size)) return budget.error();
+
+  Bytes contents(size);
+  for (std::size_t done = 0; done < contents.size();) {
+    const ssize_t got = ::read(file.get(), contents.data() + done, std::min<std::size_t>(size - done, 1U << 30));
+    if (got < 0 && errno != EINTR) return system_error();
+    if (got == 0) contents.resize(done);
+    if (got > 0) done += static_cast<std::size_t>(got);
+  }
+  return contents;
+}
+
+Result<void> replace_file(const fs::path& path, ByteSpan contents) {
+  const fs::path target = follow_links(path);
+  struct stat old = {};
+  const bool exists = ::stat(target.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) return system_error();
+  if (exists && !S_ISREG(old.st_mode)) return irregular_file_error();
+  if (exists && ::access(target.c_str(), W_OK) != 0) return system_error();
+
+  const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
+  const Result<fs::path> temporary = write_temporary(folder, contents, exists ? &old : nullptr);
+  if (!temporary) return temporary.error();
+  if (::rename(temporary->c_str(), target.c_str()) != 0) {
+    const Error error = system_error();
+    ::unlink(temporary->c_str());
+    return error;
+  }
+  // This makes the new name last. Not every file system can, and if it is lost the old file is still whole.
+  if (const Descriptor directory(::open(folder.c_str(), O_RDONLY | O_CLOEXEC)); directory) ::fsync(directory.get());
+  return {};
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "codec/bytes.hpp"
+#include "quire/core/error.hpp"
+
+namespace quire::detail {
+
+/// All of a regular file. `memory_limit` is as in LoadOptions.
+[[nodiscard]] Result<Bytes> read_file(const std::filesystem::path& path, std::uint64_t memory_limit);
+
+/// Whatever fails or is killed, and whenever, the path has either what it had or all of `contents`. It follows
+/// symbolic links, and keeps the permissions of a file that it replaces.
+Result<void> replace_file(const std::filesystem::path& path, ByteSpan contents);
+
+}  // namespace quire::detail

@@ -1,0 +1,31 @@
+// The two forms of a file, as docs/file-format.md specifies them.
+#pragma once
+
+#include <filesystem>
+
+#include "quire/save/save.hpp"
+#include "save/document.hpp"
+
+namespace quire::detail {
+
+/// What reading an input of this size may cost. `limit` is as in LoadOptions.
+[[nodiscard]] Budget budget_for(std::size_t input_size, std::uint64_t limit);
+
+/// Reads either form, and checks it.
+[[nodiscard]] Result<Document> read_document(ByteSpan input, Budget& budget);
+
+/// Settles SaveFormat::automatic, by the path if there is one.
+[[nodiscard]] Result<SaveOptions> settle_format(SaveOptions options, const std::filesystem::path& path);
+/// Replaces the contents of `out`. The format is settled, and for JSON the document has its ids.
+Result<void> write_document(const Document& document, const SaveOptions& options, Budget& budget, Bytes& out);
+
+[[nodiscard]] bool is_binary(ByteSpan input) noexcept;
+[[nodiscard]] Result<Document> read_binary(ByteSpan input, Budget& budget);
+Result<void> write_binary(const Document& document, bool compress, Bytes& out);
+
+[[nodiscard]] Result<Document> read_json(std::string_view input, Budget& budget);
+Result<void> write_json(const Document& document, Budget& budget, Bytes& out);
+
+[[nodiscard]] Error newer_format_error(std::uint64_t version);
+
+}  // namespace quire::detail

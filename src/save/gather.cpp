@@ -1,0 +1,166 @@
+#include "save/gather.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "codec/encode.hpp"
+#include "codec/walker.hpp"
+
+namespace quire::detail {
+namespace {
+
+/// Everything is listed by name, so that the file does not depend on the order in which the process met its types.
+class Gatherer {
+ public:
+  Gatherer(const Core& core, bool in_pieces) : core_(core), in_pieces_(in_pieces), types_(document_.schema) {}
+
+  Result<Document> run(std::vector<std::string>& undescribed) {
+    add_tables();
+    add_records();
+    add_pools();
+    add_relations();
+    for (const Component* component : saved_among(core_.resources.all())) {
+      const Run run{static_cast<const std::byte*>(core_.resources.find(*component)), 1};
+      document_.resources.push_back(column_of(*component, {&run, 1}));
+    }
+    if (too_deep_ != nullptr) return located(too_deep_->name, too_deep_error());
+    gather_unknown(core_, types_, document_);
+    if (const Result<void> checked = check_components(document_); !checked) return checked.error();
+    if (!in_pieces_) document_.ids = *IdIndex::of(document_.tables);
+    undescribed.assign(undescribed_.begin(), undescribed_.end());
+    return std::move(document_);
+  }
+
+ private:
+  struct Run {
+    const std::byte* values;
+    std::size_t count;
+  };
+
+  std::vector<const Component*> saved_among(std::vector<const Component*> components) {
+    for (const Component* component : components) {
+      if (!component->described) undescribed_.insert(component->name);
+    }
+    std::erase_if(components, [](const Component* component) { return !is_saved(*component); });
+    std::ranges::sort(components, {}, &Component::name);
+    return components;
+  }
+
+  std::uint32_t number_of(const Component& component) {
+    const auto [entry, is_new] = numbers_.try_emplace(&component, static_cast<std::uint32_t>(numbers_.size()));
+    if (is_new) document_.components.push_back({component.name, types_.add(*component.type)});
+    return entry->second;
+  }
+
+  SavedColumn column_of(const Component& component, std::span<const Run> runs) {
+    SavedColumn column{number_of(component)};
+    if (in_pieces_ && component.size != 0 && encoder_.is_plain(*component.type)) {
+      column.pieces.reserve(runs.size());
+      for (const Run& run : runs) column.pieces.emplace_back(run.values, run.count * component.size);
+      return column;
+    }
+    Bytes& bytes = document_.buffers.emplace_back();
+    for (const Run& run : runs) {
+      // A tag has no array, but it may have a Codec that writes something.
+      const std::size_t step = component.size != 0 ? run.count : max_page_rows;
+      for (std::size_t done = 0; done < run.count; done += step) {
+        if (!encoder_.encode(*component.type, run.values, std::min(step, run.count - done), bytes)) {
+          too_deep_ = &component;
+        }
+      }
+    }
+    column.pieces.emplace_back(bytes);
+    return column;
+  }
+
+  /// In the order of queries, which a load then has too.
+  void add_tables() {
+    std::vector<const Archetype*> archetypes;
+    core_.archetypes.for_each([&](const Archetype& archetype) { archetypes.push_back(&archetype); });
+    std::ranges::sort(archetypes, {}, &Archetype::order);
+    std::vector<Run> runs;
+    for (const Archetype* archetype : archetypes) {
+      const auto for_each_run = [&](auto visit) {
+        for (const std::uint32_t id : archetype->pages) {
+          const Page& page = core_.pages[id];
+          page.for_each_run([&](std::uint32_t first, std::uint32_t count) { visit(page, first, count); });
+        }
+      };
+      std::size_t rows = 0;
+      for (const std::uint32_t id : archetype->pages) rows += core_.pages[id].count;
+      if (rows == 0) continue;
+
+      Table& table = document_.tables.emplace_back();
+      table.ids.reserve(rows);
+      for_each_run([&](const Page& page, std::uint32_t first, std::uint32_t count) {
+        table.ids.insert(table.ids.end(), page.ids + first, page.ids + first + count);
+      });
+      for (const Component* component : saved_among(archetype->components)) {
+        const std::uint32_t column = archetype->column(*component);
+        runs.clear();
+        for_each_run([&](const Page& page, std::uint32_t first, std::uint32_t count) {
+          runs.push_back({page.value(column, first, component->size), count});
+        });
+        table.columns.push_back(column_of(*component, runs));
+      }
+    }
+  }
+
+  void add_records() {
+    // Spawned by the loop that is running, and so in no page yet.
+    Table waiting;
+    core_.entities.for_each([&](std::uint32_t index, const Record& record) {
+      const bool alive = !record.is_free();
+      if (alive && page_of(record.location) == 0) waiting.ids.push_back(Entity::from_parts(index, record.generation()));
+      if (alive ? (record.state & Record::rewound) != 0 : record.location != 0) {
+        document_.history.push_back(Entity::from_parts(index, core_.entities.next_generation(index) - 1));
+      }
+    });
+    if (!waiting.ids.empty()) document_.tables.push_back(std::move(waiting));
+  }
+
+  void add_pools() {
+    std::vector<const Component*> components;
+    for (const SparseSet* pool : core_.pools.all()) {
+      if (pool->size() != 0 && pool->component().relation == nullptr) components.push_back(&pool->component());
+    }
+    for (const Component* component : saved_among(std::move(components))) {
+      const SparseSet& pool = *core_.pools.find(*component);
+      const Run run{pool.value(0), pool.size()};
+      document_.pools.push_back({{pool.ids(), pool.ids() + pool.size()}, {column_of(*component, {&run, 1})}});
+    }
+  }
+
+  void add_relations() {
+    std::vector<const Component*> tags;
+    for (const Relation* relation : core_.relations.all()) {
+      const SparseSet* sources = core_.pools.find(relation->marker());
+      if (sources != nullptr && sources->size() != 0) tags.push_back(&relation->tag());
+    }
+    for (const Component* tag : saved_among(std::move(tags))) {
+      SavedRelation relation{number_of(*tag)};
+      for (const Relation::Link& link : core_.relations.find(*tag)->in_order()) {
+        relation.links.push_back({link.ends[side(LinkEnd::source)], link.ends[side(LinkEnd::target)]});
+      }
+      document_.relations.push_back(std::move(relation));
+    }
+  }
+
+  const Core& core_;
+  bool in_pieces_;
+  Document document_;
+  SchemaBuilder types_;
+  Encoder encoder_{max_value_depth};
+  std::unordered_map<const Component*, std::uint32_t> numbers_;
+  std::set<std::string> undescribed_;
+  const Component* too_deep_ = nullptr;
+};
+
+}  // namespace
+
+Result<Document> gather(const Core& core, bool in_pieces, std::vector<std::string>& undescribed) {
+  return Gatherer(core, in_pieces).run(undescribed);
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/core.hpp"
+#include "save/document.hpp"
+
+namespace quire::detail {
+
+/// True if files hold the component.
+[[nodiscard]] inline bool is_saved(const Component& component) noexcept {
+  return component.described && !component.attributes.transient;
+}
+
+/// The document of a world. With `in_pieces`, plain columns point into the pages and its ids are not indexed.
+[[nodiscard]] Result<Document> gather(const Core& core, bool in_pieces, std::vector<std::string>& undescribed);
+
+/// Adds the values and links that the world was keeping for components that the program does not know.
+void gather_unknown(const Core& core, SchemaBuilder& types, Document& document);
+
+}  // namespace quire::detail

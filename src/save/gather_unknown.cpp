@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <map>
+
+#include "codec/walker.hpp"
+#include "save/gather.hpp"
+#include "save/names.hpp"
+#include "save/unknown.hpp"
+
+namespace quire::detail {
+namespace {
+
+class UnknownGatherer {
+ public:
+  UnknownGatherer(const Core& core, SchemaBuilder& types, Document& document)
+      : core_(core), types_(types), document_(document) {
+    for (std::uint32_t i = 0; i < document.components.size(); ++i) by_name_.emplace(document.components[i].name, i);
+  }
+
+  void add_entity(Entity entity, const Unknown& unknown) {
+    for (const UnknownValue& value : unknown.values) {
+      const Kind& kind = kind_of_value(value);
+      if (value.link_number != 0) {
+        const Relation* known = kind.known != nullptr ? core_.relations.find(*kind.known) : nullptr;
+        if (known != nullptr && known->first(entity, LinkEnd::source)) continue;
+        if (core_.entities.find(value.references[0]) == nullptr) continue;
+        const std::uint32_t relation = by_name_.lower_bound(document_.components[kind.number].name)->second;
+        links_[relation].push_back({value.link_number, {entity, value.references[0]}});
+      } else if (kind.known == nullptr || core_.find(entity, *kind.known) == nullptr) {
+        Values& values = values_[kind.number];
+        values.ids.push_back(entity);
+        append(value, values.bytes);
+      }
+    }
+  }
+
+  void add_resources(const Unknown& unknown) {
+    for (const UnknownValue& value : unknown.values) {
+      const Kind& kind = kind_of_value(value);
+      if (kind.known != nullptr && core_.resources.find(*kind.known) != nullptr) continue;
+      append(value, document_.buffers.emplace_back());
+      document_.resources.push_back({kind.number, {document_.buffers.back()}});
+    }
+  }
+
+  void finish() {
+    for (auto& [number, values] : values_) {
+      const SavedColumn column{number, {document_.buffers.emplace_back(std::move(values.bytes))}};
+      document_.pools.push_back({std::move(values.ids), {column}});
+    }
+    std::map<std::uint32_t, std::size_t> places;
+    for (std::size_t i = 0; i < document_.relations.size(); ++i) places[document_.relations[i].component] = i;
+    for (auto& [number, links] : links_) {
+      const auto [place, is_new] = places.try_emplace(number, document_.relations.size());
+      if (is_new) document_.relations.push_back({number});
+      std::ranges::stable_sort(links, {}, &NumberedLink::number);
+      for (const NumberedLink& link : links) document_.relations[place->second].links.push_back(link.link);
+    }
+  }
+
+ private:
+  struct Kind {
+    std::uint32_t number = 0;
+    /// Set if the program has come to know the name since the load. Its own values then win over the kept ones.
+    const Component* known = nullptr;
+  };
+
+  struct Values {
+    std::vector<Entity> ids;
+    Bytes bytes;
+  };
+
+  struct NumberedLink {
+    std::uint32_t number;
+    SavedLink link;
+  };
+
+  const Kind& kind_of_value(const UnknownValue& value) {
+    const auto [entry, is_new] = kinds_.try_emplace({value.types.get(), value.component});
+    Kind& kind = entry->second;
+    if (!is_new) return kind;
+    const Schema& schema = value.types->schema;
+    const SavedComponent& saved = value.types->components[value.component];
+    const Result<const Component*> known = names_.find(saved.name);
+    if (known && *known != nullptr && is_saved(**known)) kind.known = *known;
+
+    for (auto [same, end] = by_name_.equal_range(saved.name); same != end; ++same) {
+      kind.number = same->second;
+      if (same_type(document_.schema, document_.components[kind.number].type, schema, saved.type)) return kind;
+    }
+    kind.number = static_cast<std::uint32_t>(document_.components.size());
+    document_.components.push_back({saved.name, types_.add(schema, saved.type)});
+    by_name_.emplace(saved.name, kind.number);
+    return kind;
+  }
+
+  static void append(const UnknownValue& value, Bytes& out) {
+    const std::size_t start = out.size();
+    put_bytes(out, as_byte_span(value.bytes));
+    if (value.references.empty()) return;
+    Budget unlimited;
+    const Entity* next = value.references.data();
+    Walker(value.types->schema, unlimited)
+        .for_each_entity(value.types->components[value.component].type, as_byte_span(value.bytes),
+                         [&](std::size_t offset) { std::memcpy(&out[start + offset], next++, sizeof(Entity)); });
+  }
+
+  const Core& core_;
+  SchemaBuilder& types_;
+  Document& document_;
+  ComponentNames names_;
+  std::multimap<std::string, std::uint32_t> by_name_;
+  std::map<std::pair<const UnknownTypes*, std::uint32_t>, Kind> kinds_;
+  std::map<std::uint32_t, Values> values_;
+  std::map<std::uint32_t, std::vector<NumberedLink>> links_;
+};
+
+}  // namespace
+
+void gather_unknown(const Core& core, SchemaBuilder& types, Document& document) {
+  const Component& keeper = *ComponentId::of<Unknown>().component();
+  UnknownGatherer gatherer(core, types, document);
+  if (const SparseSet* pool = core.pools.find(keeper)) {
+    for (std::uint32_t i = 0; i < pool->size(); ++i) {
+      gatherer.add_entity(pool->ids()[i], *reinterpret_cast<const Unknown*>(pool->value(i)));
+    }
+  }
+  if (const void* resources = core.resources.find(keeper))
+    gatherer.add_resources(*static_cast<const Unknown*>(resources));
+  gatherer.finish();
+}
+
+}  // namespace quire::detail

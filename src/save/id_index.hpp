@@ -1,0 +1,50 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/support.hpp"
+#include "quire/core/error.hpp"
+
+namespace quire::detail {
+
+struct Table;
+
+/// The entities of a document in the order of their indices, and each one's place in that order in constant time.
+class IdIndex {
+ public:
+  static constexpr std::uint32_t absent = ~std::uint32_t{0};
+
+  /// An error for an id that no world can hold, and for an index that comes twice.
+  [[nodiscard]] static Result<IdIndex> of(std::span<const Table> tables);
+
+  [[nodiscard]] const std::vector<Entity>& sorted() const noexcept { return sorted_; }
+  [[nodiscard]] std::size_t size() const noexcept { return sorted_.size(); }
+  [[nodiscard]] bool contains(Entity entity) const noexcept { return place(entity) != absent; }
+
+  [[nodiscard]] std::uint32_t place(Entity entity) const noexcept {
+    if (entity.index() / 64 >= used_.size()) return absent;
+    const std::uint32_t place = rank(entity.index());
+    return place < sorted_.size() && sorted_[place] == entity ? place : absent;
+  }
+
+ private:
+  /// How many of the indices below this one are used.
+  [[nodiscard]] std::uint32_t rank(std::uint32_t index) const noexcept {
+    const std::uint64_t word = used_[index / 64];
+    if (word == ~std::uint64_t{0}) return used_before_[index / 64] + (index % 64);  // popcount may be a call
+    return used_before_[index / 64] + static_cast<std::uint32_t>(std::popcount(word & (bit(index) - 1)));
+  }
+
+  std::vector<std::uint64_t> used_;
+  std::vector<std::uint32_t> used_before_;
+  std::vector<Entity> sorted_;
+};
+
+[[nodiscard]] inline bool is_valid_id(Entity entity) noexcept {
+  return entity.index() != 0 && entity.bits() >> 48 == 0;
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,117 @@
+#include "quire/save/load.hpp"
+
+#include <algorithm>
+
+#include "quire/core/builtin_components.hpp"
+#include "save/files.hpp"
+#include "save/forms.hpp"
+#include "save/staged.hpp"
+
+namespace quire {
+namespace detail {
+namespace {
+
+/// Running out of indices is a failure, which no file may cause.
+bool has_room(const EntityTable& entities, std::size_t count) {
+  std::size_t found = 0;
+  const auto look_at = [&](std::uint32_t first, std::uint32_t end) {
+    for (std::uint32_t index = first; index < end && found < count; ++index) {
+      const Record* record = entities.at(index);
+      if (record == nullptr || (record->is_free() && record->location != EntityTable::retired)) ++found;
+    }
+  };
+  // The indices beyond the window are nearly all free, so this seldom costs more than the count.
+  const std::uint32_t window_end = entities.first() + entities.window_size();
+  look_at(window_end, entities.last() + 1);
+  look_at(entities.first(), window_end);
+  return found == count;
+}
+
+Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const LoadOptions& options) {
+  Core& core = world.core();
+  if (core.queue.busy()) return Error(ErrorCode::busy, "the world is inside a loop or a hook. Let that end first");
+  Budget budget = budget_for(input.size(), options.memory_limit);
+  const Result<Document> document = read_document(input, budget);
+  if (!document) return document.error();
+  Staged staged;
+  LoadReport report;
+  if (const Result<void> done = stage(*document, mode, options, budget, staged, report); !done) {
+    if (done.error().code() != ErrorCode::would_lose_data) return done.error();
+    return Error(ErrorCode::would_lose_data,
+                 done.error().message() + ". To accept that, name it in LoadOptions::allow_loss_of");
+  }
+  if (mode == LoadMode::replace) {
+    commit_load(core, *document, staged);
+  } else if (has_room(core.entities, report.entities)) {
+    commit_merge(core, *document, staged, report);
+  } else {
+    return Error(ErrorCode::limit_exceeded, text("the world has no room for its ", report.entities, " entities"));
+  }
+  return report;
+}
+
+Result<Prefab> load_prefab(ByteSpan input, const LoadOptions& options, LoadReport* report) {
+  World world;
+  Result<LoadReport> merged = load_world(world, input, LoadMode::merge, options);
+  if (!merged) return merged.error();
+  std::vector<Entity> roots = world.entities();
+  std::erase_if(roots, [&](Entity entity) { return static_cast<bool>(world.target<ChildOf>(entity)); });
+  if (roots.size() != 1) {
+    return Error(ErrorCode::incompatible,
+                 text("a prefab has one entity without a parent, and this has ", roots.size()));
+  }
+  merged->ids.clear();
+  if (report != nullptr) *report = *std::move(merged);
+  return Prefab::capture(world, roots[0]);
+}
+
+template <class T>
+Result<T> explained(std::string_view action, Result<T> result) {
+  if (!result) return located(action, result.error());
+  return result;
+}
+
+template <class F>
+auto from_file(std::string_view action, const std::filesystem::path& path, const LoadOptions& options, F load) {
+  const Result<Bytes> input = read_file(path, options.memory_limit);
+  return explained(text(action, " ", path.string()), input ? load(*input) : input.error());
+}
+
+}  // namespace
+}  // namespace detail
+
+Entity LoadReport::find(Entity saved) const {
+  const auto found = std::ranges::lower_bound(ids, saved.index(), {}, [](const NewId& id) { return id.saved.index(); });
+  return found != ids.end() && found->saved == saved ? found->loaded : Entity{};
+}
+
+Result<LoadReport> load_memory(World& world, std::span<const std::byte> bytes, const LoadOptions& options) {
+  return detail::explained("cannot load", detail::load_world(world, bytes, detail::LoadMode::replace, options));
+}
+
+Result<LoadReport> merge_memory(World& world, std::span<const std::byte> bytes, const LoadOptions& options) {
+  return detail::explained("cannot merge", detail::load_world(world, bytes, detail::LoadMode::merge, options));
+}
+
+Result<Prefab> load_prefab_memory(std::span<const std::byte> bytes, const LoadOptions& options, LoadReport* report) {
+  return detail::explained("cannot load a prefab", detail::load_prefab(bytes, options, report));
+}
+
+Result<LoadReport> load_file(World& world, const std::filesystem::path& path, const LoadOptions& options) {
+  return detail::from_file("cannot load", path, options, [&](detail::ByteSpan bytes) {
+    return detail::load_world(world, bytes, detail::LoadMode::replace, options);
+  });
+}
+
+Result<LoadReport> merge_file(World& world, const std::filesystem::path& path, const LoadOptions& options) {
+  return detail::from_file("cannot merge", path, options, [&](detail::ByteSpan bytes) {
+    return detail::load_world(world, bytes, detail::LoadMode::merge, options);
+  });
+}
+
+Result<Prefab> load_prefab_file(const std::filesystem::path& path, const LoadOptions& options, LoadReport* report) {
+  return detail::from_file("cannot load a prefab from", path, options,
+                           [&](detail::ByteSpan bytes) { return detail::load_prefab(bytes, options, report); });
+}
+
+}  // namespace quire

@@ -1,0 +1,38 @@
+// Where a world keeps what it loaded but has no type for.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "quire/core/describe.hpp"
+#include "save/document.hpp"
+
+namespace quire::detail {
+
+/// The part of a loaded file that gives its unknown values their meaning.
+struct UnknownTypes {
+  Schema schema;
+  std::vector<SavedComponent> components;
+};
+
+struct UnknownValue {
+  std::shared_ptr<const UnknownTypes> types;
+  std::uint32_t component = 0;
+  /// For a link, one above its place among the links of its relation. Its target is the only reference.
+  std::uint32_t link_number = 0;
+  std::string bytes;
+  /// The entities in `bytes`. They are a listed field so that merges and prefabs rewrite them.
+  std::vector<Entity> references;
+};
+QUIRE_FIELDS(UnknownValue, (QUIRE_SKIP(types), component, link_number, bytes, references));
+
+/// An ordinary component and resource, so that it dies with its entity and is copied by snapshots and prefabs. It is
+/// transient because a save writes its values under their own names instead.
+struct Unknown {
+  std::vector<UnknownValue> values;
+};
+QUIRE_COMPONENT(Unknown, "quire::unknown", (values), pooled, transient);
+
+}  // namespace quire::detail

@@ -1,0 +1,5 @@
+if(TARGET quire_cli)
+  quire_add_test(tools cli_test.cpp)
+  add_dependencies(tools_tests quire_cli)
+  target_compile_definitions(tools_tests PRIVATE QUIRE_COMMAND="$<TARGET_FILE:quire_cli>")
+endif()

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "commands.hpp"
+#include "save/listing.hpp"
+
+namespace quire::tool {
+
+/// A file that has been read and checked.
+struct Input {
+  detail::Bytes bytes;
+  detail::Budget budget;
+  detail::Document document;
+  detail::Listing listing;
+
+  [[nodiscard]] const std::string& name(std::uint32_t component) const { return document.components[component].name; }
+  /// The value as JSON on one line.
+  [[nodiscard]] std::string json(const detail::ListedValue& value) const;
+};
+
+/// Null, after saying why, if the file cannot be read.
+[[nodiscard]] std::unique_ptr<Input> open_input(const std::string& path, const Arguments& arguments, bool with_listing);
+
+}  // namespace quire::tool

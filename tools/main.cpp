@@ -1,0 +1,42 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "commands.hpp"
+
+int main(int argc, char** argv) {
+  namespace tool = quire::tool;
+  tool::Arguments arguments;
+  CLI::App app("Shows, converts and compares Quire's save files, in either form, without the game's code.", "quire");
+  app.set_version_flag("--version", QUIRE_VERSION);
+  app.require_subcommand(1);
+  app.failure_message(CLI::FailureMessage::help);
+
+  CLI::App* show = app.add_subcommand("show", "Print what a file holds");
+  show->add_option("FILE", arguments.first, "The file to print")->required();
+  show->add_flag("--summary", arguments.summary, "Print only the counts");
+
+  CLI::App* convert = app.add_subcommand("convert", "Write a file again, in the form that OUT's name gives");
+  convert->add_option("IN", arguments.first, "The file to read")->required();
+  convert->add_option("OUT", arguments.second, "JSON if it ends in .json, and otherwise binary")->required();
+  convert->add_flag("--compress", arguments.compress, "Compress the binary form with zstd");
+
+  CLI::App* diff = app.add_subcommand("diff", "List what differs; exit with 0 if nothing does, and with 1 otherwise");
+  diff->add_option("A", arguments.first, "The old file")->required();
+  diff->add_option("B", arguments.second, "The new file")->required();
+
+  for (CLI::App* command : {show, convert, diff}) {
+    command->add_option("--memory-limit", arguments.memory_limit, "What a file may ask for, such as 4GiB")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : tool::status_error;
+  }
+  const int status = (*show ? tool::show : *convert ? tool::convert : tool::diff)(arguments);
+  if (std::cout.flush()) return status;
+  std::cerr << "quire: cannot write the output\n";
+  return tool::status_error;
+}
