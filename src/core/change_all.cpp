@@ -16,7 +16,8 @@ void collect(const QueryHandle& query, Scratch<Entity>& matches) {
 }
 
 bool can_relabel(const Plan& plan, const QueryHandle& query, const Bundle& bundle) {
-  return query.state() == nullptr && plan.matches_whole_archetypes() && !bundle.any_pooled &&
+  // Whether a pool has a say in a domain depends on which pools exist, and the order of rows must not.
+  return query.state() == nullptr && plan.domains().empty() && plan.matches_whole_archetypes() && !bundle.any_pooled &&
          std::ranges::none_of(bundle.components, &Component::described_as_relation);
 }
 

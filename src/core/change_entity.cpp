@@ -171,7 +171,7 @@ bool remove_now(Core& core, Entity entity, const Bundle& bundle) {
   for (std::size_t i = 0; i < bundle.size(); ++i) {
     const Component* component = doomed[i];
     if (component == nullptr) continue;
-    if (!component->pooled) {
+    if (edge != nullptr && !component->pooled) {
       destroy(*component, core.pages[page_of(from)].value(edge->items[i].from, row_of(from), component->size));
     } else if (SparseSet& pool = *core.pools.find(*component); pool.contains(entity)) {
       erase_from_pool(core, pool, entity);

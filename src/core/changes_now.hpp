@@ -46,8 +46,8 @@ std::size_t maintain_now(Core& core, std::size_t max_rows);
 
 /// Says why two entities, dead or alive, cannot be linked.
 Result<void> check_link(const Core& core, const Component& relation, Entity source, Entity target);
-void relate_now(Core& core, const Component& relation, Entity source, Entity target, bool run_hooks = true);
-bool unrelate_now(Core& core, const Component& relation, Entity source, Entity target, bool run_hooks = true);
+void relate_now(Core& core, const Component& tag, Entity source, Entity target, bool run_hooks = true);
+bool unrelate_now(Core& core, const Component& tag, Entity source, Entity target, bool run_hooks = true);
 /// Removes an entity from a pool. For Related<R>, its links go too.
 void erase_from_pool(Core& core, SparseSet& pool, Entity entity) noexcept;
 /// Removes the links that lead to an entity from others.

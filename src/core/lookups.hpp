@@ -29,7 +29,7 @@ class Lookups {
   };
 
   void point_at_records(Table& table) const noexcept;
-  void point_at_page(Table& table, std::uint32_t page) const;
+  void point_at_page(Table& table, std::uint32_t id) const;
 
   Core& core_;
   IdMap<std::shared_ptr<Table>> by_index_;

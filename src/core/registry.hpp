@@ -96,7 +96,7 @@ class Registry {
                            const void* default_value);
 
   [[nodiscard]] const Component& related(const Component& relation);
-  [[nodiscard]] const Bundle& intern(std::span<const ComponentId> components);
+  [[nodiscard]] const Bundle& intern(std::span<const ComponentId> ids);
   [[nodiscard]] ComponentId find(std::string_view name);
   [[nodiscard]] std::vector<ComponentId> all();
 

@@ -13,7 +13,7 @@ thread_local const Task* current_task = nullptr;
 Chunk* current_chunk() noexcept { return current_task != nullptr ? current_task->chunk : nullptr; }
 
 std::string place_of(const Task& task) {
-  const std::string system = text("the system \"", task.system, "\"");
+  std::string system = text("the system \"", task.system, "\"");
   if (task.chunk == nullptr) return system;
   return task.system.empty() ? "par_each" : text("par_each, in ", system, ",");
 }

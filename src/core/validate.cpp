@@ -118,7 +118,8 @@ std::string check_relation(const Core& core, const Relation& relation) {
         (targets > 1 && relation.tag().attributes.exclusive)) {
       return text(entity, " disagrees with its ", name, " links");
     }
-    if ((unpeeled.at(entity.index()) = relation.list(entity, LinkEnd::target).count) == 0) peeled.push_back(entity);
+    unpeeled.at(entity.index()) = relation.list(entity, LinkEnd::target).count;
+    if (unpeeled[entity.index()] == 0) peeled.push_back(entity);
   }
   if (listed[0] != links.size() || listed[1] != links.size()) return text("a ", name, " link is missing from a list");
   for (std::size_t i = 0; i < peeled.size(); ++i) {

@@ -55,7 +55,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  static void help(void* crew) noexcept;
+  static void help(void* context) noexcept;
   [[nodiscard]] bool run_any(Lock& lock, bool brief_only, Clock::time_point& now) noexcept;
   void run_task(Lock& lock, Work& work, std::size_t task, Clock::time_point& now) noexcept;
   void wait_for_change(Lock& lock) noexcept;

@@ -1,7 +1,5 @@
 // QUIRE_MODEL_SEEDS=500 in the environment turns these into a soak test.
 #include <cstdint>
-#include <cstdlib>
-#include <string>
 
 #include "support/counting_resource.hpp"
 #include "support/model_driver.hpp"
@@ -11,12 +9,7 @@ using namespace quire;
 using namespace support;
 
 void drive(const DriverOptions& options, std::uint32_t first_seed, int steps) {
-  const char* asked = std::getenv("QUIRE_MODEL_SEEDS");
-  const auto seeds = static_cast<std::uint32_t>(asked != nullptr ? std::stoul(asked) : 1);
-  for (std::uint32_t seed = first_seed; seed < first_seed + seeds && !testing::Test::HasFailure(); ++seed) {
-    SCOPED_TRACE("seed " + std::to_string(seed));
-    Driver(seed, options).run(steps);
-  }
+  for_each_seed(first_seed, [&](std::uint32_t seed) { Driver(seed, options).run(steps); });
 }
 
 TEST(Model, SmallPages) { drive({.world = {.page_rows = 8}}, 1000, 1200); }

@@ -19,7 +19,8 @@ struct Census {
   static inline int fuse = -1;
 
   static void burn() {
-    if (fuse >= 0 && fuse-- == 0) throw Boom();
+    if (fuse < 0) return;
+    if (--fuse < 0) throw Boom();
   }
 };
 

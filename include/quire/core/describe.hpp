@@ -119,7 +119,7 @@ consteval auto fields_of_entry() {
 #define QUIRE_DETAIL_ENTRY(space, entry) QUIRE_DETAIL_ENTRY_SPREAD(space, QUIRE_DETAIL_UNWRAP entry)
 #define QUIRE_DETAIL_ENTRY_SPREAD(...) QUIRE_DETAIL_ENTRY_DEFINE(__VA_ARGS__)
 #define QUIRE_DETAIL_ENTRY_DEFINE(space, name, Value, ...)                               \
-  struct name { /* NOLINT(readability-identifier-naming) */                              \
+  struct name {                                                                          \
     using QuireTransparent = void;                                                       \
     [[no_unique_address]] ::quire::detail::EntryValue<QUIRE_DETAIL_BARE(Value)> value{}; \
   };                                                                                     \
