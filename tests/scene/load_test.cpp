@@ -1,0 +1,78 @@
+// Transforms and rules through files.
+#include <quire/save.hpp>
+#include <quire/scene.hpp>
+
+#include "scene/rule_support.hpp"
+#include "scene/scene_support.hpp"
+
+namespace load_test {
+using namespace quire;
+using namespace support;
+using namespace rule_support;
+using namespace scene_support;
+
+struct Body {
+  int mass = 0;
+};
+QUIRE_COMPONENT(Body, "test::body", (mass), formerly("test::old_body"), renamed("weight", "mass"));
+
+class SceneLoad : public testing::TestWithParam<SaveFormat> {
+ protected:
+  void copy_to_fresh() {
+    std::vector<std::byte> bytes;
+    ASSERT_TRUE(succeeds(save_memory(game, bytes, {.format = GetParam()})));
+    ASSERT_TRUE(succeeds(load_memory(fresh, bytes)));
+  }
+
+  GameWorld game{{.threads = 1}};
+  GameWorld fresh{{.threads = 1}};
+};
+INSTANTIATE_TEST_SUITE_P(Formats, SceneLoad, testing::Values(SaveFormat::binary, SaveFormat::json));
+
+TEST_P(SceneLoad, StaleMatricesAreRecomputed) {
+  const Entity parent = node(game, 1);
+  const Entity child = node(game, 10, parent);
+  game.tick();
+  game.set(parent, at_x(2));
+  node(fresh, 5, node(fresh, 7));
+  fresh.tick();
+  copy_to_fresh();
+  fresh.tick();
+  EXPECT_EQ(global_x(fresh, child), 12);
+}
+
+TEST_P(SceneLoad, ARuleThatHasNeverRunResumes) {
+  const auto rule = far().dwell_ticks(3).park<Body, PooledA, PooledTag>().add<Tag>();
+  game.add_rule(rule);
+  fresh.add_rule(rule);
+  const Entity entity = game.spawn(Distance{60}, Body{7}, PooledA{8}, PooledTag{});
+  game.tick();
+  game.set(entity, Distance{0});
+  game.tick();
+  copy_to_fresh();
+  fresh.tick();
+  EXPECT_TRUE(fresh.rules().holds("far", entity));
+  fresh.tick();
+  ASSERT_TRUE((fresh.has<Body, PooledTag>(entity)));
+  EXPECT_FALSE(fresh.has<Tag>(entity));
+  EXPECT_EQ(fresh.get<Body>(entity)->mass, 7);
+  EXPECT_EQ(value<PooledA>(fresh, entity), 8);
+}
+
+TEST(ParkedInFiles, EvolvesWithItsComponent) {
+  World world;
+  const Entity entity = world.spawn(Parked<Body>{{7}});
+  std::vector<std::byte> bytes;
+  ASSERT_TRUE(succeeds(save_memory(world, bytes, {.format = SaveFormat::json})));
+  std::string older(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  for (const auto& [now, before] :
+       {std::pair<std::string, std::string>{"test::body", "test::old_body"}, {"mass", "weight"}}) {
+    ASSERT_THAT(older, HasSubstr(now));
+    while (older.find(now) != std::string::npos) older.replace(older.find(now), now.size(), before);
+  }
+  ASSERT_TRUE(succeeds(load_memory(world, std::as_bytes(std::span(older)))));
+  ASSERT_TRUE(world.has<Parked<Body>>(entity));
+  EXPECT_EQ(world.get<Parked<Body>>(entity)->value.mass, 7);
+}
+
+}  // namespace load_test
