@@ -105,9 +105,17 @@ bool QueryState::gather_changed_rows(const Reader& reader) {
       if (first < size) rows_.insert(first, count, std::min(size - (first - row_of(first)), max_page_rows));
     });
   }
-  return reader.log->ranges_since(reader.cursor, [&](Location first, std::uint32_t count) {
+  const auto gather = [&](Location first, std::uint32_t count) {
     rows_.insert(first, count, core.pages[page_of(first)].used);
-  });
+  };
+  if (reader.log->ranges_since(reader.cursor, gather)) return true;
+  if (!plan->is_paged()) return false;
+  // The ring has overtaken the reader. Scanning each page's versions still beats looking up each entity.
+  for (std::uint32_t id = 1; id < core.pages.limit(); ++id) {
+    const Page& page = core.pages[id];
+    if (page.archetype != nullptr && plan->matches_archetype(*page.archetype)) gather(location_of(id, 0), page.used);
+  }
+  return true;
 }
 
 void QueryState::select_changed_rows(std::vector<Cell>& cells, const Reader& reader) {
