@@ -2,7 +2,7 @@ if(NOT EnTT_VERSION MATCHES "^3\\.16\\.")
   message(FATAL_ERROR "The bars are set against EnTT 3.16, not ${EnTT_VERSION}. scripts/bench installs it.")
 endif()
 
-if(NOT TARGET quire::tbb OR NOT TARGET quire::scene OR NOT TARGET quire::codec)
+if(NOT TARGET quire::tbb OR NOT TARGET quire::scene OR NOT TARGET quire::save)
   message(FATAL_ERROR "The benchmarks need every module. scripts/bench installs their packages.")
 endif()
 

@@ -1,5 +1,6 @@
 // A spiral galaxy of particles that are born, flare, fall and die.
 
+#include <quire/save.hpp>
 #include <quire/schedule.hpp>
 
 #include <algorithm>
@@ -14,7 +15,9 @@
 
 namespace {
 
-constexpr const char* usage = "usage: demo [--entities N] [--frames N] [--threads N] [--output FILE] [--trace FILE]";
+constexpr const char* usage =
+    "usage: demo [--entities N] [--frames N] [--threads N] [--output FILE] [--trace FILE]\n"
+    "            [--load FILE] [--save FILE]";
 constexpr std::size_t most_entities = 16'777'215;
 constexpr std::size_t most_frames = 10'000'000;
 constexpr double vr_frame_ms = 1000.0 / 90;
@@ -26,6 +29,9 @@ struct Options {
   std::size_t threads = 0;
   std::string output = "demo.png";
   std::string trace;
+  /// Goes on from a saved galaxy, whose size then counts in place of `entities`.
+  std::string load;
+  std::string save;
 };
 
 [[noreturn]] void refuse(const std::string& reason) {
@@ -58,6 +64,10 @@ Options parse_options(int argc, char** argv) {
       options.threads = parse_count(option, value(), quire::ThreadPool::max_threads);
     } else if (option == "--trace") {
       options.trace = value();
+    } else if (option == "--load") {
+      options.load = value();
+    } else if (option == "--save") {
+      options.save = value();
     } else if (option == "--output") {
       options.output = value();
     } else if (option == "--help" || option == "-h") {
@@ -105,13 +115,23 @@ int main(int argc, char** argv) {
   const Options options = parse_options(argc, argv);
 
   quire::World world;
-  demo::create_galaxy(world, options.entities);
+  if (options.load.empty()) {
+    demo::create_galaxy(world, options.entities);
+  } else {
+    insist(quire::load_file(world, options.load));
+    if (!demo::holds_galaxy(world)) refuse(options.load + " holds no galaxy. Make one with --save");
+    std::printf("Loaded %zu entities from %s\n", world.size(), options.load.c_str());
+  }
   quire::Schedule schedule(world, {.threads = options.threads, .frame_budget_ms = vr_frame_ms});
   demo::add_systems(schedule);
   if (!options.trace.empty()) schedule.start_trace();
   std::vector<double> times = run_frames(schedule, options.frames);
   std::printf("\n%s\n", schedule.diagnostics().table().c_str());
   if (!options.trace.empty()) insist(schedule.write_trace(options.trace));
+  if (!options.save.empty()) {
+    insist(quire::save_file(world, options.save));
+    std::printf("Saved the galaxy to %s\n", options.save.c_str());
+  }
 
   if (!demo::write_picture(world, options.output)) {
     std::fprintf(stderr, "demo: cannot write %s\n", options.output.c_str());

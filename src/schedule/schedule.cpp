@@ -71,7 +71,7 @@ Result<void> Schedule::write_trace(std::string_view path) const {
   file << json;
   file.close();
   if (file) return {};
-  return Error(ErrorCode::invalid_argument,
+  return Error(ErrorCode::io,
                detail::text("cannot write the trace to ", path, ": ", std::generic_category().message(errno)));
 }
 
