@@ -183,7 +183,7 @@ class Comparison {
       for (const Entity& id : sides_[side]->document.history) history[id.index()][side] = &id;
     }
     const auto occupant = [&](std::size_t side, std::uint32_t index) {
-      const std::vector<Entity>& ids = sides_[side]->document.ids.sorted();
+      const std::span<const Entity> ids = sides_[side]->document.ids.sorted();
       const auto found = std::ranges::lower_bound(ids, index, {}, &Entity::index);
       return found != ids.end() && found->index() == index ? *found : Entity{};
     };

@@ -23,11 +23,11 @@ class BodyWriter {
     });
     array(document.history);
     each(document.tables, [&](const Table& table) {
-      array(table.ids);
+      write_ids(table);
       each(table.columns, [&](const SavedColumn& column) { write_column(column); });
     });
     each(document.pools, [&](const Table& pool) {
-      array(pool.ids);
+      write_ids(pool);
       write_column(pool.columns[0]);
     });
     each(document.relations, [&](const SavedRelation& relation) {
@@ -67,6 +67,14 @@ class BodyWriter {
   void array(const std::vector<T>& items) {
     number(items.size());
     bytes(std::as_bytes(std::span(items)));
+  }
+
+  void write_ids(const Table& table) {
+    std::size_t count = table.ids.size();
+    for (const std::span<const Entity> piece : table.id_pieces) count += piece.size();
+    number(count);
+    bytes(std::as_bytes(std::span(table.ids)));
+    for (const std::span<const Entity> piece : table.id_pieces) bytes(std::as_bytes(piece));
   }
 
   void write_type(const StoredType& type) {

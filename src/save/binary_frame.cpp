@@ -1,11 +1,11 @@
 #include "save/binary_frame.hpp"
 
-#include <xxhash.h>
 #include <zstd.h>
 
 #include <algorithm>
 
-#include "core/numbers.hpp"
+#include "core/memory.hpp"
+#include "save/file_hash.hpp"
 #include "save/forms.hpp"
 
 namespace quire::detail {
@@ -15,6 +15,21 @@ constexpr std::string_view file_magic = "\x89QUIRE\r\n";
 constexpr std::uint32_t zstd_flag = 1;
 constexpr std::size_t header_size = 32;
 constexpr std::size_t checksum_size = 8;
+
+/// Goes in slices that stay in the first-level cache, and hashes one while the next is fetched. `out` has the capacity.
+void copy_and_hash(ByteSpan piece, FileHash& hash, Bytes& out) {
+  constexpr std::size_t slice_size = 2048;
+  while (!piece.empty()) {
+    const ByteSpan slice = piece.first(std::min(piece.size(), slice_size));
+    for (std::size_t at = slice_size; at < std::min(piece.size(), 2 * slice_size); at += cache_line) {
+      __builtin_prefetch(piece.data() + at);
+      __builtin_prefetch(out.data() + out.size() + at, 1);
+    }
+    hash.add(slice);
+    put_bytes(out, slice);
+    piece = piece.subspan(slice.size());
+  }
+}
 
 void write_stored(std::span<const ByteSpan> stored, std::uint32_t flags, std::uint64_t body_size, Bytes& out) {
   std::uint64_t stored_size = 0;
@@ -26,15 +41,10 @@ void write_stored(std::span<const ByteSpan> stored, std::uint32_t flags, std::ui
   put_fixed(out, stored_size);
   put_fixed(out, body_size);
 
-  XXH3_state_t hash{};
-  XXH3_64bits_reset(&hash);
-  XXH3_64bits_update(&hash, out.data(), out.size());
-  for (const ByteSpan piece : stored) {
-    // Piece by piece, so that the hash finds its bytes in the cache.
-    put_bytes(out, piece);
-    XXH3_64bits_update(&hash, piece.data(), piece.size());
-  }
-  put_fixed<std::uint64_t>(out, XXH3_64bits_digest(&hash));
+  FileHash hash;
+  hash.add(out);
+  for (const ByteSpan piece : stored) copy_and_hash(piece, hash, out);
+  put_fixed(out, hash.finish());
 }
 
 /// What a file may ask of a load grows with its size, so a large one that shrank too far would be refused.
@@ -91,7 +101,9 @@ Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
     return refuse(stored_size > stored.size() ? "it is truncated" : "it is corrupt", ": its header promises ",
                   stored_size, " bytes of contents, and there are ", stored.size());
   }
-  if (XXH3_64bits(file.data(), file.size() - checksum_size) != in.fixed<std::uint64_t>()) {
+  FileHash hash;
+  hash.add(file.first(file.size() - checksum_size));
+  if (hash.finish() != in.fixed<std::uint64_t>()) {
     return refuse("it is corrupt: its checksum does not match");
   }
   if (version == 0 || flags > zstd_flag || (flags == 0 && body_size != stored_size)) {

@@ -53,20 +53,43 @@ void empty_world(Core& core, Staged& staged) {
   core.archetypes.for_each([&](Archetype& archetype) { core.pages.free_empty_pages(archetype); });
 }
 
+/// Claims at once the first of `ids` that share a chunk of the table's window, if that chunk lies between the
+/// indices `untouched` and `limit`. Returns how many.
+std::size_t claim_chunk(EntityTable& entities, std::span<const Entity> ids, std::uint32_t untouched,
+                        std::uint32_t limit) {
+  const std::uint32_t slot = ids[0].index() - entities.first();
+  const std::uint32_t first = ids[0].index() - (slot % chunk_rows);
+  if (slot >= entities.window_size() || first < untouched || first + chunk_rows > limit) return 0;
+  std::array<Record, chunk_rows> records{};
+  std::size_t count = 0;
+  for (; count < ids.size() && ids[count].index() < first + chunk_rows; ++count) {
+    records[ids[count].index() - first].state = ids[count].generation() << Record::flag_bits;
+  }
+  entities.overwrite_chunk(slot / chunk_rows, records.data());
+  entities.set_size(entities.size() + count);
+  return count;
+}
+
 /// In rising order, which lets the table of records grow as one array.
 void claim_ids(EntityTable& entities, const Document& document) {
   entities.forget_history();
-  auto past = document.history.begin();
-  const auto recall_up_to = [&](std::uint32_t index) {
-    for (; past != document.history.end() && past->index() <= index; ++past) {
-      entities.set_next_generation(past->index(), past->generation() + 1);
+  std::span<const Entity> ids = document.ids.sorted();
+  std::span<const Entity> history = document.history;
+  std::uint32_t untouched = 0;
+  while (!ids.empty() || !history.empty()) {
+    const std::uint32_t next_past = history.empty() ? Entity::max_index + 1 : history[0].index();
+    if (ids.empty() || next_past <= ids[0].index()) {
+      entities.set_next_generation(next_past, history[0].generation() + 1);
+      history = history.subspan(1);
+      untouched = next_past + 1;
+      continue;
     }
-  };
-  for (const Entity id : document.ids.sorted()) {
-    recall_up_to(id.index());
-    entities.claim(id);
+    const std::uint32_t window_end = entities.first() + entities.window_size();
+    std::size_t claimed = claim_chunk(entities, ids, untouched, std::min(next_past, window_end));
+    if (claimed == 0) entities.claim(ids[claimed++]);
+    untouched = ids[claimed - 1].index() + 1;
+    ids = ids.subspan(claimed);
   }
-  recall_up_to(Entity::max_index);
 }
 
 template <class NewId>

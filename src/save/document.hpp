@@ -39,6 +39,8 @@ struct SavedColumn {
 struct Table {
   std::vector<Entity> ids;
   std::vector<SavedColumn> columns;
+  /// Instead of `ids`, on the way from a world's pages to the binary writer.
+  std::vector<std::span<const Entity>> id_pieces{};
 };
 
 struct SavedLink {

@@ -10,6 +10,34 @@
 namespace quire::detail {
 namespace {
 
+/// Not zero for a record that says more than the pages do: it has a history, or its entity has no row yet. It has no
+/// branches, so that a loop over it is vectorised.
+std::uint32_t unusual(const Record& record) noexcept {
+  const std::uint32_t if_free = 0 - (record.state >> 31);
+  const std::uint32_t without_row = (page_of(record.location) - 1) >> 31;
+  return (record.location & if_free) | (((record.state & Record::rewound) | without_row) & ~if_free);
+}
+
+/// In rising order of index.
+template <class F>
+void for_each_unusual_record(const EntityTable& entities, F visit) {
+  const auto visit_outside = [&](bool below) {
+    entities.outside().for_each([&](std::uint32_t index, const Record& record) {
+      if ((index < entities.first()) == below && unusual(record) != 0) visit(index, record);
+    });
+  };
+  visit_outside(true);
+  for (std::uint32_t first = 0; first < entities.window_size(); first += chunk_rows) {
+    const std::span chunk(entities.window() + first, std::min(chunk_rows, entities.window_size() - first));
+    std::uint32_t any = 0;
+    for (const Record& record : chunk) any |= unusual(record);
+    for (std::uint32_t i = 0; any != 0 && i < chunk.size(); ++i) {
+      if (unusual(chunk[i]) != 0) visit(entities.first() + first + i, chunk[i]);
+    }
+  }
+  visit_outside(false);
+}
+
 /// Everything is listed by name, so that the file does not depend on the order in which the process met its types.
 class Gatherer {
  public:
@@ -74,6 +102,14 @@ class Gatherer {
     return column;
   }
 
+  void add_ids(Table& table, std::span<const Entity> ids) const {
+    if (in_pieces_) {
+      table.id_pieces.push_back(ids);
+    } else {
+      table.ids.insert(table.ids.end(), ids.begin(), ids.end());
+    }
+  }
+
   /// In the order of queries, which a load then has too.
   void add_tables() {
     std::vector<const Archetype*> archetypes;
@@ -92,9 +128,8 @@ class Gatherer {
       if (rows == 0) continue;
 
       Table& table = document_.tables.emplace_back();
-      table.ids.reserve(rows);
       for_each_run([&](const Page& page, std::uint32_t first, std::uint32_t count) {
-        table.ids.insert(table.ids.end(), page.ids + first, page.ids + first + count);
+        add_ids(table, {page.ids + first, count});
       });
       for (const Component* component : saved_among(archetype->components)) {
         const std::uint32_t column = archetype->column(*component);
@@ -110,10 +145,10 @@ class Gatherer {
   void add_records() {
     // Spawned by the loop that is running, and so in no page yet.
     Table waiting;
-    core_.entities.for_each([&](std::uint32_t index, const Record& record) {
+    for_each_unusual_record(core_.entities, [&](std::uint32_t index, const Record& record) {
       const bool alive = !record.is_free();
       if (alive && page_of(record.location) == 0) waiting.ids.push_back(Entity::from_parts(index, record.generation()));
-      if (alive ? (record.state & Record::rewound) != 0 : record.location != 0) {
+      if (!alive || (record.state & Record::rewound) != 0) {
         document_.history.push_back(Entity::from_parts(index, core_.entities.next_generation(index) - 1));
       }
     });
@@ -128,7 +163,8 @@ class Gatherer {
     for (const Component* component : saved_among(std::move(components))) {
       const SparseSet& pool = *core_.pools.find(*component);
       const Run run{pool.value(0), pool.size()};
-      document_.pools.push_back({{pool.ids(), pool.ids() + pool.size()}, {column_of(*component, {&run, 1})}});
+      document_.pools.push_back({{}, {column_of(*component, {&run, 1})}});
+      add_ids(document_.pools.back(), {pool.ids(), pool.size()});
     }
   }
 

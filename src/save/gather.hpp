@@ -13,7 +13,7 @@ namespace quire::detail {
   return component.described && !component.attributes.transient;
 }
 
-/// The document of a world. With `in_pieces`, plain columns point into the pages and its ids are not indexed.
+/// The document of a world. With `in_pieces`, its ids and plain columns point into the pages, for the binary writer.
 [[nodiscard]] Result<Document> gather(const Core& core, bool in_pieces, std::vector<std::string>& undescribed);
 
 /// Adds the values and links that the world was keeping for components that the program does not know.

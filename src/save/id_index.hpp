@@ -17,10 +17,14 @@ class IdIndex {
  public:
   static constexpr std::uint32_t absent = ~std::uint32_t{0};
 
-  /// An error for an id that no world can hold, and for an index that comes twice.
+  IdIndex() = default;
+  IdIndex(IdIndex&&) = default;
+  IdIndex& operator=(IdIndex&&) = default;
+
+  /// The tables must outlive it. An error for an id that no world can hold, and for an index that comes twice.
   [[nodiscard]] static Result<IdIndex> of(std::span<const Table> tables);
 
-  [[nodiscard]] const std::vector<Entity>& sorted() const noexcept { return sorted_; }
+  [[nodiscard]] std::span<const Entity> sorted() const noexcept { return sorted_; }
   [[nodiscard]] std::size_t size() const noexcept { return sorted_.size(); }
   [[nodiscard]] bool contains(Entity entity) const noexcept { return place(entity) != absent; }
 
@@ -40,7 +44,9 @@ class IdIndex {
 
   std::vector<std::uint64_t> used_;
   std::vector<std::uint32_t> used_before_;
-  std::vector<Entity> sorted_;
+  /// The ids of a lone table that is in order, or else the copy.
+  std::span<const Entity> sorted_;
+  std::vector<Entity> sorted_copy_;
 };
 
 [[nodiscard]] inline bool is_valid_id(Entity entity) noexcept {

@@ -28,10 +28,10 @@ class JsonReader {
 
   Result<void> read(const JsonValue& root) {
     const JsonValue* format = root.find("quire");
-    const std::optional<std::uint64_t> number = format != nullptr ? parse_unsigned(*format) : std::nullopt;
-    if (!number || *number == 0) {
-      return json_error(format != nullptr ? *format : root, "it is not a Quire file: it lacks \"quire\": 1");
-    }
+    if (format == nullptr) return json_error(root, R"(it is not a Quire file: it lacks "quire": 1)");
+    const std::optional<std::uint64_t> number = parse_unsigned(*format);
+    if (!number || *number == 0)
+      return json_error(*format, "quire: expected the number 1, not ", describe_json(*format));
     if (*number > file_format_version) return newer_format_error(*number);
     Result<void> done =
         check_object(root, "the file", {"quire", "entities", "relations", "resources", "history", "schema"});

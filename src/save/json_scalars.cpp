@@ -203,7 +203,9 @@ std::optional<Entity> parse_entity(std::string_view chars) {
 }
 
 std::optional<std::uint64_t> parse_unsigned(const JsonValue& value) {
-  return value.kind == JsonKind::number ? parse_all<std::uint64_t>(value.chars) : std::nullopt;
+  Bytes bytes;
+  if (!encode_integer({TypeKind::unsigned_integer, sizeof(std::uint64_t)}, value, bytes)) return std::nullopt;
+  return load_as<std::uint64_t>(bytes.data());
 }
 
 }  // namespace quire::detail

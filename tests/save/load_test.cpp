@@ -92,6 +92,24 @@ TEST_P(Load, KeepsManyRowsAndTheIdsToCome) {
   for (int i = 0; i < 300; ++i) ASSERT_EQ(copy.spawn(), world.spawn());
 }
 
+TEST(LoadIntoARange, KeepsDenseIdsInsideAndOutsideIt) {
+  World source;
+  std::vector<Entity> ids(2000);
+  source.spawn_batch(ids, Frozen{});
+  for (const std::size_t i : {355, 356, 900, 1999}) source.despawn(ids[i]);
+  source.spawn();
+  const std::string file = saved(source, SaveFormat::binary);
+  for (const std::uint32_t first : {1U, 101U}) {
+    World world({.first_index = first, .last_index = 1500});
+    for (int round = 0; round < 2; ++round) {
+      ASSERT_TRUE(load(world, file));
+      ASSERT_TRUE(world.validate());
+      EXPECT_EQ(saved(world, SaveFormat::binary), file);
+      EXPECT_EQ(world.spawn(), Entity::from_parts(357, 1));
+    }
+  }
+}
+
 TEST_P(Load, KeepsEveryBitOfAFloat) {
   World world;
   for (const std::uint32_t bits :
