@@ -49,7 +49,9 @@ class SchemaPrinter {
  private:
   [[nodiscard]] bool is_small(std::uint32_t type, int& room) const {
     const StoredType& stored = schema_[type];
-    return !stored.has_element() || (--room >= 0 && is_small(stored.element, room) && is_small(stored.key, room));
+    if (!stored.has_element()) return true;
+    --room;
+    return room >= 0 && is_small(stored.element, room) && is_small(stored.key, room);
   }
 
   void print_reference(std::uint32_t type, std::string_view hint) {

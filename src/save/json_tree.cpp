@@ -35,8 +35,7 @@ struct TrackedInput {
 /// The handler of nlohmann's SAX interface.
 class JsonTree::Builder {
  public:
-  Builder(std::string_view input, Budget& budget, JsonTree& tree)
-      : input_(input), last_read_(input.data()), counted_(input.data()), budget_(budget), tree_(tree) {
+  Builder(std::string_view input, Budget& budget, JsonTree& tree) : input_(input), budget_(budget), tree_(tree) {
     // What is kept of a token is never longer than the token, so the views into this stay good.
     tree.chars_.reserve(input.size());
   }
@@ -127,8 +126,8 @@ class JsonTree::Builder {
   }
 
   std::string_view input_;
-  const char* last_read_;
-  const char* counted_;
+  const char* last_read_ = std::to_address(input_.begin());
+  const char* counted_ = last_read_;
   std::uint32_t line_ = 1;
   Budget& budget_;
   JsonTree& tree_;
