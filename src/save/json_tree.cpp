@@ -41,8 +41,8 @@ class JsonTree::Builder {
   }
 
   Result<void> run() {
-    const TrackedInput first{input_.data(), &last_read_};
-    const TrackedInput last{input_.data() + input_.size(), &last_read_};
+    const TrackedInput first{last_read_, &last_read_};
+    const TrackedInput last{first.at + input_.size(), &last_read_};
     if (nlohmann::json::sax_parse(first, last, this, nlohmann::json::input_format_t::json, true, true)) return {};
     return error_;
   }
