@@ -193,14 +193,15 @@ void Plan::build_from_pool(const SparseSet& pool, std::uint32_t size, bool every
     return;
   }
   // The records are scattered. Gathering them in a loop that does nothing else lets their cache misses overlap.
-  std::array<Location, 256> locations;
+  constexpr std::uint32_t gathered = 256;
+  std::array<Location, gathered> locations;
   const bool asks_other_pools = required_pools_.size() > 1 || !excluded_pools_.empty() || !clauses_.empty();
   const Archetype* archetype = nullptr;
   const std::uint32_t* match = nullptr;
   RunWriter writer(*this);
-  for (std::uint32_t first = 0; first < size; first += locations.size()) {
+  for (std::uint32_t first = 0; first < size; first += gathered) {
     const Entity* ids = pool.ids() + first;
-    const std::uint32_t count = std::min<std::uint32_t>(locations.size(), size - first);
+    const std::uint32_t count = std::min(gathered, size - first);
     for (std::uint32_t i = 0; i < count; ++i) locations[i] = core_->entities[ids[i]].location;
     for (std::uint32_t i = 0; i < count; ++i) {
       const Page& page = core_->pages[page_of(locations[i])];

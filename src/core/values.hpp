@@ -14,7 +14,7 @@ namespace quire::detail {
 [[nodiscard]] std::byte* tag_bytes() noexcept;
 
 /// memcpy without the call, for the sizes that components usually have.
-inline void copy_small(std::byte* to, const std::byte* from, std::size_t size) noexcept {
+[[gnu::always_inline]] inline void copy_small(std::byte* to, const std::byte* from, std::size_t size) noexcept {
   const auto both_ends = [&]<std::size_t Width>() {
     std::memcpy(to, from, Width);
     std::memcpy(to + size - Width, from + size - Width, Width);

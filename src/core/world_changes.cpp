@@ -156,7 +156,8 @@ void World::spawn_batch(std::span<Entity> ids, ComponentValues values) {
   spawn_copies(ids, intern_bundle(values), values.data());
 }
 
-bool World::despawn_any(Entity entity) {
+// Out of line, like remove_any, so that the short cuts need no stack frame.
+[[gnu::noinline]] bool World::despawn_any(Entity entity) {
   if (!alive(entity)) return false;
   Command command{.kind = CommandKind::despawn, .subject = {entity}};
   core().queue.submit(command);
@@ -199,7 +200,7 @@ void* World::ensure(Entity entity, ComponentId component) {
   return parts.write(entity, *component.component());
 }
 
-bool World::remove_any(Entity entity, const Bundle& bundle) {
+[[gnu::noinline]] bool World::remove_any(Entity entity, const Bundle& bundle) {
   Core& parts = core();
   if (parts.entities.find(entity) == nullptr) return false;
   if (parts.queue.busy()) {

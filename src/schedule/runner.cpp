@@ -111,11 +111,12 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   const char* call = fixed ? "frame()" : "tick()";
   if (phase_ != Phase::idle) fail(text(call, " was called during a tick of the same schedule. Let that one end first"));
   Core& core = begin_run(call);
-  const float dt = real_dt * time().scale;
-  if (!std::isfinite(dt) || real_dt < 0 || time().scale < 0) {
-    fail(text(call, " was given ", real_dt, " seconds at a scale of ", time().scale,
-              ". Both must be finite and not negative"));
+  if (!std::isfinite(real_dt) || real_dt < 0) {
+    fail(text(call, " was given ", real_dt, " seconds. The time must be finite and not negative"));
   }
+  // The scale may have come from a file, so a senseless one is no failure.
+  const float scale = std::isfinite(time().scale) ? std::max(time().scale, 0.0f) : 0;
+  const float dt = std::min(real_dt * scale, std::numeric_limits<float>::max());
   phase_ = Phase::outside_physics;
   const OnExit leave([this] { phase_ = Phase::idle; });
   const Clock::time_point started = now_ = Clock::now();

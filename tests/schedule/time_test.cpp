@@ -55,6 +55,14 @@ TEST_F(Frames, ScaleChangesHowOftenStepsComeAndNotTheirLength) {
   EXPECT_THAT(take_deltas(), ElementsAre(0.25f, 0.25f, 0.25f, 0.25f, 2, 2, 2, 2));
 }
 
+TEST_F(Frames, ASenselessScaleStopsTime) {
+  for (const float scale : {-1.0f, std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::infinity()}) {
+    world.resource_mut<Time>()->scale = scale;
+    EXPECT_EQ(schedule.frame(1), 0U);
+    EXPECT_THAT(take_deltas(), ElementsAre(0, 0));
+  }
+}
+
 TEST_F(Frames, APauseHoldsOnlyPhysicsAndOwesNothingAfterwards) {
   schedule.pause();
   EXPECT_EQ(schedule.frame(1), 0U);

@@ -43,9 +43,14 @@ template <class T, class... Ts>
 inline constexpr int occurrences = (0 + ... + int{std::is_same_v<T, Ts>});
 
 template <class... Ts>
+[[gnu::noinline, gnu::cold]] const Bundle& make_bundle() {
+  return intern_bundle(std::array<ComponentId, sizeof...(Ts)>{ComponentId::of<Ts>()...});
+}
+
+template <class... Ts>
 const Bundle& bundle_of_types() {
   static_assert(((occurrences<Ts, Ts...> == 1) && ...), "quire: one call names the same component twice. Name it once");
-  static const Bundle& bundle = intern_bundle(std::array<ComponentId, sizeof...(Ts)>{ComponentId::of<Ts>()...});
+  static const Bundle& bundle = make_bundle<Ts...>();
   return bundle;
 }
 
@@ -111,6 +116,17 @@ template <class... Args>
 inline constexpr bool are_plain =
     ((is_trivial<std::remove_cvref_t<Args>> && std::is_trivially_constructible_v<std::remove_cvref_t<Args>, Args&&>) &&
      ...);
+
+/// A copy of a small plain argument, for the general path to point at. Once its address is taken, a temporary must be
+/// built in memory, and reading it back whole then stalls the fast path too.
+template <class Arg>
+decltype(auto) unescaped(Arg&& argument) noexcept {
+  if constexpr (are_plain<Arg> && sizeof(Arg) <= 64) {
+    return std::remove_cvref_t<Arg>(std::forward<Arg>(argument));
+  } else {
+    return std::forward<Arg>(argument);
+  }
+}
 
 template <class T>
 void write_plain(void* slot, const T& value) noexcept {

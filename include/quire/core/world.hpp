@@ -64,7 +64,7 @@ class World {
         return entity;
       }
     }
-    return spawn_bundle(bundle, detail::values_of(std::forward<Ts>(values)...).data());
+    return spawn_bundle(bundle, detail::values_of(detail::unescaped(std::forward<Ts>(values))...).data());
   }
   Entity spawn(ComponentValues values);
 
@@ -121,7 +121,7 @@ class World {
         return true;
       }
     }
-    return set_bundle(entity, bundle, detail::values_of(std::forward<Ts>(values)...).data());
+    return set_bundle(entity, bundle, detail::values_of(detail::unescaped(std::forward<Ts>(values))...).data());
   }
   bool set(Entity entity, ComponentValues values);
   bool set(Entity entity, ComponentId component, const void* value);
