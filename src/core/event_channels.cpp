@@ -67,23 +67,45 @@ EventQueue EventQueue::copy(std::size_t first) const {
   return made;
 }
 
-std::size_t EventChannel::add_reader() {
-  auto slot = std::ranges::find(cursors, vacant);
-  if (slot == cursors.end()) slot = cursors.emplace(slot);
-  *slot = published.size();
-  return static_cast<std::size_t>(slot - cursors.begin());
+EventChannel::Reader* EventChannel::find_reader(std::size_t key) noexcept {
+  const auto found = std::ranges::find_if(
+      readers, [&](const Reader& reader) { return reader.state != Reader::State::vacant && reader.key == key; });
+  return found != readers.end() ? &*found : nullptr;
+}
+
+EventChannel::Reader& EventChannel::vacant_reader() {
+  const auto found = std::ranges::find(readers, Reader::State::vacant, &Reader::state);
+  return found != readers.end() ? *found : readers.emplace_back();
+}
+
+std::size_t EventChannel::add_reader(std::string_view name) {
+  std::size_t key = std::hash<std::string_view>()(name);
+  Reader* reader = find_reader(key);
+  while (reader != nullptr && reader->state == Reader::State::present) reader = find_reader(++key);
+  if (reader == nullptr) reader = &(vacant_reader() = {.key = key, .cursor = published.size()});
+  reader->state = Reader::State::present;
+  return static_cast<std::size_t>(reader - readers.data());
+}
+
+void EventChannel::rewind_readers(std::size_t count) noexcept {
+  for (Reader& reader : readers) reader.cursor -= std::min(reader.cursor, count);
 }
 
 std::size_t EventChannel::read_by_all() const noexcept {
   std::size_t count = published.size();
-  for (const std::size_t cursor : cursors) count = std::min(count, cursor);
+  for (const Reader& reader : readers) {
+    if (reader.state != Reader::State::vacant) count = std::min(count, reader.cursor);
+  }
   return count;
 }
 
 void EventChannel::publish() {
+  for (Reader& reader : readers) {
+    if (reader.state == Reader::State::awaited) reader = {};
+  }
   const std::size_t finished = read_by_all();
   published.drop_front(finished);
-  for (std::size_t& cursor : cursors) cursor -= cursor != vacant ? finished : 0;
+  rewind_readers(finished);
   if (sent.size() == 0) return;
   if (published.size() == 0) {
     published.swap(sent);
@@ -95,8 +117,8 @@ void EventChannel::publish() {
 
 std::size_t EventChannel::limit(std::size_t reader, std::size_t backlog) noexcept {
   const std::size_t oldest_kept = published.size() - std::min(published.size(), backlog);
-  if (cursors[reader] >= oldest_kept) return 0;
-  return oldest_kept - std::exchange(cursors[reader], oldest_kept);
+  if (readers[reader].cursor >= oldest_kept) return 0;
+  return oldest_kept - std::exchange(readers[reader].cursor, oldest_kept);
 }
 
 EventChannel& EventChannels::ensure(const Component& type) {
@@ -114,7 +136,7 @@ void EventChannels::discard() noexcept {
   for (EventChannel* channel : in_order_) {
     channel->published.drop_front(channel->published.size());
     channel->sent.drop_front(channel->sent.size());
-    for (std::size_t& cursor : channel->cursors) cursor = cursor != EventChannel::vacant ? 0 : cursor;
+    for (EventChannel::Reader& reader : channel->readers) reader.cursor = 0;
   }
 }
 
@@ -129,23 +151,26 @@ Result<EventState> EventChannels::capture() const {
     EventChannel& copy = copies.emplace_back(*channel->type);
     copy.published = channel->published.copy(finished);
     copy.sent = channel->sent.copy(0);
-    copy.cursors = channel->cursors;
-    for (std::size_t& cursor : copy.cursors) cursor -= cursor != EventChannel::vacant ? finished : 0;
+    copy.readers = channel->readers;
+    copy.rewind_readers(finished);
   }
   return copies.empty() ? EventState() : std::make_shared<const std::vector<EventChannel>>(std::move(copies));
 }
 
 void EventChannels::restore(const EventState& state) {
+  using Reader = EventChannel::Reader;
   std::vector<EventChannel> copies;
   for (const EventChannel& saved : state ? std::span(*state) : std::span<const EventChannel>()) {
     EventChannel& copy = copies.emplace_back(*saved.type);
     copy.published = saved.published.copy(0);
     copy.sent = saved.sent.copy(0);
-    copy.cursors = ensure(*saved.type).cursors;
-    for (std::size_t reader = 0; reader < copy.cursors.size(); ++reader) {
-      if (copy.cursors[reader] == EventChannel::vacant) continue;
-      const bool known = reader < saved.cursors.size() && saved.cursors[reader] != EventChannel::vacant;
-      copy.cursors[reader] = known ? saved.cursors[reader] : saved.published.size();
+    copy.readers = ensure(*saved.type).readers;
+    for (Reader& reader : copy.readers) reader.cursor = saved.published.size();
+    for (const Reader& old : saved.readers) {
+      if (old.state == Reader::State::vacant) continue;
+      Reader* reader = copy.find_reader(old.key);
+      if (reader == nullptr) reader = &(copy.vacant_reader() = {Reader::State::awaited, old.key});
+      reader->cursor = old.cursor;
     }
   }
   discard();
@@ -155,7 +180,7 @@ void EventChannels::restore(const EventState& state) {
 std::size_t EventChannels::heap_bytes() const noexcept {
   std::size_t bytes = by_index_.bytes() + bytes_of(in_order_);
   for (const EventChannel* channel : in_order_) {
-    bytes += sizeof(EventChannel) + channel->published.bytes() + channel->sent.bytes() + bytes_of(channel->cursors);
+    bytes += sizeof(EventChannel) + channel->published.bytes() + channel->sent.bytes() + bytes_of(channel->readers);
   }
   return bytes;
 }

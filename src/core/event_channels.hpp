@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "core/id_map.hpp"
@@ -48,12 +49,30 @@ class EventQueue {
 
 /// The events of one type, and how far each reader has got.
 struct EventChannel {
-  static constexpr std::size_t vacant = ~std::size_t{0};
+  struct Reader {
+    enum class State : std::uint8_t {
+      vacant,
+      present,
+      /// A restore has brought its cursor, which waits until the next tick for the reader to be added.
+      awaited,
+    };
+
+    State state = State::vacant;
+    /// Tells it from the channel's other readers, in this world and in one that is set up alike.
+    std::size_t key = 0;
+    /// How many it has had of `published`, and then of `sent`.
+    std::size_t cursor = 0;
+  };
 
   explicit EventChannel(const Component& event) noexcept : type(&event), published(event), sent(event) {}
 
-  /// A reader starts with the events that have not been published yet.
-  [[nodiscard]] std::size_t add_reader();
+  /// Returns its place in `readers`. It starts with the events that have not been published yet.
+  [[nodiscard]] std::size_t add_reader(std::string_view name);
+  /// Null unless a reader that is present or awaited has that key.
+  [[nodiscard]] Reader* find_reader(std::size_t key) noexcept;
+  [[nodiscard]] Reader& vacant_reader();
+  /// Takes this many off the cursors.
+  void rewind_readers(std::size_t count) noexcept;
   /// How many of the published events every reader has had.
   [[nodiscard]] std::size_t read_by_all() const noexcept;
   void publish();
@@ -63,8 +82,7 @@ struct EventChannel {
   const Component* type;
   EventQueue published;
   EventQueue sent;
-  /// By reader, how many it has had of `published` and then of `sent`; or `vacant`.
-  std::vector<std::size_t> cursors;
+  std::vector<Reader> readers;
 };
 
 /// A copy of the unread events and the cursors.
@@ -81,7 +99,7 @@ class EventChannels {
 
   /// An error that names the type if an unread event cannot be copied.
   [[nodiscard]] Result<EventState> capture() const;
-  /// Readers are matched by the order in which they were added. If a copy throws, nothing has changed.
+  /// Readers are matched by their keys. If a copy throws, nothing has changed.
   void restore(const EventState& state);
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept;

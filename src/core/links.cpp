@@ -37,39 +37,39 @@ Entity follow(const World& world, std::vector<Entity> level, std::string_view re
 
 }  // namespace
 
-Links::Iterator::Iterator(const Iterator& other) noexcept
-    : core_(other.core_), relation_(other.relation_), link_(other.link_), end_(other.end_) {
-  if (core_ != nullptr) core_->queue.enter();
+bool Links::Iterator::still_linked(const Place& place) const noexcept {
+  if (place.link >= relation_->slots().size()) return false;
+  const Relation::Link& link = (*relation_)[place.link];
+  return place.link == 0 || (link.sequence == place.sequence && link.ends[side(end_)] == owner_);
 }
 
-Links::Iterator& Links::Iterator::operator=(Iterator other) noexcept {
-  std::swap(core_, other.core_);
-  relation_ = other.relation_;
-  link_ = other.link_;
-  end_ = other.end_;
-  return *this;
+void Links::Iterator::move_to(std::uint32_t id) noexcept {
+  const Relation::Link& link = (*relation_)[id];
+  const std::uint32_t next = link.next[side(end_)];
+  here_ = {link.sequence <= last_sequence_ ? id : 0, link.sequence};
+  next_ = {next, (*relation_)[next].sequence};
+  entity_ = link.ends[side(opposite(end_))];
 }
-
-Links::Iterator::~Iterator() {
-  if (core_ != nullptr) core_->queue.leave_noexcept();
-}
-
-Entity Links::Iterator::operator*() const noexcept { return (*relation_)[link_].ends[side(opposite(end_))]; }
 
 Links::Iterator& Links::Iterator::operator++() noexcept {
-  link_ = (*relation_)[link_].next[side(end_)];
+  std::uint32_t link = next_.link;
+  if (!still_linked(next_)) {
+    // A list is in the order of its sequences.
+    link = still_linked(here_) ? here_.link : relation_->list(owner_, end_).first;
+    while (link != 0 && (*relation_)[link].sequence <= here_.sequence) link = (*relation_)[link].next[side(end_)];
+  }
+  move_to(link);
   return *this;
 }
 
 Links::Iterator Links::begin() const {
   Iterator first;
   first.relation_ = relation_of(*core_, relation_, entity_);
-  first.link_ = first.relation_ != nullptr ? first.relation_->list(entity_, end_).first : 0;
+  if (first.relation_ == nullptr) return first;
+  first.owner_ = entity_;
   first.end_ = end_;
-  if (first.link_ != 0) {
-    first.core_ = core_;
-    core_->queue.enter();
-  }
+  first.last_sequence_ = first.relation_->edits();
+  first.move_to(first.relation_->list(entity_, end_).first);
   return first;
 }
 

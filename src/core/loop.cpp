@@ -62,7 +62,7 @@ void Loop::close() noexcept {
   Plan& plan = *std::exchange(plan_, nullptr);
   if (writes_ == Writes::counted) {
     plan.note_writes(begin_, stop_run_, context_.own_version);
-    if (stop_run_ != end_ && stop_rows_ != 0) {
+    if (stop_run_ != end_) {
       SmallArray<Cell> reached(plan.stride());
       std::copy_n(stop_run_, plan.stride(), reached.begin());
       reached[1].rows = stop_rows_;

@@ -77,6 +77,8 @@ class Observers {
   void disconnect(Hook& hook) noexcept;
   void disconnect_all() noexcept;
   [[nodiscard]] bool any_hooks() const noexcept { return hook_count_ != 0; }
+  /// How many calls of run_hooks are under way, one inside the other.
+  [[nodiscard]] std::size_t nesting() const noexcept { return running_; }
   /// Runs the hooks of these components, which the entity has. Null entries are skipped.
   void run_hooks(HookKind kind, Entity entity, std::span<const Component* const> components) {
     if (!muted_) run_hooks_with(kind, entity, components, nullptr);

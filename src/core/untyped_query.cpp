@@ -31,12 +31,12 @@ void UntypedQuery::each_run(detail::FunctionRef<void(const Run&)> callback) cons
 
 void UntypedQuery::par_each_run(detail::FunctionRef<void(const Run&)> callback) const {
   const std::size_t stride = handle_.plan().stride();
-  detail::run_in_parallel(
-      handle_, nullptr,
-      [&](const detail::Cell* begin, const detail::Cell* end, const detail::WriteContext& /*context*/) {
-        for (const detail::Cell* run = begin; run != end; run += stride)
-          callback(Run(run, stride - detail::run_header));
-      });
+  detail::run_in_parallel(handle_, nullptr, [&](detail::Progress& at, const detail::WriteContext& /*context*/) {
+    for (; at.run != at.end; at.run += stride) {
+      at.row = at.run[1].rows - 1;
+      callback(Run(at.run, stride - detail::run_header));
+    }
+  });
 }
 
 bool UntypedQuery::visit(Entity entity, detail::FunctionRef<void(const Run&)> callback) const {

@@ -118,7 +118,8 @@ bool World::has(Entity entity, ComponentId component) const {
 }
 const void* World::get(Entity entity, ComponentId component) const {
   check_declared(core(), component, false, false);
-  return core().find(entity, component_of(component));
+  const void* value = core().find(entity, component_of(component));
+  return value != nullptr || !component.component()->described_as_relation() ? value : get(entity, component.related());
 }
 void* World::get_mut(Entity entity, ComponentId component) {
   Core& parts = core();

@@ -25,9 +25,22 @@ auto at_once(Core& core, F&& change) {
   }
 }
 
-bool has_all(const Core& core, Entity entity, const Bundle& bundle) {
-  return std::ranges::all_of(bundle.components,
-                             [&](const Component* component) { return core.find(entity, *component) != nullptr; });
+/// Whether a set in a busy world only overwrites values, and need not wait.
+bool can_write_at_once(const Core& core, Entity entity, const Bundle& bundle) {
+  constexpr std::size_t deepest_hook = 32;  // hooks that set each other off go on through the queue, not the stack
+  return !core.queue.has_waiting(entity) && page_of(core.entities[entity].location) != 0 &&
+         core.observers.nesting() < deepest_hook &&
+         std::ranges::all_of(
+             bundle.components, [&](const Component* component) { return core.find(entity, *component) != nullptr; });
+}
+
+/// Whether something is queued for an entity on the way up from `target` to `source`, and so may break that way.
+bool cycle_may_go(const Core& core, const Component& tag, Entity source, Entity target) {
+  const Relation* relation = core.queue.busy() ? core.relations.find(tag) : nullptr;
+  for (Entity at = target; relation != nullptr && at && at != source; at = relation->first(at, LinkEnd::source)) {
+    if (core.queue.has_waiting(at)) return true;
+  }
+  return false;
 }
 
 /// Gives an entity that has just got its id a row, now or through the queue.
@@ -42,8 +55,7 @@ void place(Core& core, Entity entity, const Bundle& bundle, const ComponentValue
 bool insert(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
   check_alone_to_change(core);
   if (core.entities.find(entity) == nullptr) return false;
-  if (!core.queue.busy() || (!core.queue.has_waiting(entity) && page_of(core.entities[entity].location) != 0 &&
-                             has_all(core, entity, bundle))) {
+  if (!core.queue.busy() || can_write_at_once(core, entity, bundle)) {
     at_once(core, [&] { insert_now(core, entity, bundle, values, insertion); });
   } else if (!core.queue.closed()) {
     const CommandKind kind = insertion == Insertion::add ? CommandKind::add : CommandKind::set;
@@ -246,7 +258,9 @@ std::size_t World::despawn_matches(const QueryHandle& query) {
 
 Result<void> World::relate(ComponentId relation, Entity source, Entity target) {
   const Component& tag = component_of(relation);
-  if (Result<void> allowed = check_link(core(), tag, source, target); !allowed) return allowed;
+  Result<void> allowed = check_link(core(), tag, source, target);
+  if (!allowed && (allowed.error().code() != ErrorCode::cycle || !cycle_may_go(core(), tag, source, target)))
+    return allowed;
   if (!core().queue.busy()) {
     at_once(core(), [&] { relate_now(core(), tag, source, target); });
   } else if (!core().queue.closed()) {

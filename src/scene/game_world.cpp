@@ -4,8 +4,8 @@ namespace quire {
 
 GameWorld::GameWorld(const WorldOptions& world_options, const ScheduleOptions& schedule_options)
     : World(world_options), rules_(*this), propagator_(*this), schedule_(*this, schedule_options) {
-  rules_.add_to(schedule_);
   propagator_.add_to(schedule_);
+  rules_.add_to(schedule_);
 }
 
 }  // namespace quire

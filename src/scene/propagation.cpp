@@ -27,6 +27,14 @@ class TransformPropagator::State {
 
   [[nodiscard]] detail::Core& live_core() const { return rows_.handle().plan().live_core(); }
 
+  /// False if none was missing.
+  bool add_missing_globals() {
+    if (without_global_.empty()) return false;
+    // A hook of the new GlobalTransforms may spawn more entities that lack one.
+    while (!without_global_.empty()) live_core().owner->set_all(without_global_, GlobalTransform{});
+    return true;
+  }
+
   std::size_t run() {
     detail::Plan& rows = rows_.handle().plan();
     detail::Core& core = live_core();
@@ -34,8 +42,7 @@ class TransformPropagator::State {
       detail::fail(
           "transforms were propagated inside a loop or a hook. Let it end first, or use sync_global_transform");
     }
-    // A hook of the new GlobalTransforms may spawn more entities that lack one.
-    while (!without_global_.empty()) core.owner->set_all(without_global_, GlobalTransform{});
+    add_missing_globals();
 
     // If the last run ran out of memory, the changes that it had read are lost.
     const bool interrupted = std::exchange(running_, true);
@@ -138,6 +145,11 @@ void TransformPropagator::add_to(Schedule& schedule) {
     detail::fail("a TransformPropagator was added to another world's schedule. Make one from schedule.world()");
   }
   const auto propagate = [state = state_](World& /*world*/) { state->run(); };
+  // This moves rows, so a step must start from the same world whether or not a frame has ended since the last.
+  schedule.add(Stage::pre_physics, "quire::global_transforms",
+               [state = state_, rows = schedule.options().maintain_rows](World& world) {
+                 if (state->add_missing_globals()) world.maintain(rows);
+               });
   schedule.add(Stage::pre_render, "quire::transforms", propagate);
   schedule.add(Stage::render, "quire::late_transforms", propagate);
 }

@@ -30,11 +30,9 @@ RuleRunner::Change RuleRunner::wanted_by(const Cell* run, std::size_t row, const
 }
 
 void RuleRunner::request(Entity entity, const RuleState& state, Change change) {
-  if (change != Change::none) {
-    requests_.push_back({entity, state.waited, change});
-  } else if (state.waited != 0) {
-    states_.write(entity).waited = 0;
-  }
+  // A wish that lapses keeps its place in the queue, or those that come and go together would always lose to the same
+  // few.
+  if (change != Change::none) requests_.push_back({entity, state.waited, change});
 }
 
 void RuleRunner::collect_requests() {

@@ -50,7 +50,10 @@ bool Crew::run_any(Lock& lock, bool brief_only, Clock::time_point& now) noexcept
   for (Work* work = open_; work != nullptr; work = work->next_) {
     const std::size_t task = work->brief_ || !brief_only ? work->take(false) : Work::none;
     if (task == Work::none) continue;
+    const FloatMode own_mode;
+    work->owners_mode_.apply();
     run_task(lock, *work, task, now);
+    own_mode.apply();
     return true;
   }
   return false;

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "quire/schedule/executor.hpp"
+#include "schedule/float_mode.hpp"
 
 namespace quire::detail {
 
@@ -40,6 +41,7 @@ class Work {
 
   std::size_t unfinished_;
   bool brief_;
+  FloatMode owners_mode_;
   std::uint64_t serial_ = 0;
   Work* next_ = nullptr;
 };

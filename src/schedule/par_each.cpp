@@ -7,15 +7,23 @@
 namespace quire::detail {
 namespace {
 
-using VisitRuns = FunctionRef<void(const Cell*, const Cell*, const WriteContext&)>;
+using VisitRuns = FunctionRef<void(Progress&, const WriteContext&)>;
+
+struct RowRange {
+  /// It starts at this row of this run.
+  const Cell* run;
+  std::size_t row;
+  std::size_t rows;
+
+  void skip(std::size_t count, std::size_t stride) noexcept {
+    rows -= count;
+    for (row += count; rows != 0 && row >= run[1].rows; run += stride) row -= run[1].rows;
+  }
+};
 
 class ParallelPass final : public Work {
  public:
-  struct Share {
-    /// It starts at this row of this run.
-    const Cell* run;
-    std::size_t row;
-    std::size_t rows;
+  struct Share : RowRange {
     Chunk chunk;
     FirstException thrown{};
   };
@@ -31,7 +39,8 @@ class ParallelPass final : public Work {
     }
     Share& share = shares_[index];
     task.chunk = &share.chunk;
-    share.thrown.run([&] { visit_share(share); });
+    // Stopping at a throw would leave undone a number of rows that depends on where the shares are cut.
+    while (share.rows != 0) share.thrown.run([&] { visit_some(share); });
     now = {};
   }
 
@@ -40,31 +49,35 @@ class ParallelPass final : public Work {
   [[nodiscard]] std::size_t offered() const noexcept override { return shares_.size() - taken_; }
 
  private:
-  void visit_share(const Share& share) const {
+  /// Visits a part of one run, or some whole ones, and takes off the share the rows that were reached.
+  void visit_some(Share& share) const {
     const std::size_t stride = plan_.stride();
-    const Cell* run = share.run;
-    std::size_t left = share.rows;
-    if (share.row != 0) {
-      const std::size_t rows = std::min(left, run[1].rows - share.row);
-      visit_part(run, share.row, rows);
-      left -= rows;
-      run += stride;
+    SmallArray<Cell, 64> part(stride);
+    Progress progress{share.run, share.run};
+    for (std::size_t left = share.rows; share.row == 0 && left != 0 && progress.end[1].rows <= left;) {
+      left -= progress.end[1].rows;
+      progress.end += stride;
     }
-    const Cell* const first_whole = run;
-    for (; left != 0 && run[1].rows <= left; run += stride) left -= run[1].rows;
-    if (run != first_whole) visit_(first_whole, run, loop_.context());
-    if (left != 0) visit_part(run, 0, left);
+    if (progress.end == progress.run) {
+      cut_part(share, part.data());
+      progress = {part.begin(), part.end()};
+    }
+    const OnExit advance([&, first = progress.run] {
+      std::size_t reached = progress.run != progress.end ? progress.row + 1 : 0;
+      for (const Cell* run = first; run != progress.run; run += stride) reached += run[1].rows;
+      share.skip(reached, stride);
+    });
+    visit_(progress, loop_.context());
   }
 
-  void visit_part(const Cell* run, std::size_t first, std::size_t rows) const {
-    SmallArray<Cell, 64> part(plan_.stride());
-    part[0].ids = run[0].ids + first;
-    part[1].rows = rows;
+  void cut_part(const Share& share, Cell* part) const noexcept {
+    part[0].ids = share.run[0].ids + share.row;
+    part[1].rows = std::min(share.rows, share.run[1].rows - share.row);
     for (std::size_t i = 0; i < plan_.sources().size(); ++i) {
-      auto* column = static_cast<std::byte*>(run[run_header + i].column);
-      part[run_header + i].column = column != nullptr ? column + (first * plan_.sources()[i].component->size) : nullptr;
+      auto* column = static_cast<std::byte*>(share.run[run_header + i].column);
+      part[run_header + i].column =
+          column != nullptr ? column + (share.row * plan_.sources()[i].component->size) : nullptr;
     }
-    visit_(part.begin(), part.end(), loop_.context());
   }
 
   const Plan& plan_;
@@ -78,18 +91,15 @@ class ParallelPass final : public Work {
 /// Shares shrink as the pass goes on: the large ones cost little to hand out, and the small ones even out the finish.
 void cut_into_shares(const Loop& loop, std::size_t stride, std::size_t threads, std::mutex& opening,
                      Scratch<ParallelPass::Share>& shares) {
-  std::size_t left = 0;
-  for (const Cell* run = loop.begin(); run != loop.end(); run += stride) left += run[1].rows;
-  const std::size_t smallest = threads == 1 ? left : std::max<std::size_t>(left / (256 * threads), 1);
-  const Cell* run = loop.begin();
-  std::size_t row = 0;
-  while (left != 0) {
-    std::size_t rows = std::max(left / (4 * threads), smallest);
+  RowRange left{loop.begin(), 0, 0};
+  for (const Cell* run = loop.begin(); run != loop.end(); run += stride) left.rows += run[1].rows;
+  const std::size_t smallest = threads == 1 ? left.rows : std::max<std::size_t>(left.rows / (256 * threads), 1);
+  while (left.rows != 0) {
+    std::size_t rows = std::max(left.rows / (4 * threads), smallest);
     if (rows > 64) rows = round_up(rows, 64);  // whole cache lines and vectors
-    rows = std::min(rows, left);
-    shares.push_back({run, row, rows, Chunk(opening)});
-    left -= rows;
-    for (row += rows; left != 0 && row >= run[1].rows; run += stride) row -= run[1].rows;
+    rows = std::min(rows, left.rows);
+    shares.push_back({{left.run, left.row, rows}, Chunk(opening)});
+    left.skip(rows, stride);
   }
 }
 
@@ -104,7 +114,8 @@ void run_in_parallel(const QueryHandle& query, Executor* executor, VisitRuns vis
   Plan& plan = query.plan();
   Loop loop(query);
   if (const Task* task = Task::current(); task != nullptr && task->chunk != nullptr) {
-    visit(loop.begin(), loop.end(), loop.context());  // the outer pass has the threads
+    Progress progress{loop.begin(), loop.end()};
+    visit(progress, loop.context());  // the outer pass has the threads
     loop.finish();
     return;
   }
@@ -122,13 +133,7 @@ void run_in_parallel(const QueryHandle& query, Executor* executor, VisitRuns vis
   }
 
   for (ParallelPass::Share& share : shares) share.chunk.merge();
-  const auto failed = std::ranges::find_if(shares, [](const auto& share) { return static_cast<bool>(share.thrown); });
-  if (failed != shares.end()) {
-    // Any row may have been written, and a change reader must get again those that may not have been reached.
-    plan.note_writes(loop.begin(), loop.end(), loop.context().own_version);
-    loop.stop_at(failed->run, failed->row);
-    failed->thrown.rethrow();
-  }
+  for (ParallelPass::Share& share : shares) share.thrown.rethrow();
   loop.finish();
 }
 

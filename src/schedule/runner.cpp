@@ -12,6 +12,13 @@ Time& Runner::time() const {
   return kept != nullptr ? *kept : *world().set_resource(Time{});
 }
 
+void Runner::show_pace() const {
+  Time& shown = time();
+  shown.delta = pace_.delta;
+  shown.alpha = pace_.alpha;
+  shown.remainder = pace_.remainder;
+}
+
 Core& Runner::begin_run(const char* call) {
   Core& core = world().core();
   if (core.queue.busy()) {
@@ -45,7 +52,7 @@ void Runner::run_stage(std::size_t place) {
   QUIRE_ZONE(stage_names_[place]->c_str());
   const Clock::time_point started = now_ != Clock::time_point{} ? now_ : Clock::now();
   Clock::time_point now = started;
-  graph.run(world().core(), *executor_, now);
+  graph.run(world().core(), *executor_, now, [this] { show_pace(); });
 
   FirstException thrown;
   // Events go first, so that those which hooks send follow those of the systems.
@@ -59,9 +66,11 @@ void Runner::run_stage(std::size_t place) {
   limit_backlogs(place, place + 1);
   for (const StageGraph::Node& node : graph.nodes()) {
     for (Commands* commands : node.system->commands) {
+      if (commands->empty()) continue;
       const std::size_t skipped = commands->skipped();
       thrown.run([&] { commands->apply(world()); });
       diagnostics_.skipped_commands_ += commands->skipped() - skipped;
+      thrown.run([&] { show_pace(); });
     }
   }
   now_ = Clock::now();
@@ -83,10 +92,11 @@ void Runner::run_physics() {
 // frames.
 void Runner::run_step() {
   now_ = {};
-  const OnExit restore_delta([this, before = std::exchange(time().delta, options.fixed_step)] {
-    if (phase_ != Phase::idle && anchor_->core != nullptr) time().delta = before;
+  const OnExit leave([this, before = std::exchange(pace_.delta, options.fixed_step)] {
+    pace_.delta = before;
     now_ = {};
   });
+  show_pace();
   world().core().events.publish();
   run_physics();
   world().maintain(options.maintain_rows);
@@ -95,13 +105,12 @@ void Runner::run_step() {
 std::size_t Runner::steps_due(float dt) {
   // The tolerance lets a frame of exactly n steps run n, however its length was rounded.
   constexpr double tolerance = 1e-4;
-  Time& clock = time();
   const double step = options.fixed_step;
-  const double seconds = clock.remainder + (paused ? 0 : dt);
+  const double seconds = pace_.remainder + (paused ? 0 : dt);
   const double due = paused ? 0 : std::floor((seconds / step) + tolerance);
-  clock.remainder = seconds - (due * step);
-  if (clock.remainder < 0 || clock.remainder > step) clock.remainder = 0;
-  clock.alpha = static_cast<float>(clock.remainder / step);
+  pace_.remainder = seconds - (due * step);
+  if (pace_.remainder < 0 || pace_.remainder > step) pace_.remainder = 0;
+  pace_.alpha = static_cast<float>(pace_.remainder / step);
   const double steps = std::min(due, static_cast<double>(options.max_steps));
   diagnostics_.dropped_steps_ += static_cast<std::uint64_t>(std::min(due - steps, 1e15));
   return static_cast<std::size_t>(steps);
@@ -120,13 +129,14 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   phase_ = Phase::outside_physics;
   const OnExit leave([this] { phase_ = Phase::idle; });
   const Clock::time_point started = now_ = Clock::now();
-  time().delta = dt;
-  if (!fixed) time().alpha = 1;
+  pace_ = {dt, fixed ? time().alpha : 1, time().remainder};
+  show_pace();
   core.events.publish();
 
   run_stages(0, physics_first_);
   const std::size_t steps = fixed ? steps_due(dt) : 0;
   for (std::size_t step = 0; step < steps; ++step) run_step();
+  if (fixed) show_pace();
   if (!fixed && !paused) run_physics();
   // Their readers lag only if no step is on its way.
   if (paused || dt == 0) limit_backlogs(physics_first_, physics_end_);
@@ -146,7 +156,10 @@ void Runner::step() {
     fail("step() was called from a physics stage, which it would run again. Call it from another");
   begin_run("step()");
   run_step();
-  if (phase_ != Phase::idle) return;
+  if (phase_ != Phase::idle) {
+    show_pace();
+    return;
+  }
   limit_backlogs(0, physics_first_);
   limit_backlogs(physics_end_, graphs_.size());
 }

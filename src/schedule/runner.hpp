@@ -49,6 +49,8 @@ class Runner {
   /// Gets ready to run systems.
   Core& begin_run(const char* call);
   [[nodiscard]] Time& time() const;
+  /// Puts back what a restore or a load may have overwritten.
+  void show_pace() const;
   [[nodiscard]] std::size_t steps_due(float dt);
   void run_step();
   void run_physics();
@@ -73,6 +75,12 @@ class Runner {
   std::size_t physics_end_ = 0;
   bool built_ = false;
   Phase phase_ = Phase::idle;
+  /// The part of Time that follows the wall clock, which a rollback must not rewind.
+  struct Pace {
+    float delta = 0;
+    float alpha = 1;
+    double remainder = 0;
+  } pace_;
   /// When the last stage ended, or zero.
   Clock::time_point now_;
 };

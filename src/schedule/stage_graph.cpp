@@ -161,7 +161,7 @@ void StageGraph::run_shared(std::size_t node, Core& core, Executor& executor, Cl
   system.run(core, now);
 }
 
-void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now) {
+void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now, FunctionRef<void()> after_alone) {
   const std::size_t threads = executor.threads();
   std::size_t flushed = 0;
   for (std::size_t first = 0, end = 0; first < nodes_.size(); first = end) {
@@ -169,6 +169,7 @@ void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now) {
       // It may send events itself, or take a snapshot.
       for (; flushed < first; ++flushed) nodes_[flushed].system->flush_events();
       nodes_[first].system->run(core, now);
+      after_alone();
       continue;
     }
     while (end < nodes_.size() && !nodes_[end].system->runs_alone) ++end;

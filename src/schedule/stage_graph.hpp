@@ -29,7 +29,8 @@ class StageGraph {
   [[nodiscard]] std::string reason(std::size_t leader, std::size_t follower) const;
 
   /// Runs the systems. It applies no commands, and leaves their exceptions and some of their events with them.
-  void run(Core& core, Executor& executor, Clock::time_point& now);
+  /// `after_alone` follows each system that has had the world to itself.
+  void run(Core& core, Executor& executor, Clock::time_point& now, FunctionRef<void()> after_alone);
 
  private:
   class Stretch;

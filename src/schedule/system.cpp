@@ -8,7 +8,7 @@ namespace detail {
 
 System::~System() {
   if (anchor->core == nullptr) return;
-  for (const EventCursor& cursor : readers) cursor.channel->cursors[cursor.reader] = EventChannel::vacant;
+  for (const EventCursor& cursor : readers) cursor.channel->readers[cursor.reader] = {};
 }
 
 void System::run(Core& core, Clock::time_point& now) noexcept {
@@ -64,20 +64,21 @@ void send_events(EventChannel& channel, void* events, std::size_t count) { chann
 
 EventCursor::Stretch EventCursor::take_published() const {
   const std::size_t end = channel->published.size();
-  if (channel->cursors[reader] >= end) return {nullptr, 0};
-  const std::size_t first = std::exchange(channel->cursors[reader], end);
+  if (channel->readers[reader].cursor >= end) return {nullptr, 0};
+  const std::size_t first = std::exchange(channel->readers[reader].cursor, end);
   return {channel->published.at(first), end - first};
 }
 
 EventCursor::Stretch EventCursor::take_sent() const {
   const std::size_t published = channel->published.size();
-  const std::size_t first = std::exchange(channel->cursors[reader], published + channel->sent.size()) - published;
+  const std::size_t first =
+      std::exchange(channel->readers[reader].cursor, published + channel->sent.size()) - published;
   return {channel->sent.at(first), channel->sent.size() - first};
 }
 
 std::size_t EventCursor::unread() const noexcept {
   const std::size_t end = channel->published.size() + (same_tick ? channel->sent.size() : 0);
-  return end - std::min(channel->cursors[reader], end);
+  return end - std::min(channel->readers[reader].cursor, end);
 }
 
 World& SystemSetup::world() const { return world_of(*system_->anchor); }
@@ -109,7 +110,7 @@ void SystemSetup::attach(ComponentId event, EventSource& source) const {
 void SystemSetup::attach(ComponentId event, EventCursor& cursor) const {
   cursor.channel = &world().core().events.ensure(component_of(event));
   make_room(system_->readers);
-  cursor.reader = cursor.channel->add_reader();
+  cursor.reader = cursor.channel->add_reader(system_->name);
   system_->readers.push_back(cursor);
   if (cursor.same_tick) system_->access.add(event, Access::Place::events, true);
 }

@@ -169,7 +169,7 @@ TEST(Relation, ChangesWaitWhileLinksOrAQueryAreWalked) {
   for (int i = 2; i < 22; ++i) ASSERT_TRUE(world.relate<ChildOf>(ids[i], ids[0]));
   for (const Entity child : world.sources<ChildOf>(ids[0])) {
     EXPECT_TRUE(world.relate<ChildOf>(child, ids[1]));
-    EXPECT_EQ(world.target<ChildOf>(child), ids[0]);
+    EXPECT_EQ(world.target<ChildOf>(child), ids[1]);
   }
   EXPECT_EQ(to_ids(world.sources<ChildOf>(ids[1])), Ids(ids.begin() + 2, ids.end()));
 
@@ -180,6 +180,50 @@ TEST(Relation, ChangesWaitWhileLinksOrAQueryAreWalked) {
   EXPECT_EQ(world.target<ChildOf>(ids[0]), ids[1]);
   EXPECT_EQ(world.target<ChildOf>(ids[1]), Entity());
   EXPECT_EQ(world.stats().skipped_commands, 1U);
+
+  inside_loop(world, [&] {
+    EXPECT_EQ(error_of(world.relate<ChildOf>(ids[1], ids[0])), ErrorCode::cycle);
+    world.unrelate<ChildOf>(ids[0], ids[1]);
+    EXPECT_TRUE(world.relate<ChildOf>(ids[1], ids[0]));
+  });
+  EXPECT_EQ(world.target<ChildOf>(ids[1]), ids[0]);
+}
+
+TEST(Relation, ALoopOverLinksSkipsThoseThatGoAndThoseThatCome) {
+  TestWorld world;
+  const Entity parent = world.spawn();
+  const Ids ids = spawn_many<A>(world, 9);
+  for (const Entity child : ids) ASSERT_TRUE(world.relate<ChildOf>(child, parent));
+  Ids seen;
+  for (const Entity child : world.sources<ChildOf>(parent)) {
+    seen.push_back(child);
+    EXPECT_NE(world.get<ChildOf>(child), nullptr);
+    if (child == ids[1]) world.despawn(ids[2]);
+    if (child == ids[3]) {
+      world.despawn(ids[3]);
+      world.despawn(ids[4]);
+    }
+    if (child == ids[5]) world.despawn(child);
+    ASSERT_TRUE(world.relate<ChildOf>(world.spawn(), parent));
+  }
+  EXPECT_THAT(seen, ElementsAre(ids[0], ids[1], ids[3], ids[5], ids[6], ids[7], ids[8]));
+
+  const Links children = world.sources<ChildOf>(parent);
+  auto kept = children.begin();
+  world.despawn(parent);
+  EXPECT_EQ(world.size(), 0U);
+  EXPECT_EQ(++kept, children.end());
+}
+
+TEST(Relation, AHookMayPassAValueDownAChainOfAnyDepth) {
+  TestWorld world;
+  const Ids ids = spawn_many<A>(world, 20000);
+  for (std::size_t i = 1; i < ids.size(); ++i) ASSERT_TRUE(world.relate<ChildOf>(ids[i], ids[i - 1]));
+  const Connection pass_down = world.on_set<A>([](World& seen, Entity entity, const A& a) {
+    for (const Entity child : seen.sources<ChildOf>(entity)) seen.set<A>(child, a);
+  });
+  world.set(ids[0], A{-7});
+  EXPECT_EQ(value<A>(world, ids.back()), -7);
 }
 
 TEST(Relation, OfAComponentWithDataIsRefused) {

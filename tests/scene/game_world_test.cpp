@@ -44,6 +44,24 @@ TEST(GameWorld, RunsItsSchedule) {
               testing::Contains(testing::Truly([](const auto& system) { return system.name == "note"; })));
 }
 
+TEST(GameWorld, RowOrderDoesNotDependOnHowStepsFallIntoFrames) {
+  const auto order = [](float frame_length) {
+    GameWorld game({.threads = 1, .fixed_step = 1});
+    Ids seen;
+    game.add_system(Stage::physics, "spawn", [&](Query<const Transform>& rows, Commands& commands) {
+      for (const Entity entity : visited(rows)) seen.push_back(entity);
+      if (rows.count() % 2 == 0) {
+        commands.spawn(Transform{});
+      } else {
+        Vessel::at(commands, {0, 0, 0}).build();
+      }
+    });
+    while (game.resource<Time>()->tick < 6) game.frame(frame_length);
+    return seen;
+  };
+  EXPECT_EQ(order(3), order(1));
+}
+
 TEST(GameWorld, TickMaintenancePacksPagesAndRunsNoSystem) {
   GameWorld game({.page_rows = 8});
   const Ids ids = spawn_many<A>(game, 32);

@@ -1,5 +1,6 @@
 // Who enters and leaves a rule, and when.
 #include <quire/scene.hpp>
+#include <set>
 
 #include "scene/rule_support.hpp"
 
@@ -75,13 +76,19 @@ TEST_F(RuleTiming, TheBudgetServesTheLongestWaitFirst) {
   }
 }
 
-TEST_F(RuleTiming, OneThatNoLongerWantsAChangeLosesItsPlace) {
+TEST_F(RuleTiming, ThoseThatComeAndGoTogetherTakeTurns) {
   rules.add(far().budget(1));
-  const Entity second = world.spawn(Distance{60});
-  move_to(60);
-  world.set(second, Distance{0});
-  EXPECT_EQ(rules.run(), 0U);
-  EXPECT_THAT(world.components(second), ElementsAre(id_of<Distance>()));
+  Ids crowd(10);
+  world.spawn_batch(std::span(crowd), Distance{});
+  std::set<Entity> served;
+  for (int tick = 0; tick < 40; ++tick) {
+    world.set_all(world.query<With<Distance>>(), Distance{tick % 2 == 0 ? 60 : 0});
+    EXPECT_EQ(rules.run(), 1U);
+    for (const Entity one : crowd) {
+      if (rules.holds("far", one)) served.insert(one);
+    }
+  }
+  EXPECT_EQ(served.size(), crowd.size());
 }
 
 TEST_F(RuleTiming, AnEntityThatStopsMatchingLeavesAfterItsDwell) {

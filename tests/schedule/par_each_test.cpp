@@ -1,7 +1,9 @@
 #include <atomic>
+#include <cfenv>
 #include <stdexcept>
 
 #include "executors.hpp"
+#include "rendezvous.hpp"
 
 namespace par_each_test {
 using namespace quire;
@@ -99,19 +101,42 @@ TEST_P(ParEach, WritesReachChangeReadersExactly) {
   EXPECT_EQ(visited(reader), visited(world.query<With<A, Tag>>()));
 }
 
-TEST_P(ParEach, TheFirstRowsExceptionPassesAndNoChangeIsLost) {
+TEST_P(ParEach, EveryRowIsVisitedOnceBeforeTheFirstExceptionPasses) {
   const auto reader = world.query<Changed<B>>();
   const auto writer = world.query<B, Changed<B>>();
   const Ids rows = visited(reader);
+  Events<Entity> seen;
   const auto pass = [&] {
-    writer.par_each([&](Entity entity, B&) {
-      if (entity == rows[0] || entity == rows[500]) throw std::runtime_error(to_string(entity));
+    writer.par_each([&](Entity entity, B& b) {
+      seen.send(entity);
+      if (entity == rows[2] || b.value % 4 == 0 || entity == rows.back()) throw std::runtime_error(to_string(entity));
     });
   };
-  EXPECT_THAT(pass, testing::ThrowsMessage<std::runtime_error>(to_string(rows[0])));
+  EXPECT_THAT(pass, testing::ThrowsMessage<std::runtime_error>(to_string(rows[2])));
+  seen.swap();
+  EXPECT_EQ(to_ids(seen.read()), rows);
   EXPECT_EQ(visited(reader), rows);
-  EXPECT_EQ(visited(writer), rows);
+  EXPECT_THAT(visited(writer), IsEmpty());
   EXPECT_TRUE(world.has<A>(world.spawn(A{})));
+}
+
+TEST_P(ParEach, EveryThreadRoundsAsTheCallerDoes) {
+  World few;
+  spawn_many<A>(few, 3);
+  for (const int mode : {FE_TONEAREST, FE_UPWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+    Rendezvous three(3);
+    std::fesetround(mode);
+    const auto third = [] {
+      volatile float one = 1;
+      return one / 3;
+    };
+    const volatile float expected = third();
+    few.query<A>().par_each(*executor, [&](A&) {
+      three.arrive();
+      EXPECT_EQ(third(), expected);
+    });
+    EXPECT_TRUE(three.met());
+  }
 }
 
 TEST(ParEachMisuse, WhatCouldRaceIsAFailureEvenOnOneThread) {

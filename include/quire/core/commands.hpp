@@ -100,6 +100,10 @@ class Commands {
   void set(const CommandTarget& target, Ts&&... values) {
     record(Kind::set, target, detail::bundle_of<Ts...>(), detail::values_of(std::forward<Ts>(values)...).data());
   }
+  template <class T>
+  void set(const CommandTarget& target, const std::type_identity_t<T>& value) {
+    set(target, value);
+  }
   void set(const CommandTarget& target, ComponentValues values);
   void set(const CommandTarget& target, ComponentId component, const void* value);
 

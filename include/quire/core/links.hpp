@@ -19,8 +19,8 @@ enum class LinkEnd : std::uint8_t { source, target };
 }  // namespace detail
 
 /// The entities at the other end of one entity's links, in the order related. It reads the world when it is used, and
-/// must not outlive it. While an iterator exists the world queues structural changes, as it does in a query, so the
-/// body of a range-for may despawn or relate freely.
+/// must not outlive it. The body of a range-for may despawn or relate freely: a link that goes before its turn is not
+/// visited, and neither is one that is made after the loop began.
 class Links {
  public:
   class Iterator {
@@ -32,26 +32,33 @@ class Links {
     using pointer = const Entity*;
     using reference = Entity;
 
-    Iterator() = default;
-    Iterator(const Iterator& other) noexcept;
-    Iterator& operator=(Iterator other) noexcept;
-    ~Iterator();
-
-    Entity operator*() const noexcept;
+    Entity operator*() const noexcept { return entity_; }
     Iterator& operator++() noexcept;
     Iterator operator++(int) noexcept {
       Iterator before = *this;
       ++*this;
       return before;
     }
-    bool operator==(const Iterator& other) const noexcept { return link_ == other.link_; }
+    bool operator==(const Iterator& other) const noexcept { return here_.link == other.here_.link; }
 
    private:
     friend class Links;
 
-    detail::Core* core_ = nullptr;
+    /// A link's slot may be used again, so its sequence says whether it is still the same.
+    struct Place {
+      std::uint32_t link = 0;
+      std::uint64_t sequence = 0;
+    };
+
+    [[nodiscard]] bool still_linked(const Place& place) const noexcept;
+    void move_to(std::uint32_t link) noexcept;
+
     const detail::Relation* relation_ = nullptr;
-    std::uint32_t link_ = 0;
+    Entity owner_;
+    Entity entity_;
+    Place here_;
+    Place next_;
+    std::uint64_t last_sequence_ = 0;
     detail::LinkEnd end_ = detail::LinkEnd::source;
   };
 

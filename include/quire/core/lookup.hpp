@@ -76,7 +76,15 @@ class Lookup {
 
   [[nodiscard]] bool contains(Entity entity) const noexcept { return read(entity) != nullptr; }
 
+  template <class Reader>
+    requires(!std::is_const_v<T> && std::is_same_v<Reader, const T>)
+  operator Lookup<Reader>() const noexcept {
+    return Lookup<Reader>(table_);
+  }
+
  private:
+  template <class Other>
+  friend class Lookup;
   friend class World;
   explicit Lookup(std::shared_ptr<const detail::LookupTable> table) : table_(std::move(table)) {}
 

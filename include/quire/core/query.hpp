@@ -180,12 +180,9 @@ class Query {
   void par_each_on(Executor* executor, const F& callback) const {
     static_assert(!detail::writes_what_up_reads(detail::ColumnsOf<Terms...>{}),
                   "quire: par_each would write an ancestor's value while another thread reads it. Use each");
-    detail::run_in_parallel(
-        handle_, executor,
-        [&](const detail::Cell* begin, const detail::Cell* end, const detail::WriteContext& context) {
-          detail::Progress progress{begin, end};
-          detail::run_rows<Rows>(progress, context, callback);
-        });
+    detail::run_in_parallel(handle_, executor, [&](detail::Progress& progress, const detail::WriteContext& context) {
+      detail::run_rows<Rows>(progress, context, callback);
+    });
   }
 
   detail::QueryHandle handle_;

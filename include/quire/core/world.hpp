@@ -123,6 +123,11 @@ class World {
     }
     return set_bundle(entity, bundle, detail::values_of(detail::unescaped(std::forward<Ts>(values))...).data());
   }
+  /// Lets `set<T>(entity, value)` take a variable.
+  template <class T>
+  bool set(Entity entity, const std::type_identity_t<T>& value) {
+    return set(entity, value);
+  }
   bool set(Entity entity, ComponentValues values);
   bool set(Entity entity, ComponentId component, const void* value);
 
@@ -189,6 +194,10 @@ class World {
   template <detail::TypedValue T>
   std::remove_cvref_t<T>* set_resource(T&& value) {
     return static_cast<std::remove_cvref_t<T>*>(set_resource(detail::value_of(std::forward<T>(value))));
+  }
+  template <class T>
+  T* set_resource(const std::type_identity_t<T>& value) {
+    return set_resource(value);
   }
   void* set_resource(const ComponentValue& value);
   void* set_resource(ComponentId component, const void* value);

@@ -26,7 +26,8 @@ class TransformPropagator {
   std::size_t run();
 
   /// Adds two systems that call run: "quire::transforms" to pre_render, and "quire::late_transforms" to render for what
-  /// pre_render moved. Call it before adding your own, so that these come first. The systems may outlive this object.
+  /// pre_render moved. A third, "quire::global_transforms" in pre_physics, only adds the missing GlobalTransforms.
+  /// Call it before adding your own, so that these come first. The systems may outlive this object.
   void add_to(Schedule& schedule);
 
  private:

@@ -141,8 +141,16 @@ class Loop {
   std::vector<Cell> cells_;
 };
 
+/// Where a loop is, to be read if the callback throws.
+struct Progress {
+  const Cell* run;
+  const Cell* end;
+  std::size_t row = 0;
+};
+
 /// Makes one pass over a query, handing stretches of its runs to the threads of an executor. With none it picks one.
+/// If `visit` throws, the pass goes on after the row at which it left `progress`.
 void run_in_parallel(const QueryHandle& query, Executor* executor,
-                     FunctionRef<void(const Cell* begin, const Cell* end, const WriteContext& context)> visit);
+                     FunctionRef<void(Progress& progress, const WriteContext& context)> visit);
 
 }  // namespace quire::detail

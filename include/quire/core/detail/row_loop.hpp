@@ -37,12 +37,11 @@ namespace quire::detail {
 
 [[nodiscard]] bool processor_has_avx2() noexcept;
 
-/// Where a loop is, for the Loop to read if the callback throws.
-struct Progress {
-  const Cell* run;
-  const Cell* end;
-  std::size_t row = 0;
-};
+/// Lets a callback take a pointer or a Mut as `auto&`, as it does the other arguments.
+template <class T>
+[[gnu::always_inline]] inline T& as_lvalue(T&& argument) noexcept {
+  return static_cast<T&>(argument);
+}
 
 template <class Columns, class Indices>
 struct RowsOf;
@@ -57,9 +56,9 @@ struct RowsOf<TypeList<Columns...>, std::index_sequence<I...>> {
   using TupleWithEntity = std::tuple<Entity, Argument<Columns>...>;
 
   template <class F>
-  static constexpr bool takes_entity = std::is_invocable_v<F&, Entity, Argument<Columns>...>;
+  static constexpr bool takes_entity = std::is_invocable_v<F&, Entity, Argument<Columns>&...>;
   template <class F>
-  static constexpr bool takes_values = std::is_invocable_v<F&, Argument<Columns>...>;
+  static constexpr bool takes_values = std::is_invocable_v<F&, Argument<Columns>&...>;
 
   template <bool WithEntity>
   static auto tuple([[maybe_unused]] const Cell* run, [[maybe_unused]] std::size_t row,
@@ -128,9 +127,9 @@ struct RowsOf<TypeList<Columns...>, std::index_sequence<I...>> {
       if (at.run + stride != end) (QUIRE_DETAIL_PREFETCH(at.run[stride + run_header + I].column), ...);
       for (at.row = 0; at.row < rows; ++at.row) {
         if constexpr (WithEntity) {
-          callback(Entity(ids[at.row]), Columns::row(std::get<I>(columns), at.row, ids, context)...);
+          callback(Entity(ids[at.row]), as_lvalue(Columns::row(std::get<I>(columns), at.row, ids, context))...);
         } else {
-          callback(Columns::row(std::get<I>(columns), at.row, ids, context)...);
+          callback(as_lvalue(Columns::row(std::get<I>(columns), at.row, ids, context))...);
         }
       }
     }
