@@ -10,9 +10,10 @@ namespace quire::tool {
 namespace {
 
 template <class T>
-bool take(Result<T> result, const std::string& path, T& value) {
+bool take(Result<T> result, const std::string& path, const detail::Budget* budget, T& value) {
   if (!result) {
-    std::cerr << "quire: cannot read " << path << ": " << result.error().message() << '\n';
+    const bool over = budget != nullptr ? budget->exceeded() : result.error().code() == ErrorCode::limit_exceeded;
+    std::cerr << "quire: cannot read " << path << ": " << explain(result.error(), over) << '\n';
     return false;
   }
   value = *std::move(result);
@@ -20,6 +21,10 @@ bool take(Result<T> result, const std::string& path, T& value) {
 }
 
 }  // namespace
+
+std::string explain(const Error& error, bool over_budget) {
+  return over_budget ? error.message() + " with --memory-limit" : error.message();
+}
 
 std::string Input::json(const detail::ListedValue& value) const {
   std::string out;
@@ -30,10 +35,11 @@ std::string Input::json(const detail::ListedValue& value) const {
 
 std::unique_ptr<Input> open_input(const std::string& path, const Arguments& arguments, bool with_listing) {
   auto input = std::make_unique<Input>();
-  if (!take(detail::read_file(path, arguments.memory_limit), path, input->bytes)) return nullptr;
+  if (!take(detail::read_file(path, arguments.memory_limit), path, nullptr, input->bytes)) return nullptr;
   input->budget = detail::budget_for(input->bytes.size(), arguments.memory_limit);
-  if (!take(detail::read_document(input->bytes, input->budget), path, input->document)) return nullptr;
-  if (with_listing && !take(detail::Listing::of(input->document, input->budget), path, input->listing)) return nullptr;
+  if (!take(detail::read_document(input->bytes, input->budget), path, &input->budget, input->document)) return nullptr;
+  if (with_listing && !take(detail::Listing::of(input->document, input->budget), path, &input->budget, input->listing))
+    return nullptr;
   return input;
 }
 

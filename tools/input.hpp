@@ -23,4 +23,7 @@ struct Input {
 /// Null, after saying why, if the file cannot be read.
 [[nodiscard]] std::unique_ptr<Input> open_input(const std::string& path, const Arguments& arguments, bool with_listing);
 
+/// The message, with the option that helps if the memory limit was the cause.
+std::string explain(const Error& error, bool over_budget);
+
 }  // namespace quire::tool

@@ -24,10 +24,22 @@ int main(int argc, char** argv) {
   diff->add_option("A", arguments.first, "The old file")->required();
   diff->add_option("B", arguments.second, "The new file")->required();
 
+  const CLI::Validator unsigned_size(
+      [](const std::string& size) {
+        return size.find('-') != std::string::npos ? "a size cannot be negative: " + size : std::string();
+      },
+      "");
   for (CLI::App* command : {show, convert, diff}) {
     command->add_option("--memory-limit", arguments.memory_limit, "What a file may ask for, such as 4GiB")
         ->transform(CLI::AsSizeValue(false).description(""))
+        ->transform(unsigned_size)  // the last one added runs first
         ->type_name("SIZE");
+  }
+
+  if (argc > 1 && argv[1][0] != '-' &&
+      app.get_subcommands([&](CLI::App* command) { return command->check_name(argv[1]); }).empty()) {
+    std::cerr << "quire: there is no command \"" << argv[1] << "\"\n" << app.help();
+    return tool::status_error;
   }
 
   try {

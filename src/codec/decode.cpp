@@ -14,6 +14,8 @@ bool construct_blank(const TypeInfo& type, TemporaryValue& value) {
   return true;
 }
 
+constexpr std::string_view emptiness_reason = "it is empty, and the program's field is no longer optional";
+
 std::string describe_number(const NumberType& number, const void* value) {
   TypeInfo type;
   type.kind = number.kind;
@@ -35,6 +37,7 @@ Decoder::Decoder(const Schema& schema, Budget& budget, DecodeRules rules)
 Result<void> Decoder::decode(TypeMatch& match, std::string_view name, ByteReader& in, void* value) {
   path_.assign(1, name);
   depth_ = 0;
+  held_size_ = 0;
   if (!read(match, in, value)) return *std::exchange(error_, std::nullopt);
   return {};
 }
@@ -67,9 +70,7 @@ bool Decoder::read(TypeMatch& match, ByteReader& in, void* value) {
       done = read_structure(match, in, value);
       break;
     case Way::list:
-      ++depth_;
-      done = read_elements(match, old.element, walker_.read_length(old, in), in, value);
-      --depth_;
+      done = read_list(match, in, value);
       break;
     case Way::map:
       done = read_map(match, in, value);
@@ -81,15 +82,13 @@ bool Decoder::read(TypeMatch& match, ByteReader& in, void* value) {
       done = read_elements(match, match.from, 1, in, value);
       break;
     case Way::unwrap:
-      ++depth_;
-      done = !in.flag() || read(matches_.part(match, 0, old.element, type), in, value);
-      --depth_;
+      done = read_unwrapped(match, in, value);
       break;
     case Way::none: {
       const TypeInfo& wanted = type.kind == TypeKind::custom ? *type.element : type;
-      done = skip(match.from, 1, in) &&
-             lose(path(), text("its type has changed from ", kind_name(old.kind, old.least_size), " to ",
-                               kind_name(wanted.kind, wanted.size)));
+      done = drop(match.from, 1, in,
+                  text("its type has changed from ", kind_name(old.kind, old.least_size), " to ",
+                       kind_name(wanted.kind, wanted.size)));
       break;
     }
   }
@@ -107,15 +106,17 @@ bool Decoder::read_number(const TypeMatch& match, ByteReader& in, void* value) {
     return true;
   }
   return convert_number(from, bytes.data(), match.new_number, value) ||
-         lose(path(), text("the value ", describe_number(from, bytes.data()), " would be narrowed to the ",
-                           kind_name(match.new_number.kind, match.new_number.size), " ",
-                           describe_number(match.new_number, value)));
+         lose(path(),
+              text("the value ", describe_number(from, bytes.data()), " would be narrowed to the ",
+                   kind_name(match.new_number.kind, match.new_number.size), " ",
+                   describe_number(match.new_number, value)),
+              {match.from, bytes});
 }
 
 bool Decoder::read_structure(TypeMatch& match, ByteReader& in, void* value) {
   const StoredType& old = schema_[match.from];
   // A migration may read an old value into a scratch type, which has no version.
-  if (old.version > match.version && (migrating_ == nullptr || match.version != 0)) {
+  if (old.version > match.version && (reads_ == nullptr || match.version != 0)) {
     return refuse({ErrorCode::too_new, text("it was saved at version ", old.version,
                                             ", which is newer than this program's version ", match.version)});
   }
@@ -132,12 +133,33 @@ bool Decoder::read_field(TypeMatch& match, std::size_t index, ByteReader& in, vo
   const Field* field = match.fields[index];
   path_.emplace_back(old.name);
   ++depth_;
-  const bool done =
-      field != nullptr ? read(matches_.part(match, index, old.type, *field->type), in,
-                              static_cast<std::byte*>(value) + field->offset)
-                       : skip(old.type, 1, in) && lose(path(), "the program has no such field, so it would be dropped");
+  const bool done = field != nullptr ? read(matches_.part(match, index, old.type, *field->type), in,
+                                            static_cast<std::byte*>(value) + field->offset)
+                                     : drop(old.type, 1, in, "the program has no such field, so it would be dropped");
   --depth_;
   path_.pop_back();
+  return done;
+}
+
+bool Decoder::read_list(TypeMatch& match, ByteReader& in, void* value) {
+  const StoredType& old = schema_[match.from];
+  const ByteSpan start = in.rest();
+  const std::size_t count = walker_.read_length(old, in);
+  if (count == 0 && old.kind == TypeKind::optional && match.to->kind == TypeKind::array) {
+    return in.failed() || lose(path(), emptiness_reason, {match.from, in.since(start)});
+  }
+  ++depth_;
+  const bool done = read_elements(match, old.element, count, in, value);
+  --depth_;
+  return done;
+}
+
+bool Decoder::read_unwrapped(TypeMatch& match, ByteReader& in, void* value) {
+  const ByteSpan start = in.rest();
+  if (!in.flag()) return in.failed() || lose(path(), emptiness_reason, {match.from, in.since(start)});
+  ++depth_;
+  const bool done = read(matches_.part(match, 0, schema_[match.from].element, *match.to), in, value);
+  --depth_;
   return done;
 }
 
@@ -165,16 +187,15 @@ bool Decoder::read_elements(TypeMatch& match, std::uint32_t element, std::size_t
       if (!read(part, in, first + (i * stride))) return false;
     }
   }
-  return kept == count || (skip(element, count - kept, in) &&
-                           lose(path(), text("only ", kept, " of its ", count, " elements would be kept")));
+  return kept == count ||
+         drop(element, count - kept, in, text("only ", kept, " of its ", count, " elements would be kept"));
 }
 
 bool Decoder::read_map(TypeMatch& match, ByteReader& in, void* value) {
-  constexpr std::size_t node_overhead = 48;
   const StoredType& old = schema_[match.from];
   const TypeInfo& type = *match.to;
   const std::size_t count = walker_.read_length(old, in);
-  if (!budget_.spend(count, type.key->size + type.element->size + node_overhead)) return refuse(budget_.error());
+  if (!budget_.spend(count, type.key->size + type.element->size + map_node_price)) return refuse(budget_.error());
   type.access->clear(value);
   ++depth_;
   const OnExit rise([&] { --depth_; });
@@ -184,12 +205,14 @@ bool Decoder::read_map(TypeMatch& match, ByteReader& in, void* value) {
     if (!construct_blank(*type.key, key) || !construct_blank(*type.element, element)) {
       return refuse_for_lack_of_default();
     }
-    if (!read(matches_.part(match, 1, old.key, *type.key), in, key.get()) ||
-        !read(matches_.part(match, 0, old.element, *type.element), in, element.get())) {
-      return false;
-    }
-    if (!type.access->insert(value, key.get(), element.get()) &&
-        !lose(path(), "two of its keys would become the same, so an entry would be dropped")) {
+    const ByteSpan start = in.rest();
+    if (!read(matches_.part(match, 1, old.key, *type.key), in, key.get())) return false;
+    const Run old_key{old.key, in.since(start)};
+    const ByteSpan middle = in.rest();
+    if (!read(matches_.part(match, 0, old.element, *type.element), in, element.get())) return false;
+    if (type.access->insert(value, key.get(), element.get())) continue;
+    if (!lose(path(), folded_keys_reason, old_key) ||
+        !lose(path(), folded_keys_reason, {old.element, in.since(middle)})) {
       return false;
     }
   }
@@ -208,8 +231,10 @@ bool Decoder::read_custom(TypeMatch& match, ByteReader& in, void* value) {
   return true;
 }
 
-bool Decoder::skip(std::uint32_t type, std::size_t count, ByteReader& in) {
-  return walker_.skip(type, count, in, depth_) || refuse(walker_.error());
+bool Decoder::drop(std::uint32_t type, std::size_t count, ByteReader& in, std::string_view reason) {
+  const ByteSpan start = in.rest();
+  if (!walker_.skip(type, count, in, depth_)) return refuse(walker_.error());
+  return lose(path(), reason, {type, in.since(start), count});
 }
 
 std::string Decoder::path() const {
@@ -218,9 +243,16 @@ std::string Decoder::path() const {
   return joined;
 }
 
-bool Decoder::lose(const std::string& path, std::string_view reason) {
+bool Decoder::lose(const std::string& path, std::string_view reason, const Run& run) {
   if (held_losses_ != nullptr) {
-    held_losses_->try_emplace(path, reason);
+    Loss& loss = (*held_losses_)[path];
+    if (loss.runs.empty()) loss.reason = reason;
+    loss.runs.push_back(run);
+    held_size_ += sizeof(Run);
+    if (held_size_ > paid_held_size_) {
+      paid_held_size_ = held_size_;
+      if (!budget_.spend(sizeof(Run))) return refuse(budget_.error());
+    }
   } else if (!rules_.allow_loss || !rules_.allow_loss(path)) {
     error_.emplace(ErrorCode::would_lose_data, text(path, ": ", reason));
     return false;

@@ -24,9 +24,37 @@ Difference difference_at(Entity entity, const Component* component, const Mismat
   return {entity, ComponentId(component), mismatch.field, message};
 }
 
+/// Tells the components of entities that come in rising order of index. Asking every pool about every entity would
+/// take their product in time.
+class ComponentCursor {
+ public:
+  explicit ComponentCursor(const Core& core) : core_(core) {
+    for (const SparseSet* pool : core.pools.all()) {
+      if (!is_checksummed(pool->component())) continue;
+      for (const Entity id : std::span(pool->ids(), pool->size())) pooled_.emplace_back(id.index(), &pool->component());
+    }
+    std::ranges::sort(pooled_, {}, &Member::first);
+  }
+
+  void append(Entity entity, std::vector<const Component*>& components) {
+    for (const Component* component : core_.archetype_of(entity).components) components.push_back(component);
+    for (; next_ < pooled_.size() && pooled_[next_].first <= entity.index(); ++next_) {
+      if (pooled_[next_].first == entity.index()) components.push_back(pooled_[next_].second);
+    }
+  }
+
+ private:
+  using Member = std::pair<std::uint32_t, const Component*>;
+
+  const Core& core_;
+  std::vector<Member> pooled_;
+  std::size_t next_ = 0;
+};
+
 class WorldComparer {
  public:
-  WorldComparer(const Core& left, const Core& right) : left_(left), right_(right) {}
+  WorldComparer(const Core& left, const Core& right)
+      : left_(left), right_(right), left_cursor_(left), right_cursor_(right) {}
 
   std::optional<Difference> run() {
     const std::vector<Entity> left = left_.entities.live();
@@ -53,9 +81,8 @@ class WorldComparer {
 
   std::optional<Difference> compare_entity(Entity entity) {
     components_.clear();
-    for (const Core* core : {&left_, &right_}) {
-      core->for_each_component(entity, [&](const Component& component) { components_.push_back(&component); });
-    }
+    left_cursor_.append(entity, components_);
+    right_cursor_.append(entity, components_);
     sort_components();
     for (const Component* component : components_) {
       const std::optional<Mismatch> mismatch =
@@ -103,6 +130,8 @@ class WorldComparer {
 
   const Core& left_;
   const Core& right_;
+  ComponentCursor left_cursor_;
+  ComponentCursor right_cursor_;
   ValueComparer values_;
   std::vector<const Component*> components_;
 };

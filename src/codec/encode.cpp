@@ -118,6 +118,7 @@ bool Encoder::encode_step(const Step& step, const std::byte* value, std::size_t 
     default: {
       const std::size_t size = type.access->size(value);
       put_varint(out, size);
+      if (size != 0 && type.access->resize == nullptr) met_unmakeable_element_ = true;
       return encode(*step.element, static_cast<const std::byte*>(type.access->data(value)), size, depth, out);
     }
   }
@@ -132,6 +133,10 @@ bool Encoder::encode_map(const Step& step, const std::byte* map, std::size_t dep
     fits = fits && encode(*step.key, static_cast<const std::byte*>(key), 1, depth, out) &&
            encode(*step.element, static_cast<const std::byte*>(element), 1, depth, out);
   });
+  if (!starts.empty() &&
+      (step.type->key->lifetime.construct == nullptr || step.type->element->lifetime.construct == nullptr)) {
+    met_unmakeable_element_ = true;
+  }
   sort_map_entries(out, starts);
   return fits;
 }

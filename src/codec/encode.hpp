@@ -26,6 +26,9 @@ class Encoder {
     return encode(plan_of(type), static_cast<const std::byte*>(values), count, 0, out);
   }
 
+  /// True once it has encoded an element of a vector, an optional or a map that Decoder could not construct.
+  [[nodiscard]] bool met_unmakeable_element() const noexcept { return met_unmakeable_element_; }
+
  private:
   struct Plan;
 
@@ -58,6 +61,7 @@ class Encoder {
 
   std::unordered_map<const TypeInfo*, Plan> plans_;
   std::size_t max_depth_;
+  bool met_unmakeable_element_ = false;
 };
 
 /// Puts the entries of a map in their canonical order. They end `out`, and each begins at one of `starts`.

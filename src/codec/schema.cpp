@@ -48,6 +48,7 @@ bool measure(std::vector<StoredType>& types, std::vector<bool>& measured, std::u
   type.raw = in_place;
   type.has_entity = false;
   type.has_list = type.kind == TypeKind::vector || type.kind == TypeKind::map;
+  type.has_optional = type.kind == TypeKind::optional;
 
   const auto include = [&](std::uint32_t part_number, std::uint64_t count, bool omittable) {
     if (count > largest || !measure(types, measured, part_number, depth + 1)) return false;
@@ -58,6 +59,7 @@ bool measure(std::vector<StoredType>& types, std::vector<bool>& measured, std::u
     type.raw = type.raw && part.raw && !omittable;
     type.has_entity = type.has_entity || part.has_entity;
     type.has_list = type.has_list || part.has_list;
+    type.has_optional = type.has_optional || part.has_optional;
     return type.least_size <= largest && type.empty_parts <= largest && type.height <= max_value_depth;
   };
   for (const StoredField& field : type.fields) {
@@ -112,6 +114,7 @@ std::uint32_t SchemaBuilder::add(const TypeInfo& type) {
   stored.period_numerator = static_cast<std::uint64_t>(type.period_numerator);
   stored.period_denominator = static_cast<std::uint64_t>(type.period_denominator);
   if (type.evolution != nullptr) stored.version = type.evolution(type).attributes.version;
+  if (type.element != nullptr) stored.entry_size = type.element->size + (type.key != nullptr ? type.key->size : 0);
   if (type.key != nullptr) stored.key = add(*type.key);
   if (type.element != nullptr) stored.element = add(*type.element);
   for (const Field& field : type.fields) stored.fields.push_back({std::string(field.name), add(*field.type)});

@@ -35,6 +35,8 @@ struct StoredType {
   std::uint64_t period_numerator = 1;
   std::uint64_t period_denominator = 1;
   std::vector<StoredField> fields;
+  /// For a type of the running program, the bytes in memory of an element and its key. No file holds it.
+  std::uint64_t entry_size = 0;
 
   // Schema::check works these out, from what lies in the value itself and not behind a length.
 
@@ -46,6 +48,7 @@ struct StoredType {
   bool raw = false;
   bool has_entity = false;
   bool has_list = false;
+  bool has_optional = false;
 
   [[nodiscard]] bool is_number() const noexcept { return kind >= TypeKind::boolean && kind <= TypeKind::floating; }
   [[nodiscard]] bool has_element() const noexcept { return kind >= TypeKind::duration && kind != TypeKind::structure; }

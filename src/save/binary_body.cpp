@@ -3,6 +3,7 @@
 
 #include "save/binary_frame.hpp"
 #include "save/forms.hpp"
+#include "save/load_cost.hpp"
 
 namespace quire::detail {
 namespace {
@@ -70,9 +71,7 @@ class BodyWriter {
   }
 
   void write_ids(const Table& table) {
-    std::size_t count = table.ids.size();
-    for (const std::span<const Entity> piece : table.id_pieces) count += piece.size();
-    number(count);
+    number(table.rows());
     bytes(std::as_bytes(std::span(table.ids)));
     for (const std::span<const Entity> piece : table.id_pieces) bytes(std::as_bytes(piece));
   }
@@ -158,9 +157,8 @@ class BodyReader {
 
   template <class T, class F>
   void each(std::vector<T>& items, F read_item) {
-    constexpr std::size_t overhead = 64;
     std::size_t left = in_.count(1);
-    if (!budget_.spend(left, (2 * sizeof(T)) + overhead)) in_.fail();
+    if (!budget_.spend(left, listed_price<T>)) in_.fail();
     for (; left != 0 && !in_.failed(); --left) read_item(items.emplace_back());
   }
 
@@ -218,7 +216,12 @@ class BodyReader {
 }  // namespace
 
 Result<void> write_binary(const Document& document, bool compress, Bytes& out) {
-  return write_frame(BodyWriter(document).pieces(), compress, out);
+  const BodyWriter body(document);
+  std::uint64_t unpacked_size = 0;
+  if (compress) {
+    for (const ByteSpan piece : body.pieces()) unpacked_size += piece.size();
+  }
+  return write_frame(body.pieces(), compress, out, least_file_size(document, SaveFormat::binary, unpacked_size));
 }
 
 Result<Document> read_binary(ByteSpan input, Budget& budget) {
@@ -226,6 +229,7 @@ Result<Document> read_binary(ByteSpan input, Budget& budget) {
   const Result<ByteSpan> body = read_frame(input, budget, document.buffers.emplace_back());
   if (!body) return body.error();
   if (const Result<void> read = BodyReader(*body, budget, document).read(); !read) return read.error();
+  if (is_padded_frame(input)) document.cost_floor = cost_covered_by(input.size(), SaveFormat::binary);
   return document;
 }
 

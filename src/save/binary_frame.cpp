@@ -47,27 +47,42 @@ void write_stored(std::span<const ByteSpan> stored, std::uint32_t flags, std::ui
   put_fixed(out, hash.finish());
 }
 
-/// What a file may ask of a load grows with its size, so a large one that shrank too far would be refused.
-void pad_compressed(Bytes& packed, std::size_t body_size) {
-  constexpr std::size_t always_loads = std::size_t{4} << 20;
-  constexpr std::size_t highest_ratio = 32;
-  if (body_size <= always_loads || packed.size() >= body_size / highest_ratio) return;
-  const auto padding =
-      static_cast<std::uint32_t>(std::min<std::size_t>((body_size / highest_ratio) - packed.size(), INT32_MAX));
-  put_fixed<std::uint32_t>(packed, ZSTD_MAGIC_SKIPPABLE_START);
-  put_fixed(packed, padding);
-  packed.resize(packed.size() + padding);
+/// A load may ask for memory in proportion to the file. Staying above this size leaves some to spare for a later
+/// program, whose types may be larger or unknown.
+std::uint64_t size_with_headroom(std::uint64_t body_size) {
+  constexpr std::uint64_t always_loads = std::uint64_t{4} << 20;
+  constexpr std::uint64_t highest_ratio = 32;
+  return body_size > always_loads ? body_size / highest_ratio : 0;
+}
+
+void pad_compressed(Bytes& packed, std::uint64_t least_size) {
+  constexpr std::size_t frame_header = 8;
+  while (packed.size() < least_size) {
+    const std::uint64_t missing = std::max<std::uint64_t>(least_size - packed.size(), frame_header);
+    const auto padding = static_cast<std::uint32_t>(std::min<std::uint64_t>(missing - frame_header, INT32_MAX));
+    put_fixed<std::uint32_t>(packed, ZSTD_MAGIC_SKIPPABLE_START);
+    put_fixed(packed, padding);
+    packed.resize(packed.size() + padding);
+  }
 }
 
 }  // namespace
 
 bool is_binary(ByteSpan input) noexcept { return !input.empty() && as_chars(input)[0] == file_magic[0]; }
 
-Result<void> write_frame(std::span<const ByteSpan> body, bool compress, Bytes& out) {
+Result<void> write_frame(std::span<const ByteSpan> body, bool compress, Bytes& out, std::uint64_t least_size) {
+  const std::uint64_t least_stored = least_size - std::min<std::uint64_t>(least_size, header_size + checksum_size);
   std::size_t body_size = 0;
   for (const ByteSpan piece : body) body_size += piece.size();
-  if (!compress) {
+  if (!compress && body_size >= least_stored) {
     write_stored(body, 0, body_size, out);
+    return {};
+  }
+  if (!compress) {
+    const Bytes zeros(least_stored - body_size);
+    std::vector<ByteSpan> padded(body.begin(), body.end());
+    padded.emplace_back(zeros);
+    write_stored(padded, 0, body_size, out);
     return {};
   }
   Bytes whole;
@@ -77,7 +92,7 @@ Result<void> write_frame(std::span<const ByteSpan> body, bool compress, Bytes& o
   const std::size_t size = ZSTD_compress(packed.data(), packed.size(), whole.data(), body_size, ZSTD_CLEVEL_DEFAULT);
   if (ZSTD_isError(size) != 0) return Error(ErrorCode::io, text("zstd failed: ", ZSTD_getErrorName(size)));
   packed.resize(size);
-  pad_compressed(packed, body_size);
+  pad_compressed(packed, std::max(least_stored, size_with_headroom(body_size)));
   write_stored(std::array{ByteSpan(packed)}, zstd_flag, body_size, out);
   return {};
 }
@@ -106,10 +121,13 @@ Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
   if (hash.finish() != in.fixed<std::uint64_t>()) {
     return refuse("it is corrupt: its checksum does not match");
   }
-  if (version == 0 || flags > zstd_flag || (flags == 0 && body_size != stored_size)) {
+  if (version == 0 || flags > zstd_flag || (flags == 0 && body_size > stored_size)) {
     return refuse("it is corrupt: its header makes no sense");
   }
-  if (flags == 0) return stored;
+  if (flags == 0) {
+    if (as_chars(stored).find_first_not_of('\0', body_size) == std::string_view::npos) return stored.first(body_size);
+    return refuse("it is corrupt: its padding is not zeros");
+  }
 
   if (!budget.spend(body_size)) return budget.error();
   if (ZSTD_getFrameContentSize(stored.data(), stored.size()) == body_size) {
@@ -118,6 +136,14 @@ Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
       return ByteSpan(buffer);
   }
   return refuse("it is corrupt: its contents do not decompress");
+}
+
+bool is_padded_frame(ByteSpan file) {
+  ByteReader in(file.subspan(file_magic.size() + sizeof(file_format_version)));
+  const auto flags = in.fixed<std::uint32_t>();
+  const auto stored_size = in.fixed<std::uint64_t>();
+  const auto body_size = in.fixed<std::uint64_t>();
+  return stored_size > (flags == 0 ? body_size : ZSTD_findFrameCompressedSize(in.rest().data(), stored_size));
 }
 
 }  // namespace quire::detail

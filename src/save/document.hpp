@@ -19,9 +19,15 @@ inline constexpr std::size_t max_file_components = 65536;
 /// Merges of different versions of an unknown component give one name several types.
 inline constexpr std::size_t max_types_for_a_name = 64;
 
+struct Component;
+
 struct SavedComponent {
   std::string name;
   std::uint32_t type = 0;
+  /// On the way from a world to a writer: the program's component if it has one, and whether the values were kept as
+  /// unknown.
+  const Component* live = nullptr;
+  bool kept = false;
 };
 
 /// The encoded values of one component, one after another.
@@ -41,6 +47,12 @@ struct Table {
   std::vector<SavedColumn> columns;
   /// Instead of `ids`, on the way from a world's pages to the binary writer.
   std::vector<std::span<const Entity>> id_pieces{};
+
+  [[nodiscard]] std::size_t rows() const noexcept {
+    std::size_t count = ids.size();
+    for (const std::span<const Entity> piece : id_pieces) count += piece.size();
+    return count;
+  }
 };
 
 struct SavedLink {
@@ -73,6 +85,12 @@ struct Document {
   std::vector<SavedColumn> resources;
   /// Set by check_document.
   IdIndex ids;
+  /// For a document in pieces, which has no `ids`: at least the number of blocks that they fall in.
+  std::size_t id_blocks = 0;
+  /// Bounds on the cost of a load that a writer pads for. A padded file sets the floor, since its writer knew the
+  /// types, and any file sets the ceiling, so that converting a small one cannot make a vast one.
+  std::uint64_t cost_floor = 0;
+  std::uint64_t cost_ceiling = std::uint64_t{1} << 62;
   /// Owns the values that lie nowhere else.
   std::list<Bytes> buffers;
 

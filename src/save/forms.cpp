@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "save/load_cost.hpp"
+
 namespace quire::detail {
 
 Budget budget_for(std::size_t input_size, std::uint64_t limit) {
-  return Budget(limit != 0 ? limit : (std::uint64_t{128} << 20) + (std::uint64_t{256} * input_size));
+  return Budget(limit != 0 ? limit : base_allowance + (allowance_per_byte * input_size));
 }
 
 Result<Document> read_document(ByteSpan input, Budget& budget) {
@@ -13,6 +15,7 @@ Result<Document> read_document(ByteSpan input, Budget& budget) {
   Result<Document> document = is_binary(input) ? read_binary(input, budget) : read_json(as_chars(input), budget);
   if (!document) return document;
   if (const Result<void> checked = check_document(*document, budget); !checked) return checked.error();
+  document->cost_ceiling = cost_covered_by(input.size(), SaveFormat::binary);
   return document;
 }
 

@@ -6,6 +6,7 @@
 
 #include "codec/encode.hpp"
 #include "codec/walker.hpp"
+#include "save/load_cost.hpp"
 
 namespace quire::detail {
 namespace {
@@ -38,6 +39,16 @@ void for_each_unusual_record(const EntityTable& entities, F visit) {
   visit_outside(false);
 }
 
+/// At least the number of blocks that the live ids fall in, without a look at each of them.
+std::size_t count_record_blocks(const EntityTable& entities) {
+  std::size_t blocks = (entities.window_size() / ids_per_block) + 2;
+  std::uint32_t last = UINT32_MAX;
+  entities.outside().for_each([&](std::uint32_t index, const Record& /*record*/) {
+    if (std::exchange(last, index / ids_per_block) != index / ids_per_block) ++blocks;
+  });
+  return blocks;
+}
+
 /// Everything is listed by name, so that the file does not depend on the order in which the process met its types.
 class Gatherer {
  public:
@@ -52,10 +63,14 @@ class Gatherer {
       const Run run{static_cast<const std::byte*>(core_.resources.find(*component)), 1};
       document_.resources.push_back(column_of(*component, {&run, 1}));
     }
-    if (too_deep_ != nullptr) return located(too_deep_->name, too_deep_error());
+    if (!status_) return status_.error();
     gather_unknown(core_, types_, document_);
     if (const Result<void> checked = check_components(document_); !checked) return checked.error();
-    if (!in_pieces_) document_.ids = *IdIndex::of(document_.tables);
+    if (in_pieces_) {
+      document_.id_blocks = count_record_blocks(core_.entities);
+    } else {
+      document_.ids = *IdIndex::of(document_.tables);
+    }
     undescribed.assign(undescribed_.begin(), undescribed_.end());
     return std::move(document_);
   }
@@ -77,12 +92,13 @@ class Gatherer {
 
   std::uint32_t number_of(const Component& component) {
     const auto [entry, is_new] = numbers_.try_emplace(&component, static_cast<std::uint32_t>(numbers_.size()));
-    if (is_new) document_.components.push_back({component.name, types_.add(*component.type)});
+    if (is_new) document_.components.push_back({component.name, types_.add(*component.type), &component});
     return entry->second;
   }
 
   SavedColumn column_of(const Component& component, std::span<const Run> runs) {
     SavedColumn column{number_of(component)};
+    if (status_) status_ = check_makeable(component);
     if (in_pieces_ && component.size != 0 && encoder_.is_plain(*component.type)) {
       column.pieces.reserve(runs.size());
       for (const Run& run : runs) column.pieces.emplace_back(run.values, run.count * component.size);
@@ -94,9 +110,15 @@ class Gatherer {
       const std::size_t step = component.size != 0 ? run.count : max_page_rows;
       for (std::size_t done = 0; done < run.count; done += step) {
         if (!encoder_.encode(*component.type, run.values, std::min(step, run.count - done), bytes)) {
-          too_deep_ = &component;
+          status_ = located(component.name, too_deep_error());
         }
       }
+    }
+    if (status_ && encoder_.met_unmakeable_element()) {
+      status_ =
+          Error(ErrorCode::incompatible, text(component.name,
+                                              " has a vector, an optional or a map whose elements cannot be made by a "
+                                              "load. Give their type a default constructor"));
     }
     column.pieces.emplace_back(bytes);
     return column;
@@ -190,10 +212,16 @@ class Gatherer {
   Encoder encoder_{max_value_depth};
   std::unordered_map<const Component*, std::uint32_t> numbers_;
   std::set<std::string> undescribed_;
-  const Component* too_deep_ = nullptr;
+  Result<void> status_;
 };
 
 }  // namespace
+
+Result<void> check_makeable(const Component& component) {
+  if (component.trivial || component.id().has_default()) return {};
+  return Error(ErrorCode::incompatible,
+               text(component.name, " cannot be made by a load. Give it a default constructor or quire::make_default"));
+}
 
 Result<Document> gather(const Core& core, bool in_pieces, std::vector<std::string>& undescribed) {
   return Gatherer(core, in_pieces).run(undescribed);

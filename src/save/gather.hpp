@@ -13,6 +13,9 @@ namespace quire::detail {
   return component.described && !component.attributes.transient;
 }
 
+/// An error for a component whose values a load has no way to construct.
+[[nodiscard]] Result<void> check_makeable(const Component& component);
+
 /// The document of a world. With `in_pieces`, its ids and plain columns point into the pages, for the binary writer.
 [[nodiscard]] Result<Document> gather(const Core& core, bool in_pieces, std::vector<std::string>& undescribed);
 

@@ -88,7 +88,7 @@ class UnknownGatherer {
       if (same_type(document_.schema, document_.components[kind.number].type, schema, saved.type)) return kind;
     }
     kind.number = static_cast<std::uint32_t>(document_.components.size());
-    document_.components.push_back({saved.name, types_.add(schema, saved.type)});
+    document_.components.push_back({saved.name, types_.add(schema, saved.type), kind.known, true});
     by_name_.emplace(saved.name, kind.number);
     return kind;
   }

@@ -49,8 +49,9 @@ bool JsonEncoder::write_structure(std::uint32_t type, const JsonValue& value, st
     const auto number = numbers.find(member.key);
     if (number != numbers.end() && std::exchange(members[number->second], &member) == nullptr) continue;
     path_.push_back(member.key);
-    return refuse(member, {ErrorCode::corrupt, number == numbers.end() ? "the file's schema has no such field"
-                                                                       : "the field is there twice"});
+    if (number != numbers.end()) return refuse(member, {ErrorCode::corrupt, "the field is there twice"});
+    const char* source = type < first_program_type_ ? "the file's schema" : "the program's type";
+    return refuse(member, {ErrorCode::corrupt, text(source, " has no such field")});
   }
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (members[i] == nullptr && !std::exchange(fields[i].omittable, true)) changed_schema_ = true;

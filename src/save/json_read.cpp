@@ -6,6 +6,7 @@
 #include "save/json_scalars.hpp"
 #include "save/json_schema.hpp"
 #include "save/json_values.hpp"
+#include "save/load_cost.hpp"
 
 namespace quire::detail {
 namespace {
@@ -20,6 +21,13 @@ Result<Entity> read_id(const JsonValue& value, std::string_view chars, std::stri
 Result<void> check_array(const JsonValue& value, std::string_view what) {
   if (value.kind != JsonKind::array) return json_error(value, what, ": expected an array, not ", describe_json(value));
   return {};
+}
+
+/// Padding is a last line of nothing but spaces.
+bool is_padded_text(std::string_view input) {
+  if (!input.ends_with(" \n")) return false;
+  const std::size_t last = input.find_last_not_of(' ', input.size() - 2);
+  return last != std::string_view::npos && input[last] == '\n';
 }
 
 class JsonReader {
@@ -48,7 +56,7 @@ class JsonReader {
     }
     if (!done) return done;
 
-    JsonEncoder encoder(document_.schema, budget_);
+    JsonEncoder encoder(document_.schema, first_program_type_, budget_);
     done = encode_columns(encoder);
     return done && encoder.changed_schema() ? encode_columns(encoder) : done;
   }
@@ -63,6 +71,7 @@ class JsonReader {
     if (!id || id.type().kind == TypeKind::opaque) {
       return json_error(member, excerpt(member.key), ": neither the file's schema nor this program has that component");
     }
+    first_program_type_ = std::min(first_program_type_, document_.schema.types.size());
     document_.components.push_back({std::string(member.key), types_.add(id.type())});
     return by_key_[member.key] = static_cast<std::uint32_t>(document_.components.size() - 1);
   }
@@ -181,6 +190,7 @@ class JsonReader {
   Document& document_;
   Budget& budget_;
   SchemaBuilder types_;
+  std::size_t first_program_type_ = SIZE_MAX;
   std::map<std::string_view, std::uint32_t> by_key_;
   std::map<std::vector<std::uint32_t>, std::size_t> tables_;
   /// For each table, its values row by row.
@@ -195,6 +205,7 @@ Result<Document> read_json(std::string_view input, Budget& budget) {
   if (!tree) return tree.error();
   Document document;
   if (const Result<void> read = JsonReader(document, budget).read(tree->root()); !read) return read.error();
+  if (is_padded_text(input)) document.cost_floor = cost_covered_by(input.size(), SaveFormat::json);
   return document;
 }
 

@@ -39,7 +39,9 @@ void print_json(const Schema& schema, std::uint32_t type, ByteReader& in, std::o
 
 class JsonEncoder {
  public:
-  JsonEncoder(Schema& schema, Budget& budget) : schema_(schema), budget_(budget) {}
+  /// The types from `first_program_type` on are the program's own, standing in for those that the file lacks.
+  JsonEncoder(Schema& schema, std::size_t first_program_type, Budget& budget)
+      : schema_(schema), first_program_type_(first_program_type), budget_(budget) {}
 
   /// Appends the encoding. An error gives the line, and the path of the field after `place`.
   Result<void> encode(std::uint32_t type, const JsonValue& value, std::string_view place, Bytes& out);
@@ -55,6 +57,7 @@ class JsonEncoder {
   bool refuse_unexpected(const JsonValue& value, std::string_view expected);
 
   Schema& schema_;
+  std::size_t first_program_type_;
   Budget& budget_;
   std::map<std::uint32_t, std::map<std::string, std::size_t, std::less<>>> field_numbers_;
   std::vector<std::string_view> path_;

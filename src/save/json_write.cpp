@@ -1,8 +1,11 @@
+#include <algorithm>
+
 #include "save/forms.hpp"
 #include "save/json_scalars.hpp"
 #include "save/json_schema.hpp"
 #include "save/json_values.hpp"
 #include "save/listing.hpp"
+#include "save/load_cost.hpp"
 
 namespace quire::detail {
 
@@ -57,7 +60,11 @@ Result<void> write_json(const Document& document, Budget& budget, Bytes& out) {
   file.close();
   json += '\n';
   if (budget.exceeded()) return budget.error();
-  if (json.size() > UINT32_MAX) return Error(ErrorCode::limit_exceeded, "the text form holds at most 4 GiB");
+  const std::uint64_t least_size = least_file_size(document, SaveFormat::json);
+  if (std::max<std::uint64_t>(json.size(), least_size + 1) > UINT32_MAX) {
+    return Error(ErrorCode::limit_exceeded, "the text form holds at most 4 GiB");
+  }
+  if (json.size() < least_size) json.append(std::max<std::size_t>(least_size - json.size() - 1, 1), ' ').append("\n");
   put_bytes(out, as_byte_span(json));
   return {};
 }

@@ -27,18 +27,23 @@ bool has_room(const EntityTable& entities, std::size_t count) {
   return found == count;
 }
 
+/// The same error, with the option that overcomes it.
+Error with_remedy(const Error& error, bool over_budget) {
+  if (over_budget) return {error.code(), error.message() + " with LoadOptions::memory_limit"};
+  if (error.code() != ErrorCode::would_lose_data) return error;
+  return {error.code(), error.message() + ". To accept that, name it in LoadOptions::allow_loss_of"};
+}
+
 Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const LoadOptions& options) {
   Core& core = world.core();
   if (core.queue.busy()) return Error(ErrorCode::busy, "the world is inside a loop or a hook. Let that end first");
   Budget budget = budget_for(input.size(), options.memory_limit);
   const Result<Document> document = read_document(input, budget);
-  if (!document) return document.error();
+  if (!document) return with_remedy(document.error(), budget.exceeded());
   Staged staged;
   LoadReport report;
   if (const Result<void> done = stage(*document, mode, options, budget, staged, report); !done) {
-    if (done.error().code() != ErrorCode::would_lose_data) return done.error();
-    return Error(ErrorCode::would_lose_data,
-                 done.error().message() + ". To accept that, name it in LoadOptions::allow_loss_of");
+    return with_remedy(done.error(), budget.exceeded());
   }
   if (mode == LoadMode::replace) {
     commit_load(core, *document, staged);
@@ -74,7 +79,9 @@ Result<T> explained(std::string_view action, Result<T> result) {
 template <class F>
 auto from_file(std::string_view action, const std::filesystem::path& path, const LoadOptions& options, F load) {
   const Result<Bytes> input = read_file(path, options.memory_limit);
-  return explained(text(action, " ", path.string()), input ? load(*input) : input.error());
+  return explained(
+      text(action, " ", path.string()),
+      input ? load(*input) : with_remedy(input.error(), input.error().code() == ErrorCode::limit_exceeded));
 }
 
 }  // namespace

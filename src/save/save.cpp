@@ -4,18 +4,24 @@
 #include "save/files.hpp"
 #include "save/forms.hpp"
 #include "save/gather.hpp"
+#include "save/outside_references.hpp"
 
 namespace quire {
 namespace detail {
 namespace {
 
-Result<SaveReport> save_world(const World& world, const std::filesystem::path& path, const SaveOptions& asked,
-                              Bytes& out) {
+/// What a file is made from. The history of a prefab lacks the ids that it only refers to.
+enum class SaveSource : std::uint8_t { world, prefab };
+
+Result<SaveReport> save_world(const World& world, SaveSource source, const std::filesystem::path& path,
+                              const SaveOptions& asked, Bytes& out) {
   const Result<SaveOptions> options = settle_format(asked, path);
   if (!options) return options.error();
   SaveReport report;
-  const Result<Document> document = gather(world.core(), options->format == SaveFormat::binary, report.undescribed);
+  const bool in_pieces = options->format == SaveFormat::binary && source == SaveSource::world;
+  Result<Document> document = gather(world.core(), in_pieces, report.undescribed);
   if (!document) return document.error();
+  if (source == SaveSource::prefab) add_outside_references_to_history(*document);
   Budget unlimited;
   if (const Result<void> written = write_document(*document, *options, unlimited, out); !written)
     return written.error();
@@ -37,29 +43,38 @@ World world_of(const Prefab& prefab) {
   return world;
 }
 
+Result<SaveReport> save_to_memory(const World& world, SaveSource source, Bytes& out, const SaveOptions& options) {
+  Result<SaveReport> report = save_world(world, source, {}, options, out);
+  if (!report) return located("cannot save", report.error());
+  return report;
+}
+
+Result<SaveReport> save_to_file(const World& world, SaveSource source, const std::filesystem::path& path,
+                                const SaveOptions& options) {
+  Bytes bytes;
+  Result<SaveReport> report = save_world(world, source, path, options, bytes);
+  const Result<void> written = report ? replace_file(path, bytes) : report.error();
+  if (!written) return located("cannot save " + path.string(), written.error());
+  return report;
+}
+
 }  // namespace
 }  // namespace detail
 
 Result<SaveReport> save_memory(const World& world, std::vector<std::byte>& out, const SaveOptions& options) {
-  Result<SaveReport> report = detail::save_world(world, {}, options, out);
-  if (!report) return detail::located("cannot save", report.error());
-  return report;
+  return detail::save_to_memory(world, detail::SaveSource::world, out, options);
 }
 
 Result<SaveReport> save_file(const World& world, const std::filesystem::path& path, const SaveOptions& options) {
-  detail::Bytes bytes;
-  Result<SaveReport> report = detail::save_world(world, path, options, bytes);
-  const Result<void> written = report ? detail::replace_file(path, bytes) : report.error();
-  if (!written) return detail::located("cannot save " + path.string(), written.error());
-  return report;
+  return detail::save_to_file(world, detail::SaveSource::world, path, options);
 }
 
 Result<SaveReport> save_memory(const Prefab& prefab, std::vector<std::byte>& out, const SaveOptions& options) {
-  return save_memory(detail::world_of(prefab), out, options);
+  return detail::save_to_memory(detail::world_of(prefab), detail::SaveSource::prefab, out, options);
 }
 
 Result<SaveReport> save_file(const Prefab& prefab, const std::filesystem::path& path, const SaveOptions& options) {
-  return save_file(detail::world_of(prefab), path, options);
+  return detail::save_to_file(detail::world_of(prefab), detail::SaveSource::prefab, path, options);
 }
 
 }  // namespace quire

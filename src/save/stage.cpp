@@ -2,6 +2,8 @@
 #include <map>
 
 #include "codec/decode.hpp"
+#include "save/gather.hpp"
+#include "save/load_cost.hpp"
 #include "save/names.hpp"
 #include "save/stage_unknown.hpp"
 #include "save/staged.hpp"
@@ -13,16 +15,6 @@ Error incompatible(const Component& component, std::string_view reason) {
   return {ErrorCode::incompatible, text(component.name, " ", reason)};
 }
 
-/// How many blocks of a SparseArray the ids fall in. They are in the order of their indices.
-std::size_t count_blocks(std::span<const Entity> ids) {
-  std::size_t blocks = 0;
-  for (auto next = ids.begin(); next != ids.end(); ++blocks) {
-    const std::uint32_t last = next->index() | (SparseArray<Record>::block_size - 1);
-    next = std::ranges::upper_bound(next, ids.end(), last, {}, &Entity::index);
-  }
-  return blocks;
-}
-
 class Stager {
  public:
   Stager(const Document& document, LoadMode mode, const LoadOptions& options, Budget& budget, Staged& staged)
@@ -32,7 +24,7 @@ class Stager {
         staged_(staged),
         losses_(options),
         decoder_(document.schema, budget, rules()),
-        unknown_(document, mode, budget),
+        unknown_(document, mode, losses_, budget),
         blocks_(count_blocks(document.ids.sorted())) {}
 
   Result<void> run(LoadReport& report) {
@@ -57,9 +49,9 @@ class Stager {
     return made;
   }
 
-  /// Pays for `count` entries of an array by entity index, which far-flung ids make cost a block each.
-  bool pay_for_sparse(std::size_t count, std::size_t entry_size) {
-    return budget_.spend(std::min(count, blocks_), entry_size * SparseArray<Record>::block_size);
+  /// Pays for `count` entries of an array by entity index.
+  bool pay_for_sparse(std::size_t count, std::size_t block_price) {
+    return budget_.spend(std::min(count, blocks_), block_price);
   }
 
   Result<void> find_components() {
@@ -94,16 +86,14 @@ class Stager {
       if (repeated) return incompatible(component, text("is on ", repeated, " under two of its names"));
       std::size_t count = 0;
       for (const ColumnOfTable& entry : columns) count += entry.table->ids.size();
-      if (component.pooled && !pay_for_sparse(count, sizeof(std::uint32_t))) return budget_.error();
+      if (component.pooled && !pay_for_sparse(count, pool_block_price)) return budget_.error();
     }
     return {};
   }
 
   Result<void> add_columns() {
-    constexpr std::size_t archetype_price = 1024;
-    constexpr std::size_t column_price = 256;
     const std::size_t record_blocks = blocks_ + count_blocks(document_.history);
-    if (!budget_.spend(record_blocks, sizeof(Record) * SparseArray<Record>::block_size)) return budget_.error();
+    if (!budget_.spend(record_blocks, record_block_price)) return budget_.error();
     for (const Table& table : document_.tables) {
       if (!budget_.spend(archetype_price + (table.columns.size() * column_price))) return budget_.error();
       staged_.tables.push_back({table.ids, {}});
@@ -136,9 +126,7 @@ class Stager {
       into.emplace_back(component, column.values());
       return {};
     }
-    if (!component.trivial && !component.id().has_default()) {
-      return incompatible(component, "cannot be made. Give it a default constructor or quire::make_default");
-    }
+    if (Result<void> makeable = check_makeable(component); !makeable) return makeable;
     StagedValues& values = into.emplace_back(component, count);
     ByteReader in(column.values());
     for (std::size_t row = 0; row < count; ++row) {
@@ -152,7 +140,6 @@ class Stager {
   }
 
   Result<void> add_relations() {
-    constexpr std::size_t link_price = 128;
     for (const SavedRelation& relation : document_.relations) {
       const Component* tag = target_of(relation.component);
       if (tag == nullptr && components_[relation.component] != nullptr) continue;
@@ -163,7 +150,8 @@ class Stager {
         continue;
       }
       if (tag->size != 0) return incompatible(*tag, "has links, but is no longer a tag");
-      if (!budget_.spend(links.size(), link_price) || !pay_for_sparse(links.size(), 32)) return budget_.error();
+      if (!budget_.spend(links.size(), link_price) || !pay_for_sparse(links.size(), relation_block_price))
+        return budget_.error();
       auto same = std::ranges::find(staged_.relations, tag, &StagedLinks::relation);
       if (same == staged_.relations.end()) same = staged_.relations.insert(same, {tag, {}});
       same->links.insert(same->links.end(), links.begin(), links.end());

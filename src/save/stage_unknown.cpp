@@ -1,19 +1,21 @@
 #include "save/stage_unknown.hpp"
 
+#include <algorithm>
+
 #include "codec/walker.hpp"
 #include "core/numbers.hpp"
+#include "save/load_cost.hpp"
+#include "save/outside_references.hpp"
 
 namespace quire::detail {
-namespace {
-
-constexpr std::size_t unknown_value_price = 2 * sizeof(UnknownValue);
-
-}  // namespace
 
 Result<void> UnknownStager::add_column(const Table& table, const SavedColumn& column) {
   ByteReader in(column.values());
-  for (const Entity entity : table.ids) {
-    if (!add_value(column.component, in, keeper_of(entity))) return located(document_.name(column), budget_.error());
+  for (std::size_t row = 0; row < table.ids.size(); ++row) {
+    const Result<void> added = add_value(column.component, in, keeper_of(table.ids[row]));
+    if (added) continue;
+    return Error(added.error().code(),
+                 text(line_prefix(column.lines, row), "entity ", table.ids[row], ", ", added.error().message()));
   }
   return {};
 }
@@ -30,22 +32,33 @@ Result<void> UnknownStager::add_links(std::uint32_t component, std::span<const S
 
 Result<void> UnknownStager::add_resource(const SavedColumn& column) {
   ByteReader in(column.values());
-  if (!add_value(column.component, in, resources_)) return located(document_.name(column), budget_.error());
-  return {};
+  return add_value(column.component, in, resources_);
 }
 
-bool UnknownStager::add_value(std::uint32_t component, ByteReader& in, Unknown& keeper) {
-  const std::uint32_t type = document_.components[component].type;
+Result<void> UnknownStager::add_value(std::uint32_t component, ByteReader& in, Unknown& keeper) {
+  const SavedComponent& saved = document_.components[component];
   Walker walker(document_.schema, budget_);
-  const ByteSpan bytes = walker.next(type, in);
-  if (!budget_.spend(unknown_value_price + (2 * bytes.size()))) return false;
+  const ByteSpan bytes = walker.next(saved.type, in);
+  if (!budget_.spend(unknown_value_price + (2 * bytes.size()))) return located(saved.name, budget_.error());
   UnknownValue& value = add_blank(component, keeper);
-  value.bytes = as_chars(bytes);
-  walker.for_each_entity(type, bytes, [&](std::size_t offset) {
-    const auto entity = load_as<Entity>(bytes.data() + offset);
-    value.references.push_back(mode_ == LoadMode::merge && !document_.ids.contains(entity) ? Entity{} : entity);
-  });
-  return !budget_.exceeded();
+  const auto keep = [&](Walker& finder, ByteSpan kept) {
+    value.bytes = as_chars(kept);
+    value.references.clear();
+    finder.for_each_entity(saved.type, kept, [&](std::size_t offset) {
+      value.references.push_back(load_as<Entity>(kept.data() + offset));
+    });
+  };
+  keep(walker, bytes);
+  if (budget_.exceeded()) return located(saved.name, budget_.error());
+
+  const auto is_outside = [&](Entity entity) { return entity && !document_.ids.contains(entity); };
+  if (mode_ != LoadMode::merge || std::ranges::none_of(value.references, is_outside)) return {};
+  const Result<Bytes> cut = without_outside_references(document_, component, bytes, losses_);
+  if (!cut) return cut.error();
+  Budget already_paid;
+  Walker again(document_.schema, already_paid);
+  keep(again, *cut);
+  return {};
 }
 
 UnknownValue& UnknownStager::add_blank(std::uint32_t component, Unknown& keeper) {

@@ -11,8 +11,8 @@ namespace quire::detail {
 /// Collects, for each entity and for the resources, the values and links that the program has no type for.
 class UnknownStager {
  public:
-  UnknownStager(const Document& document, LoadMode mode, Budget& budget)
-      : document_(document), mode_(mode), budget_(budget) {}
+  UnknownStager(const Document& document, LoadMode mode, LossPolicy& losses, Budget& budget)
+      : document_(document), mode_(mode), losses_(losses), budget_(budget) {}
 
   Result<void> add_column(const Table& table, const SavedColumn& column);
   Result<void> add_links(std::uint32_t component, std::span<const SavedLink> links);
@@ -20,13 +20,13 @@ class UnknownStager {
   void finish(Staged& staged);
 
  private:
-  /// False if the budget is spent.
-  bool add_value(std::uint32_t component, ByteReader& in, Unknown& keeper);
+  Result<void> add_value(std::uint32_t component, ByteReader& in, Unknown& keeper);
   UnknownValue& add_blank(std::uint32_t component, Unknown& keeper);
   Unknown& keeper_of(Entity entity);
 
   const Document& document_;
   LoadMode mode_;
+  LossPolicy& losses_;
   Budget& budget_;
   std::shared_ptr<const UnknownTypes> types_;
   /// By the entity's place in the document, one above its place in `keepers_`.

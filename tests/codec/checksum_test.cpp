@@ -139,4 +139,30 @@ TEST(Difference, GivesItsPartsSeparately) {
   EXPECT_EQ(difference.field, "large");
 }
 
+TEST(Difference, IsFoundAmongManyPools) {
+  constexpr std::size_t count = 200;
+  World left;
+  World right;
+  std::vector<ComponentId> tags;
+  std::vector<Entity> ids;
+  for (std::size_t i = 0; i < count; ++i) {
+    tags.push_back(
+        *declare_component({.name = "checksum_test::tag" + std::to_string(i), .attributes = {.pooled = true}}));
+    ids.push_back(left.spawn());
+    right.spawn();
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const std::size_t step : {1, 7}) {
+      left.add(ids[i], tags[(i + step) % count]);
+      right.add(ids[count - 1 - i], tags[(count - 1 - i + step) % count]);
+    }
+  }
+  EXPECT_FALSE(first_difference(left, right));
+  right.add(ids[150], tags[3]);
+  left.add(ids[151], tags[2]);
+  const Difference difference = first_difference(left, right).value();
+  EXPECT_EQ(difference.entity, ids[150]);
+  EXPECT_EQ(difference.component, tags[3]);
+}
+
 }  // namespace checksum_test

@@ -86,6 +86,13 @@ TEST(Text, MayLeaveOutFieldsAndTheSchema) {
   EXPECT_EQ(*world.get<Health>(gun), (Health{100, 3}));
 }
 
+TEST(Text, WithoutASchemaAMistypedFieldIsHeldAgainstTheProgramsType) {
+  World world;
+  EXPECT_THAT(
+      refusal(load(world, R"({"quire": 1, "entities": {"1v0": {"sample::health": {"hq": 1}}}})"), ErrorCode::corrupt),
+      HasSubstr("sample::health.hq: the program's type has no such field"));
+}
+
 TEST(Text, ErrorsGiveTheLineAndTheField) {
   const std::string json = saved(sample::world());
   const std::vector<std::array<std::string, 3>> edits{

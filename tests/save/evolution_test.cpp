@@ -52,6 +52,23 @@ quire::Result<void> migrate_shield(Shield& shield, const SavedValue& old) {
 QUIRE_COMPONENT(Shield, "evolution::shield", (fraction, max, QUIRE_SKIP(saved_version)),
                 quire::version(2, migrate_shield));
 
+struct Knight {
+  int hp = 0;
+  std::int8_t rank = 0;
+};
+
+void migrate_knight(Knight& knight, const SavedValue& old) {
+  knight.hp = old["life"].as<int>().value_or(0) + old["arm"]["w"].as<int>().value_or(0);
+  for (const SavedValue& ring : old["rings"].elements()) knight.hp += ring["w"].as<int>().value_or(0);
+  if (const std::optional<int> rank = old["rank"].as<int>()) knight.rank = static_cast<std::int8_t>(*rank / 100);
+}
+QUIRE_COMPONENT(Knight, "evolution::knight", (hp, rank), quire::version(1, migrate_knight));
+
+struct Bare {
+  int n = 0;
+};
+QUIRE_COMPONENT(Bare, "evolution::bare", (n), quire::version(2));
+
 struct Cached {};
 QUIRE_COMPONENT(Cached, "evolution::cached", (), quire::transient);
 
@@ -114,6 +131,8 @@ TEST_P(Evolution, ALossFailsByNameUnlessItIsAllowed) {
                                                       {"ratio", "\"u64\"", "18446744073709551615"},
                                                       {"pair", R"({"vector": "i32"})", "[1, 2, 3]"},
                                                       {"wait", R"({"duration": "i64", "period": [1, 1000]})", "1500"},
+                                                      {"count", R"({"optional": "i8"})", "null"},
+                                                      {"pair", R"({"optional": "i32"})", "null"},
                                                       {"gone", "\"bool\"", "true"}};
   for (const auto& [field, type, value] : cases) {
     SCOPED_TRACE(value);
@@ -156,6 +175,45 @@ TEST_P(Evolution, AMigrationReadsTheOldValue) {
   EXPECT_THAT(refusal(load(world, file(replaced(old, "\"version\": 1", "\"version\": 3")), {.allow_loss = true}),
                       ErrorCode::too_new),
               HasSubstr("evolution::shield: it was saved at version 3"));
+}
+
+TEST_P(Evolution, AMigrationKeepsOnlyWhatItReadsWithSuccess) {
+  const std::string w = R"({"fields": {"w": "f32"}})";
+  const std::string wz = R"({"fields": {"w": "i32", "z": "i32"}})";
+  // The field, its type, its value, and what is lost.
+  const std::vector<std::array<std::string, 4>> cases{
+      {"life", "\"f32\"", "50", ""},
+      {"life", "\"f32\"", "50.5", "life"},
+      {"rank", "\"i32\"", "300", ""},
+      {"rank", "\"f32\"", "300.5", "rank"},
+      {"arm", w, R"({"w": 1})", ""},
+      {"arm", w, R"({"w": 1.5})", "arm"},
+      {"arm", wz, R"({"w": 1, "z": 2})", "arm.z"},
+      {"arm", wz, R"({"w": 1})", ""},
+      {"rings", "{\"vector\": " + w + "}", "[]", ""},
+      {"rings", "{\"vector\": " + w + "}", R"([{"w": 1}, {"w": 2}])", ""},
+      {"rings", "{\"vector\": " + w + "}", R"([{"w": 1}, {"w": 2.5}])", "rings"},
+      {"rings", "{\"vector\": " + wz + "}", R"([{"w": 1, "z": 2}])", "rings.z"},
+      {"rings", R"({"key": "i8", "map": )" + w + "}", R"([[7, {"w": 1}]])", "rings"}};
+  for (const auto& [field, type, value, lost] : cases) {
+    SCOPED_TRACE(field + value);
+    const std::string old = file(replaced(small(field, type, value), "::small", "::knight"));
+    World world;
+    if (lost.empty()) {
+      EXPECT_TRUE(load(world, old));
+      continue;
+    }
+    const std::string path = "evolution::knight." + lost;
+    EXPECT_THAT(refusal(load(world, old), ErrorCode::would_lose_data), HasSubstr(path + ":"));
+    EXPECT_THAT(load(world, old, {.allow_loss = true})->lost, ElementsAre(path));
+  }
+}
+
+TEST_P(Evolution, AVersionNeedsNoMigration) {
+  World world;
+  ASSERT_TRUE(load(world, file(one("evolution::bare", R"({"fields": {"n": "i8"}, "version": 1})", R"({"n": 3})"))));
+  EXPECT_EQ(world.get<Bare>(ship)->n, 3);
+  EXPECT_THAT(saved(world), HasSubstr("\"version\": 2"));
 }
 
 TEST_P(Evolution, DeclaredComponentsEvolveToo) {
@@ -286,6 +344,21 @@ TEST_P(Unknown, MergesAndPrefabsRewriteTheirReferences) {
     }
   }
   EXPECT_THAT(saved(world), testing::Not(HasSubstr("#2")));
+}
+
+TEST_P(Unknown, AMergeRefusesToFoldKeysThatBecomeNull) {
+  const std::string old = file(one("absent::everything", R"({"fields": {"threat": {"map": "i32", "key": "entity"}}})",
+                                   R"({"threat": [["1v0", 5], ["7v0", 1], ["8v0", 2]]})"));
+  World world;
+  world.spawn();
+  EXPECT_THAT(refusal(merge(world, old), ErrorCode::would_lose_data),
+              HasSubstr("entity 1v0, absent::everything.threat: two of its keys"));
+  const auto report = quire::merge_memory(world, as_byte_span(old), {.allow_loss = true});
+  EXPECT_THAT(report->lost, ElementsAre("absent::everything.threat"));
+  const Entity copy = report->find(ship);
+  const World restored = with_mod(world, GetParam());
+  EXPECT_THAT(restored.get<Everything>(copy)->threat,
+              testing::UnorderedElementsAre(testing::Pair(Entity{}, 1), testing::Pair(copy, 5)));
 }
 
 TEST_P(Unknown, TwoVersionsOfOneAreBothKept) {

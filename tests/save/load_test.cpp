@@ -329,6 +329,16 @@ TEST_P(Merge, AChildWithoutItsParentRefersToNoStranger) {
   EXPECT_EQ(world.target<quire::ChildOf>(child), Entity{});
 }
 
+TEST_P(Merge, APrefabLoadedAsAWorldRefersToNoStranger) {
+  const World source = sample::world();
+  World world;
+  ASSERT_TRUE(load(world, saved(*quire::Prefab::capture(source, gun), GetParam())));
+  for (int i = 0; i < 10; ++i) world.spawn();
+  EXPECT_EQ(world.get<Follow>(gun)->leader, ship);
+  EXPECT_FALSE(world.alive(ship));
+  EXPECT_TRUE(world.validate());
+}
+
 TEST_P(Merge, RefusesToFoldKeysThatBecomeNull) {
   World world = sample::world();
   Everything all;

@@ -83,6 +83,9 @@ TEST_F(Cli, ErrorsGoToStandardErrorWithStatusTwo) {
                                                         {"convert cut a.quire", "truncated"},
                                                         {"convert a.quire absent/b", "cannot write absent/b"},
                                                         {"show --memory-limit 1KiB a.quire", "1024 bytes"},
+                                                        {"show --memory-limit 4KiB a.quire", "with --memory-limit"},
+                                                        {"show --memory-limit -1 a.quire", "cannot be negative"},
+                                                        {"frob a.quire", "no command \"frob\""},
                                                         {"diff a.quire", "B is required"},
                                                         {"", "Usage"}}) {
     EXPECT_EQ(run(arguments), 2) << arguments;

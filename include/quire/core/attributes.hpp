@@ -149,6 +149,15 @@ struct Renamed : Evolves {
   }
 };
 
+struct BareVersion : Evolves {
+  std::uint32_t number;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.attributes.version = number;
+  }
+};
+
 template <class F>
 struct Version : Evolves {
   std::uint32_t number;
@@ -215,10 +224,13 @@ template <class F>
 
 /// For a change of meaning. A type without this is at version 0. A value that was saved under a lower version gets
 /// the fields that still match, and then goes to `migrate(T& value, const SavedValue& old)`, which returns nothing or
-/// a Result<void>. A field that `migrate` looks up in `old` no longer counts as lost.
+/// a Result<void>. What `migrate` reads from `old` with success no longer counts as lost.
 template <class F>
 [[nodiscard]] constexpr detail::Version<F> version(std::uint32_t number, F migrate) {
   return {{}, number, std::move(migrate)};
 }
+
+/// A version with no migration. Older values load by their fields, and older programs refuse the new ones.
+[[nodiscard]] constexpr detail::BareVersion version(std::uint32_t number) { return {{}, number}; }
 
 }  // namespace quire

@@ -57,6 +57,7 @@ class SavedValue {
   [[nodiscard]] std::vector<SavedValue> keys() const { return parts(true); }
 
   /// The value as any field type, converted as a load would. Empty if it is missing, or if some of it would be lost.
+  /// Only what this or read() takes with success stops counting as lost; a look-up alone does not.
   template <class T>
   [[nodiscard]] std::optional<T> as() const {
     std::optional<T> value(std::in_place);

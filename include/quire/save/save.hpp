@@ -32,6 +32,7 @@ struct SaveReport {
 
 /// Writes the ids and their history, and the values, resources and relations that are described and not transient.
 /// An older file is replaced only once the new one is complete and on disk. It only reads the world.
+/// A value that no load could construct is the error `incompatible`.
 Result<SaveReport> save_file(const World& world, const std::filesystem::path& path, const SaveOptions& options = {});
 /// Writes the prefab's entities and the links between them, for load_prefab_file or merge_file.
 Result<SaveReport> save_file(const Prefab& prefab, const std::filesystem::path& path, const SaveOptions& options = {});
