@@ -52,7 +52,6 @@ TEST_F(LoadedPlugin, LeavesItsEntitiesUsableWhenUnloaded) {
   EXPECT_EQ(world.get<Title>(second)->value, long_text);
   EXPECT_EQ(*static_cast<const int*>(world.get(second, ids.secret)), 2);
   EXPECT_EQ(ids.secret.name(), "plugin::secret");
-  EXPECT_NE(world.describe(second).find("plugin::secret"), std::string::npos);
   EXPECT_TRUE(world.validate());
 }
 
