@@ -62,9 +62,11 @@ QUIRE_COMPONENT(Derived, "describe_test::derived", (second), unchecked_members);
 
 struct Heir : Derived {};
 
+// NOLINTBEGIN(readability-identifier-naming)
 QUIRE_COMPONENTS(describe_test_app, (title, std::string, debuggable), (subtitle, std::string, pooled),
                  (frame_limit, int, make_default([] { return 60; })), (focused, void),
                  (bindings, (std::map<int, int>)));
+// NOLINTEND(readability-identifier-naming)
 
 TEST(Description, RegistersItselfByName) {
   EXPECT_TRUE(ComponentId::find("describe_test::never_used"));

@@ -51,7 +51,7 @@ class Links {
     };
 
     [[nodiscard]] bool still_linked(const Place& place) const noexcept;
-    void move_to(std::uint32_t link) noexcept;
+    void move_to(std::uint32_t id) noexcept;
 
     const detail::Relation* relation_ = nullptr;
     Entity owner_;
