@@ -43,6 +43,7 @@ foreach(folder core schedule scene codec save tools)
 endforeach()
 
 if(NOT QUIRE_THREAD_TESTS_ONLY)
+  add_subdirectory(allocation)
   add_subdirectory(compile_fail)
   add_subdirectory(package)
   add_subdirectory(plugin)

@@ -1,13 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/allocation_test\\.cpp$")
 quire_add_test(schedule ${sources})
 # It defines a macro ahead of the headers.
 set_source_files_properties(diagnostics_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(TARGET quire::tbb)
   set_source_files_properties(executors.cpp PROPERTIES COMPILE_DEFINITIONS QUIRE_TEST_TBB)
-endif()
-
-# It replaces operator new, which the sanitizers need for themselves.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  quire_add_test(allocation allocation_test.cpp)
 endif()

@@ -1,33 +1,9 @@
-#include <atomic>
-#include <cstdlib>
-#include <new>
 #include <quire/schedule.hpp>
 
+#include "counted_new.hpp"
 #include "support/test_world.hpp"
 
-namespace {
-std::atomic<std::size_t> allocations{0};
-
-void* counted(std::size_t size, std::size_t alignment) {
-  ++allocations;
-  void* block = std::aligned_alloc(alignment, (size + alignment) & ~(alignment - 1));
-  if (block == nullptr) throw std::bad_alloc();
-  return block;
-}
-}  // namespace
-
-void* operator new(std::size_t size) { return counted(size, alignof(std::max_align_t)); }
-void* operator new(std::size_t size, std::align_val_t alignment) {
-  return counted(size, static_cast<std::size_t>(alignment));
-}
-[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }
-void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { operator delete(block); }
-void operator delete(void* block, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
-  operator delete(block);
-}
-
-namespace allocation_test {
+namespace schedule_test {
 using namespace quire;
 using namespace support;
 
@@ -60,12 +36,12 @@ TEST(SteadyTick, AllocatesNothing) {
     });
 
     for (int tick = 0; tick < 300; ++tick) schedule.frame(1.0f / 60);
-    const std::size_t before = allocations;
+    const std::size_t before = allocations();
     for (int tick = 0; tick < 100; ++tick) tick % 2 == 0 ? schedule.tick(1) : void(schedule.frame(1.0f / 60));
-    EXPECT_EQ(allocations - before, 0U) << threads << " threads";
+    EXPECT_EQ(allocations() - before, 0U) << threads << " threads";
     EXPECT_GT(before, 0U);
     EXPECT_EQ(heard, 200U);
   }
 }
 
-}  // namespace allocation_test
+}  // namespace schedule_test

@@ -1,33 +1,11 @@
 #include <quire/scene.hpp>
 
-#include <atomic>
-#include <cstdlib>
-#include <new>
-
+#include "counted_new.hpp"
 #include "scene/rule_support.hpp"
 #include "scene/scene_support.hpp"
 #include "support/counting_resource.hpp"
 
-namespace allocation_test {
-std::atomic<std::size_t> allocations{0};
-
-void* counted(void* block) {
-  ++allocations;
-  if (block == nullptr) throw std::bad_alloc();
-  return block;
-}
-}  // namespace allocation_test
-
-// Not inlined, or GCC takes the pairs of new and free for mistakes.
-[[gnu::noinline]] void* operator new(std::size_t size) { return allocation_test::counted(std::malloc(size + 1)); }
-[[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  ++allocation_test::allocations;
-  return std::malloc(size + 1);
-}
-[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
-[[gnu::noinline]] void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }
-
-namespace allocation_test {
+namespace scene_test {
 using namespace quire;
 using namespace support;
 using namespace rule_support;
@@ -51,11 +29,11 @@ TEST(SceneAllocation, ASteadyTickMakesNone) {
   };
   for (int round = 0; round < 10; ++round) play();
 
-  const std::size_t before = allocations + pages.calls();
+  const std::size_t before = allocations() + pages.calls();
   for (int round = 0; round < 10; ++round) play();
   EXPECT_GT(before, 0U);
-  EXPECT_EQ(allocations + pages.calls(), before);
+  EXPECT_EQ(allocations() + pages.calls(), before);
   EXPECT_EQ(global_x(game, ids.back()), 3 * 21);
 }
 
-}  // namespace allocation_test
+}  // namespace scene_test
