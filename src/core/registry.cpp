@@ -202,6 +202,11 @@ ComponentId Registry::find(std::string_view name) {
   return named != by_name_.end() && is_loaded(*named->second) ? named->second->id() : ComponentId{};
 }
 
+std::size_t Registry::size() {
+  const std::scoped_lock lock(mutex_);
+  return components_.size();
+}
+
 std::vector<ComponentId> Registry::all() {
   const std::scoped_lock lock(mutex_);
   std::vector<ComponentId> ids;

@@ -99,6 +99,8 @@ class Registry {
   [[nodiscard]] const Bundle& intern(std::span<const ComponentId> ids);
   [[nodiscard]] ComponentId find(std::string_view name);
   [[nodiscard]] std::vector<ComponentId> all();
+  /// How many components the process has met. It never falls.
+  [[nodiscard]] std::size_t size();
 
  private:
   Component& add(std::string_view name, bool described, const TypeInfo& type, const Attributes& attributes);

@@ -8,6 +8,9 @@ std::string parked_name(std::string_view name) { return text("quire::parked(", n
 
 void park_traits(Traits& traits) {
   traits.attributes.domains.clear();
+  traits.attributes.replicated = false;
+  traits.attributes.owner_only = false;
+  traits.attributes.predicted = false;
   for (std::string& name : traits.attributes.formerly) name = parked_name(name);
 }
 

@@ -68,6 +68,9 @@ struct Attributes {
   std::vector<std::string> formerly{};
   std::vector<RenamedField> renamed{};
   std::uint32_t version = 0;
+  bool replicated = false;
+  bool owner_only = false;
+  bool predicted = false;
 
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
@@ -190,6 +193,12 @@ inline constexpr detail::Flag<&Attributes::move_only> move_only{};
 inline constexpr detail::Flag<&Attributes::debuggable> debuggable{};
 /// Left out of files and of checksums. As a resource, it keeps its value through a load.
 inline constexpr detail::Flag<&Attributes::transient> transient{};
+/// A server sends it to its clients: on entities that have a NetworkIdentity, as a relation, and as a resource.
+inline constexpr detail::Flag<&Attributes::replicated> replicated{};
+/// Replicated, but only to the client that has authority over the entity.
+inline constexpr detail::Flag<&Attributes::owner_only> owner_only{};
+/// Replicated, and Client::rewind puts it back to the server's value.
+inline constexpr detail::Flag<&Attributes::predicted> predicted{};
 /// Putting it on an entity is a failure.
 inline constexpr detail::Flag<&Attributes::resource_only> resource_only{};
 /// A resource or on entities, which is also the default.

@@ -12,7 +12,7 @@ QUIRE_COMPONENT(Disabled, "quire::disabled", (), debuggable);
 
 /// The relation from a child to its parent.
 struct ChildOf {};
-QUIRE_COMPONENT(ChildOf, "quire::child_of", (), exclusive, acyclic, cascade, debuggable);
+QUIRE_COMPONENT(ChildOf, "quire::child_of", (), exclusive, acyclic, cascade, replicated, debuggable);
 
 /// One step of the paths that World::find follows. Names need not be unique.
 struct Name {

@@ -28,7 +28,8 @@ struct Transform {
 
   friend bool operator==(const Transform&, const Transform&) = default;
 };
-QUIRE_COMPONENT(Transform, "quire::transform", (translation, rotation, scale), in_domain(Domain::spatial), debuggable);
+QUIRE_COMPONENT(Transform, "quire::transform", (translation, rotation, scale), in_domain(Domain::spatial), replicated,
+                predicted, debuggable);
 
 /// From an entity's own space to the world's. Propagation adds it to each entity that has a Transform, and overwrites
 /// whatever else is written to it there.
