@@ -3,7 +3,7 @@
 # Each entry is a Debian package, then a command or a header that shows it is there.
 build_packages=(g++:c++ cmake:cmake ninja-build:ninja)
 module_packages=(libglm-dev:glm/glm.hpp libxxhash-dev:xxhash.h libzstd-dev:zstd.h nlohmann-json3-dev:nlohmann/json.hpp
-  libcli11-dev:CLI/CLI.hpp libtbb-dev:oneapi/tbb.h)
+  libcli11-dev:CLI/CLI.hpp libtbb-dev:oneapi/tbb.h libenet-dev:enet/enet.h)
 demo_packages=(libpng-dev:png.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h nlohmann-json3-dev:nlohmann/json.hpp)
 test_packages=("${module_packages[@]}" libpng-dev:png.h git:git libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h)
 sanitize_packages=(clang-19:clang++-19 libclang-rt-19-dev: llvm-19:llvm-symbolizer-19)

@@ -26,7 +26,7 @@ function(quire_add_test name)
 endfunction()
 
 # One executable from the sources of each folder, unless the folder has a list of its own.
-foreach(folder core schedule scene codec save tools)
+foreach(folder core schedule scene codec save net tools)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   quire_drop_unbuildable(sources)
   foreach(source ${sources})

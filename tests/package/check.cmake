@@ -22,7 +22,8 @@ file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${work})
 set(settings -G ${GENERATOR} --no-warn-unused-cli
   -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS} -DBUILD_SHARED_LIBS=${SHARED})
 if(MODULES STREQUAL "core")
-  list(APPEND settings -DQUIRE_BUILD_SCENE=OFF -DQUIRE_BUILD_CODEC=OFF -DQUIRE_BUILD_SAVE=OFF -DQUIRE_BUILD_TOOLS=OFF)
+  list(APPEND settings -DQUIRE_BUILD_SCENE=OFF -DQUIRE_BUILD_CODEC=OFF -DQUIRE_BUILD_SAVE=OFF -DQUIRE_BUILD_TOOLS=OFF
+    -DQUIRE_BUILD_NET=OFF -DQUIRE_BUILD_NET_ENET=OFF)
 endif()
 
 if(ROUTE STREQUAL "install")
@@ -54,7 +55,8 @@ run(${CMAKE_COMMAND} -S ${work}/consumer -B ${work}/build ${settings} ${location
 run(${CMAKE_COMMAND} --build ${work}/build --target consumer --parallel 1)
 run(${work}/build/consumer)
 if(MODULES STREQUAL "all")
-  run(${CMAKE_COMMAND} --build ${work}/build --target saver --parallel 1)
+  run(${CMAKE_COMMAND} --build ${work}/build --target saver host --parallel 1)
+  run(${work}/build/host)
   run(${work}/build/saver ${work}/level.quire)
   execute_process(COMMAND ${work}/prefix/bin/quire show ${work}/level.quire OUTPUT_VARIABLE shown
     COMMAND_ERROR_IS_FATAL ANY)
@@ -63,7 +65,7 @@ if(MODULES STREQUAL "all")
   endif()
 endif()
 
-file(STRINGS ${work}/build/compile_commands.json command REGEX "\"command\".*(consumer|saver)\\.cpp")
+file(STRINGS ${work}/build/compile_commands.json command REGEX "\"command\".*(consumer|saver|host)\\.cpp")
 if(NOT command)
   message(FATAL_ERROR "Found no compile command for consumer.cpp")
 endif()

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "quire/core/world.hpp"
+#include "quire/net/common.hpp"
+#include "quire/net/identity.hpp"
+
+namespace quire {
+namespace detail::replication {
+class ClientState;
+}
+
+namespace net {
+
+struct ClientOptions {
+  /// A packet that could take the number of replicas above this is refused.
+  std::size_t max_entities = std::size_t{1} << 22;
+  /// The same as the server's.
+  std::vector<ComponentId> also_replicate{};
+};
+
+/// Why a replica goes.
+enum class Departure : std::uint8_t {
+  despawned,  ///< On the server it died, or lost its NetworkIdentity.
+  hidden,     ///< It has left this client's interest.
+  reset,      ///< Client::reset was called.
+};
+
+/// Keeps replicas of a server's entities in a world, beside that world's own. It knows no sockets. It follows its
+/// world when that moves, and may be destroyed after it. A call counts as a write to the world.
+class Client {
+ public:
+  using Sink = detail::FunctionRef<void(Channel, std::span<const std::byte>)>;
+
+  explicit Client(World& world, const ClientOptions& options = {});
+  Client(Client&& other) noexcept;
+  Client& operator=(Client&& other) noexcept;
+  ~Client();
+
+  // Packets
+
+  /// An error, with nothing changed, if the packet is malformed or oversized, if it names a component that differs from
+  /// this side's, or inside a loop or a hook. If a hook throws, the packet is applied in part: reset and join again.
+  Result<void> receive(std::span<const std::byte> packet);
+  /// Calls `sink(channel, packet)` for acknowledgements, messages, and writes to the entities under this client's
+  /// authority. The bytes are good during that call.
+  void send(Sink sink);
+  /// The names and layouts of the replicated components, for a transport to take to Server::check_schema.
+  [[nodiscard]] std::vector<std::byte> schema() const;
+  /// Despawns the replicas, removes the replicated resources and forgets the server, ready to join one afresh.
+  /// Inside a loop or a hook it is a failure.
+  void reset();
+  [[nodiscard]] Traffic traffic() const;
+
+  // State
+
+  /// What the server calls this client, or 0 until it has said.
+  [[nodiscard]] ClientId id() const;
+  /// The replica, or null if there is none.
+  [[nodiscard]] Entity find(NetworkId id) const;
+  /// True from when every entity that was visible on joining has arrived.
+  [[nodiscard]] bool synced() const;
+  /// The latest tick of which every change has arrived, or 0. Single entities may be further ahead.
+  [[nodiscard]] std::uint64_t confirmed_tick() const;
+  /// Sets what runs just before a replica is despawned.
+  void on_departure(detail::Function<void(Entity, Departure)> callback);
+
+  // Messages
+
+  /// Queues a message for the next send. One that needs several packets goes reliably. Returns its number, which
+  /// counts up from 1, or 0 if it is too long.
+  template <class T>
+  std::uint64_t send_message(const T& message, Channel channel = Channel::reliable) {
+    return send_message(detail::message_type<T>(), std::addressof(message), channel);
+  }
+  std::uint64_t send_message(ComponentId type, const void* message, Channel channel);
+
+  /// The messages of this type, in order of arrival. They wait until they are read, and go at the next send or receive.
+  template <class T>
+  [[nodiscard]] std::vector<T> messages() {
+    std::vector<T> all;
+    messages(detail::message_type<T>(), detail::append_to(all));
+    return all;
+  }
+  /// `take` may move from the message, and must not call the client.
+  void messages(ComponentId type, detail::FunctionRef<void(void* message)> take);
+
+  // Prediction
+
+  /// Puts the predicted components of every replica back to the latest values from the server. Inside a loop or a hook
+  /// it is a failure.
+  void rewind();
+  /// The highest number of a message that the server had read by confirmed_tick().
+  [[nodiscard]] std::uint64_t acknowledged_input() const;
+  /// The same for the tick that this replica's values are from. After a rewind, replay the inputs above it.
+  [[nodiscard]] std::uint64_t acknowledged_input(Entity replica) const;
+
+ private:
+  [[nodiscard]] detail::replication::ClientState& state() const;
+
+  std::unique_ptr<detail::replication::ClientState> state_;
+};
+
+}  // namespace net
+}  // namespace quire

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "quire/core/world.hpp"
+#include "quire/net/common.hpp"
+#include "quire/net/identity.hpp"
+
+namespace quire {
+namespace detail::replication {
+class ServerState;
+}
+
+namespace net {
+
+struct ServerOptions {
+  /// The bytes of entities and resources that one client gets in one tick. What does not fit waits its turn. One
+  /// spawn and one update always go, however long they are.
+  std::size_t bytes_per_tick = std::size_t{256} << 10;
+  /// A client is dropped when it has owed an acknowledgement for this many ticks, and given none.
+  std::uint64_t timeout_ticks = 1800;
+  /// Whether a client sees the entities about which set_visible has said nothing.
+  bool visible_by_default = true;
+  /// Described components to treat as replicated although their descriptions do not say so, such as Name.
+  std::vector<ComponentId> also_replicate{};
+};
+
+/// Turns a world's changes into packets for its clients, and their packets into writes and messages. It knows no
+/// sockets. It follows its world when that moves, and may be destroyed after it. A call counts as a write to the world.
+class Server {
+ public:
+  using Sink = detail::FunctionRef<void(ClientId, Channel, std::span<const std::byte>)>;
+  using Validator = detail::Function<bool(ClientId, Entity, const void* value)>;
+
+  explicit Server(World& world, const ServerOptions& options = {});
+  Server(Server&& other) noexcept;
+  Server& operator=(Server&& other) noexcept;
+  ~Server();
+
+  // Clients. The calls that take the id of one that is gone do nothing, and return false, zero or nothing.
+
+  /// The following sends give it the full state.
+  ClientId add_client();
+  /// Its entities go back to the server's authority at the next send.
+  bool remove_client(ClientId client);
+  [[nodiscard]] bool has_client(ClientId client) const;
+  /// In the order added.
+  [[nodiscard]] std::vector<ClientId> clients() const;
+  /// Sets what runs at the end of a send for each client that it has dropped.
+  void on_drop(detail::Function<void(ClientId, const Error& reason)> callback);
+  /// Compares what Client::schema gave with this side's. The error names a component that differs.
+  Result<void> check_schema(std::span<const std::byte> schema) const;
+
+  // Packets
+
+  /// One tick. Calls `sink(client, channel, packet)` for each packet, whose bytes are good during that call. Inside a
+  /// loop, a hook or another send it is a failure. If the sink throws, that client is dropped.
+  void send(Sink sink);
+  /// An error, with nothing changed, if the packet is malformed, oversized or unauthorised, or inside a loop or a hook.
+  Result<void> receive(ClientId client, std::span<const std::byte> packet);
+  /// How many sends there have been.
+  [[nodiscard]] std::uint64_t tick() const;
+  [[nodiscard]] Traffic traffic(ClientId client) const;
+  /// Of all clients, past ones too.
+  [[nodiscard]] Traffic traffic() const;
+
+  // Interest and authority
+
+  /// Shows or hides an entity and its descendants. Under a hidden ancestor, an entity is hidden whatever it is set to.
+  /// False if it is dead.
+  bool set_visible(ClientId client, Entity entity, bool visible);
+  /// By the rule above. It does not say whether the entity has been sent yet.
+  [[nodiscard]] bool visible(ClientId client, Entity entity) const;
+  /// Hands the entity to a client, or with `server_authority` takes it back. False if it has no NetworkIdentity.
+  bool set_authority(Entity entity, ClientId client);
+
+  /// Sets the one check, `bool(ClientId, Entity, const T& proposed)`, that a client's writes of T must pass. If it says
+  /// no, the whole write is refused and the client goes back to the server's values.
+  template <class T, class F>
+  void set_validator(F check) {
+    set_validator(ComponentId::of<T>(),
+                  [check = std::move(check)](ClientId client, Entity entity, const void* value) mutable -> bool {
+                    return check(client, entity, *static_cast<const T*>(value));
+                  });
+  }
+  void set_validator(ComponentId component, Validator check);
+
+  // Messages
+
+  /// Queues a message for the next send. One that needs several packets goes reliably. False if it is too long.
+  template <class T>
+  bool send_message(ClientId client, const T& message, Channel channel = Channel::reliable) {
+    return send_message(client, detail::message_type<T>(), std::addressof(message), channel);
+  }
+  bool send_message(ClientId client, ComponentId type, const void* message, Channel channel);
+
+  /// The messages of this type, in order of arrival. They wait until they are read, and go at the next send, or the
+  /// next receive from that client.
+  template <class T>
+  [[nodiscard]] std::vector<T> messages(ClientId client) {
+    std::vector<T> all;
+    messages(client, detail::message_type<T>(), detail::append_to(all));
+    return all;
+  }
+  /// `take` may move from the message, and must not call the server.
+  void messages(ClientId client, ComponentId type, detail::FunctionRef<void(void* message)> take);
+
+ private:
+  [[nodiscard]] detail::replication::ServerState& state() const;
+
+  std::unique_ptr<detail::replication::ServerState> state_;
+};
+
+}  // namespace net
+}  // namespace quire

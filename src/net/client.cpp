@@ -1,0 +1,82 @@
+#include "quire/net/client.hpp"
+
+#include <algorithm>
+
+#include "net/client_state.hpp"
+
+namespace quire::net {
+
+using detail::replication::ClientState;
+using detail::replication::Replica;
+
+Client::Client(World& world, const ClientOptions& options) : state_(std::make_unique<ClientState>(world, options)) {}
+Client::Client(Client&& other) noexcept = default;
+Client& Client::operator=(Client&& other) noexcept = default;
+Client::~Client() = default;
+
+ClientState& Client::state() const {
+  if (!state_) detail::fail("a net::Client was used after it was moved from");
+  return *state_;
+}
+
+Result<void> Client::receive(std::span<const std::byte> packet) { return state().receive(packet); }
+void Client::send(Sink sink) { state().send(sink); }
+
+std::vector<std::byte> Client::schema() const {
+  state().catalog.refresh();
+  return state().catalog.schema();
+}
+
+void Client::reset() {
+  state().run_alone("Client::reset", [&] {
+    state().replicas.clear();
+    state().traffic.messages_dropped += state().session.mailbox.dropped();
+    state().session = ClientState::Session();
+  });
+}
+
+Traffic Client::traffic() const {
+  Traffic all = state().traffic;
+  all.messages_dropped += state().session.mailbox.dropped();
+  return all;
+}
+
+ClientId Client::id() const { return state().replicas.client; }
+
+Entity Client::find(NetworkId id) const {
+  const Replica* replica = state().replicas.find(id);
+  return replica != nullptr && state().world->alive(replica->local) ? replica->local : Entity{};
+}
+
+bool Client::synced() const { return state().session.synced; }
+std::uint64_t Client::confirmed_tick() const { return state().session.confirmed.tick; }
+
+void Client::on_departure(detail::Function<void(Entity, Departure)> callback) {
+  state().replicas.on_departure = std::move(callback);
+}
+
+std::uint64_t Client::send_message(ComponentId type, const void* message, Channel channel) {
+  const detail::Component& component = detail::component_of(type);
+  const std::uint32_t key = state().keys.of(component);
+  const auto remote = [&](Entity local) { return state().replicas.to_remote(local); };
+  return state().session.mailbox.post(key, state().codec.encode(component, message, remote), channel);
+}
+
+void Client::messages(ComponentId type, detail::FunctionRef<void(void*)> take) {
+  const detail::Component& component = detail::component_of(type);
+  const auto local = [&](Entity remote) { return state().replicas.to_local(remote); };
+  state().session.mailbox.read(state().keys.of(component), component, state().codec, local, take);
+}
+
+void Client::rewind() {
+  state().run_alone("Client::rewind", [&] { state().replicas.rewind(); });
+}
+
+std::uint64_t Client::acknowledged_input() const { return state().session.confirmed.input; }
+
+std::uint64_t Client::acknowledged_input(Entity replica) const {
+  const Replica* found = state().replicas.find_local(replica);
+  return std::max(acknowledged_input(), found != nullptr ? found->input : 0);
+}
+
+}  // namespace quire::net

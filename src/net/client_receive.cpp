@@ -1,0 +1,175 @@
+// Each body is read and checked to its end before any of it is applied.
+#include <algorithm>
+
+#include "net/client_state.hpp"
+
+namespace quire::detail::replication {
+namespace {
+
+constexpr std::size_t max_early_packets = 1024;
+
+/// A body is longer than a packet only for the sake of one entity, which bounds the lists that it is read into.
+bool is_overfull(ByteSpan body, std::size_t items) { return body.size() > max_body_size && items > 1; }
+
+}  // namespace
+
+Result<void> ClientState::receive(ByteSpan packet) {
+  if (working_ || world.busy()) return busy_error("Client::receive");
+  ++traffic.packets_received;
+  traffic.bytes_received += packet.size();
+  Result<void> taken;
+  run_alone("Client::receive", [&] { taken = dispatch(packet); });
+  if (!taken) ++traffic.packets_refused;
+  return taken;
+}
+
+Result<void> ClientState::dispatch(ByteSpan packet) {
+  const Result<Header> header = read_header(packet);
+  if (!header) return header.error();
+  if (header->topic >= Topic::client_messages) return malformed("it is one that only a client may send");
+  session.mailbox.discard_read();
+  const auto use = [&](ByteSpan body) {
+    if (header->topic == Topic::server_messages) return session.mailbox.deliver(body, header->reliable);
+    items_.clear();
+    entries_.clear();
+    codec.expect(body.size());
+    return header->topic == Topic::control ? take_control(*header, body) : take_updates(*header, body);
+  };
+  const ByteSpan body = packet.subspan(header_size);
+  if (header->reliable) {
+    if (Result<void> taken = session.incoming.take(*header, body, use); !taken) return taken;
+    session.acknowledgement_due = true;
+    take_early();
+    return {};
+  }
+  if (header->topic != Topic::updates || !is_early(*header)) return use(body);
+  if (session.early.size() == max_early_packets) session.early.pop_front();
+  session.early.emplace_back(packet.begin(), packet.end());
+  return {};
+}
+
+bool ClientState::is_early(const Header& header) const noexcept {
+  return widen(header.after, 16, session.incoming.packets()) > session.incoming.packets();
+}
+
+void ClientState::take_early() {
+  if (session.early.empty()) return;
+  for (Bytes& packet : std::exchange(session.early, {})) {
+    if (is_early(peek_header(packet))) {
+      session.early.push_back(std::move(packet));
+    } else if (!dispatch(packet)) {
+      ++traffic.packets_refused;
+    }
+  }
+}
+
+Moment ClientState::moment_of(const Header& header) const noexcept {
+  const std::uint64_t posted = session.mailbox.last_posted();
+  const std::uint64_t unread = (posted - header.input) & 0xFFFF;
+  return {widen(header.tick, 24, session.newest_tick), unread <= posted ? posted - unread : 0};
+}
+
+Result<void> ClientState::read_item(ByteReader& in, Control control, std::span<const Kind* const> kinds) {
+  Item item{control, {}, entries_.size(), entries_.size()};
+  if (control != Control::synced) {
+    const auto index = static_cast<std::uint32_t>(in.varint(Entity::max_index));
+    const bool spawns = control == Control::spawn;
+    const std::uint64_t generation = spawns ? in.varint(index != resource_index ? Entity::max_generation : 0) : 0;
+    if (in.failed() || (!spawns && index == resource_index)) return malformed("an entity's id is out of range");
+    item.remote = Entity::from_parts(index, static_cast<std::uint32_t>(generation));
+    if (spawns) {
+      if (Result<void> read = read_entries(in, index, kinds, codec, entries_); !read) return read;
+      if (item.remote && entries_[item.first].number != identity_kind) return malformed("a spawn has no identity");
+      item.end = entries_.size();
+    }
+  }
+  items_.push_back(item);
+  return {};
+}
+
+Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
+  ByteReader in(body);
+  std::vector<const Kind*> kinds = session.kinds;
+  ClientId client = replicas.client;
+  Moment moment = moment_of(header);
+  if (kinds.empty()) {
+    const auto first = static_cast<Control>(in.fixed<std::uint8_t>());
+    client = static_cast<ClientId>(in.varint(UINT32_MAX));
+    moment.tick = in.varint(UINT64_MAX / 2);
+    if (in.failed() || first != Control::welcome || client == 0) return malformed("it does not start with a welcome");
+    kinds.assign(catalog.kinds().begin(), catalog.kinds().begin() + first_defined_kind);
+  }
+  if (moment.tick == 0) return malformed("its tick is 0");
+  while (!in.at_end()) {
+    const auto control = static_cast<Control>(in.fixed<std::uint8_t>());
+    if (control == Control::welcome || control > Control::synced) return malformed("a control item is out of place");
+    if (control == Control::define) {
+      catalog.refresh();
+      const Result<const Kind*> kind = catalog.read_definition(in);
+      if (!kind) return kind.error();
+      if (std::ranges::find(kinds, *kind) != kinds.end()) return malformed("a component is defined twice");
+      kinds.push_back(*kind);
+    } else if (Result<void> read = read_item(in, control, kinds); !read) {
+      return read;
+    }
+    if (is_overfull(body, items_.size())) return malformed("a long body holds several entities");
+  }
+  const auto adds = [](const Item& item) { return item.control == Control::spawn && item.remote; };
+  if (replicas.size() + static_cast<std::size_t>(std::ranges::count_if(items_, adds)) > limit_) {
+    return Error(ErrorCode::limit_exceeded, text("the server sends more than max_entities, which is ", limit_));
+  }
+
+  session.kinds = std::move(kinds);
+  session.newest_tick = std::max(session.newest_tick, moment.tick);
+  replicas.client = client;
+  for (const Item& item : items_) {
+    if (item.control == Control::spawn) {
+      replicas.spawn(item.remote, entries_of(item), moment);
+    } else if (item.control == Control::synced) {
+      session.synced = true;
+    } else {
+      replicas.despawn(item.remote.index(),
+                       item.control == Control::hide ? net::Departure::hidden : net::Departure::despawned);
+    }
+  }
+  replicas.resolve();
+  return {};
+}
+
+Result<void> ClientState::take_updates(const Header& header, ByteSpan body) {
+  if (session.kinds.empty()) return malformed("updates came before the welcome");
+  std::uint32_t index = 0;
+  for (ByteReader in(body); !in.at_end();) {
+    index = read_step(in, index);
+    if (in.failed()) return malformed("an entity's index is out of range");
+    const std::size_t first = entries_.size();
+    if (Result<void> read = read_entries(in, index, session.kinds, codec, entries_); !read) return read;
+    items_.push_back({Control::spawn, Entity::from_parts(index, 0), first, entries_.size()});
+    if (is_overfull(body, items_.size())) return malformed("a long body holds several entities");
+  }
+
+  const Moment moment = moment_of(header);
+  session.newest_tick = std::max(session.newest_tick, moment.tick);
+  for (const Item& item : items_) replicas.update(item.remote.index(), entries_of(item), moment);
+  replicas.resolve();
+  if (!header.reliable) note_arrival(header, moment, !body.empty());
+  return {};
+}
+
+void ClientState::note_arrival(const Header& header, Moment moment, bool numbered) {
+  const std::uint64_t sequence = widen(header.sequence, 24, session.newest_sequence);
+  const std::uint64_t oldest_open = sequence - std::min(header.open, sequence);
+  session.newest_sequence = std::max(session.newest_sequence, sequence);
+  if (numbered) session.arrived.insert(sequence);
+  // An idle server that waits for nothing needs no answer.
+  if (numbered || header.open != 0 || !header.complete) session.acknowledgement_due = true;
+
+  Session::Candidate& candidate = session.candidate;
+  if (header.complete && moment.tick > candidate.moment.tick) {
+    candidate = {moment, oldest_open, numbered ? sequence + 1 : sequence};
+  }
+  if (session.arrived.contains(candidate.first, candidate.end)) session.confirmed = candidate.moment;
+  session.arrived.forget_below(oldest_open);
+}
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <iterator>
+
+#include "net/client_state.hpp"
+
+namespace quire::detail::replication {
+
+void ClientState::run_alone(std::string_view call, FunctionRef<void()> job) {
+  if (working_ || world.busy()) fail(busy_error(call).message());
+  working_ = true;
+  const OnExit done([&] { working_ = false; });
+  job();
+}
+
+void ClientState::write_acknowledgements(Bytes& out) const {
+  // A gap or a length takes at most 4 bytes, as the numbers lie within the reach of a header's 24 bits.
+  constexpr std::size_t most = 128;
+  const auto& ranges = session.arrived.ranges();
+  const std::size_t count = std::min(ranges.size(), most);
+  put_varint(out, session.newest_tick);
+  put_varint(out, session.incoming.packets());
+  put_varint(out, count);
+  std::uint64_t bound = 0;
+  for (auto range = std::prev(ranges.end(), static_cast<std::ptrdiff_t>(count)); range != ranges.end(); ++range) {
+    put_varint(out, range->first - bound);
+    put_varint(out, range->second - range->first);
+    bound = range->second;
+  }
+}
+
+void ClientState::send(net::Client::Sink sink) {
+  const auto emit = [&](Channel channel, ByteSpan packet) {
+    ++traffic.packets_sent;
+    traffic.bytes_sent += packet.size();
+    sink(channel, packet);
+  };
+  // Gathered first, so that a sink may hand the server's answer straight back.
+  std::vector<Packet> writes;
+  run_alone("Client::send",
+            [&] { replicas.collect_writes([&](ByteSpan body) { put_bytes(writes.emplace_back().edit(), body); }); });
+  session.mailbox.discard_read();
+  if (std::exchange(session.acknowledgement_due, false)) {
+    Packet packet;
+    write_acknowledgements(packet.edit());
+    emit(Channel::unreliable, packet.seal({.topic = Topic::acknowledgements}));
+  }
+  for (Packet& write : writes) {
+    if (write.has_room(0)) {
+      emit(Channel::unreliable, write.seal({.topic = Topic::write}));
+    } else {
+      session.outgoing.send({.topic = Topic::write}, write.body(), emit);
+    }
+  }
+  session.mailbox.flush({.topic = Topic::client_messages}, session.outgoing, emit);
+}
+
+}  // namespace quire::detail::replication

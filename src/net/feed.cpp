@@ -1,0 +1,66 @@
+#include "net/feed.hpp"
+
+#include <algorithm>
+
+namespace quire::detail::replication {
+
+Header Feed::header(Topic topic) const noexcept {
+  return {.topic = topic, .tick = shadow_.tick(), .after = stream_.packets(), .input = mailbox.highest_read()};
+}
+
+Result<void> Feed::send(const World& world, Bulletin& bulletin, Emit emit) {
+  ledger_.expire(shadow_.tick());
+  settled_ = ledger_.settled(shadow_.tick());
+  if (Result<void> healthy = check_health(); !healthy) return healthy;
+  emit_ = &emit;
+  const OnExit done([&] { emit_ = nullptr; });
+  spent_ = 0;
+  any_update_ = false;
+
+  introduce();
+  follow_news(world);
+  // Spawns and updates are each sure of half of the budget.
+  const bool has_updates = known_ != 0 && (ledger_.owes() || !bulletin.empty());
+  spawn_waiting(world, has_updates ? options_.bytes_per_tick / 2 : options_.bytes_per_tick);
+  flush_control();
+  if (mailbox.has_outgoing()) mailbox.flush(header(Topic::server_messages), stream_, emit);
+  if (has_updates) {
+    repeat_owed();
+    send_bulletin(bulletin);
+  }
+  finish_tick();
+  if (failure_) return *failure_;
+  return {};
+}
+
+Result<void> Feed::check_health() {
+  const bool waits = ledger_.open() != 0 || ledger_.owes() || unacknowledged() >= reliable_window;
+  silent_ticks_ = waits ? silent_ticks_ + 1 : 0;
+  if (silent_ticks_ > options_.timeout_ticks) {
+    return Error(ErrorCode::limit_exceeded, text("it has acknowledged nothing for ", options_.timeout_ticks, " ticks"));
+  }
+  if (unacknowledged() > reliable_limit) {
+    return Error(ErrorCode::limit_exceeded, text("it is more than ", reliable_limit, " reliable packets behind"));
+  }
+  return {};
+}
+
+Result<void> Feed::acknowledge(ByteSpan body) {
+  ByteReader in(body);
+  const Tick answered = in.varint(shadow_.tick());
+  const std::uint64_t reliable = in.varint(stream_.packets());
+  SmallArray<std::uint64_t> bounds(2 * in.count(2));
+  std::uint64_t bound = 0;
+  for (std::uint64_t& next : bounds) next = bound += in.varint(ledger_.next_sequence() - bound);
+  if (in.failed() || !in.at_end()) return malformed("it acknowledges what was never sent, or is of the wrong length");
+
+  bool progress = reliable > reliable_acknowledged_;
+  reliable_acknowledged_ = std::max(reliable_acknowledged_, reliable);
+  for (std::size_t i = 0; i < bounds.size(); i += 2)
+    progress = ledger_.acknowledge(bounds[i], bounds[i + 1]) || progress;
+  ledger_.time_round_trip(answered, shadow_.tick());
+  if (progress) silent_ticks_ = 0;
+  return {};
+}
+
+}  // namespace quire::detail::replication

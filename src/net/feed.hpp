@@ -1,0 +1,95 @@
+// All that the server sends to one client.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "net/interest.hpp"
+#include "net/ledger.hpp"
+#include "net/mailbox.hpp"
+#include "quire/net/server.hpp"
+
+namespace quire::detail::replication {
+
+/// Which entities exist goes on the reliable channel, and their changes on the other. An update holds all that changed
+/// since the ledger was settled, so whichever arrives leaves the entity exactly as it was at some tick.
+class Feed {
+ public:
+  Feed(ClientId client, const net::ServerOptions& options, const Catalog& catalog, const Shadow& shadow)
+      : interest(options.visible_by_default), client_(client), options_(options), catalog_(catalog), shadow_(shadow) {}
+
+  /// One tick. An error means that the client must be dropped.
+  Result<void> send(const World& world, Bulletin& bulletin, Emit emit);
+  Result<void> acknowledge(ByteSpan body);
+
+  [[nodiscard]] bool knows(std::uint32_t index) const noexcept { return index < marks_.size() && marks_[index].known; }
+  [[nodiscard]] std::uint64_t lost() const noexcept { return ledger_.lost(); }
+
+  Interest interest;
+  Mailbox mailbox{net::max_server_payload, net::max_client_payload};
+
+ private:
+  struct Mark {
+    bool known : 1 = false;
+    bool waiting : 1 = false;
+  };
+
+  // Spawns wait while this many reliable packets are unacknowledged. At about twice as many, a header's 16 bits for
+  // them would be ambiguous.
+  static constexpr std::uint64_t reliable_window = 16384;
+  static constexpr std::uint64_t reliable_limit = 32000;
+
+  [[nodiscard]] Header header(Topic topic) const noexcept;
+  [[nodiscard]] std::uint64_t unacknowledged() const noexcept { return stream_.packets() - reliable_acknowledged_; }
+  [[nodiscard]] Result<void> check_health();
+
+  // feed_control.cpp
+  void introduce();
+  void follow_news(const World& world);
+  void enqueue(std::uint32_t index);
+  void withdraw(std::uint32_t index, Control why);
+  void spawn_waiting(const World& world, std::size_t budget);
+  void put_item();
+  void flush_control();
+  void send_reliably(Topic topic, ByteSpan body, const ShadowEntity& subject);
+
+  // feed_updates.cpp
+  void repeat_owed();
+  void send_bulletin(Bulletin& bulletin);
+  /// With no `entries`, they are taken from the shadow. False if the budget is spent.
+  bool offer(const Debt& debt, ByteSpan entries);
+  void close_parcel();
+  void hold(Parcel* parcel);
+  void finish_tick();
+
+  ClientId client_;
+  const net::ServerOptions& options_;
+  const Catalog& catalog_;
+  const Shadow& shadow_;
+
+  StreamWriter stream_;
+  std::uint64_t reliable_acknowledged_ = 0;
+  Ledger ledger_;
+  Tick silent_ticks_ = 0;
+  std::size_t kinds_defined_ = 0;
+  bool synced_ = false;
+  std::vector<Mark> marks_;
+  std::size_t known_ = 0;
+  std::deque<std::uint32_t> waiting_;
+
+  // For the tick that is being sent.
+  const Emit* emit_ = nullptr;
+  Tick settled_ = 0;
+  std::size_t spent_ = 0;
+  bool any_update_ = false;
+  std::optional<Error> failure_;
+  Bytes item_;
+  Bytes control_;
+  Parcel filling_;
+  Parcel filled_;
+  /// A packet is held back until the next is ready, so that the last of a tick can say that it is.
+  Parcel* held_ = nullptr;
+};
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,52 @@
+#include "net/interest.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "quire/core/builtin_components.hpp"
+
+namespace quire::detail::replication {
+
+void Interest::set(const World& world, Entity entity, bool visible) {
+  const Say say = visible ? Say::shown : Say::hidden;
+  if (std::exchange(settings_[entity], say) == say) return;
+  reset_.push_back(entity);
+  forget();
+  if (settings_.size() < sweep_at_) return;
+  std::erase_if(settings_, [&](const auto& setting) { return !world.alive(setting.first); });
+  sweep_at_ = std::max(sweep_at_, 2 * settings_.size());
+}
+
+bool Interest::shows(const World& world, Entity entity) {
+  if (settings_.empty()) return by_default_;
+  Say say = Say::nothing;
+  chain_.clear();
+  for (Entity at = entity; at; at = world.target<ChildOf>(at)) {
+    if (const auto known = answers_.find(at); known != answers_.end()) {
+      say = known->second;
+      break;
+    }
+    chain_.push_back(at);
+  }
+  for (; !chain_.empty(); chain_.pop_back()) {
+    if (const auto own = settings_.find(chain_.back()); own != settings_.end()) say = std::max(say, own->second);
+    if (chain_.size() > 1) answers_.emplace(chain_.back(), say);
+  }
+  return say == Say::nothing ? by_default_ : say == Say::shown;
+}
+
+void Interest::review(const World& world, std::span<const Entity> moved, FunctionRef<void(Entity)> visit) {
+  forget();
+  if (settings_.empty() || (reset_.empty() && moved.empty())) return;
+  std::vector<Entity> waiting = std::exchange(reset_, {});
+  waiting.insert(waiting.end(), moved.begin(), moved.end());
+  std::unordered_set<Entity> seen;
+  for (std::size_t next = 0; next < waiting.size(); ++next) {
+    const Entity entity = waiting[next];
+    if (!world.alive(entity) || !seen.insert(entity).second) continue;
+    visit(entity);
+    for (const Entity child : world.sources<ChildOf>(entity)) waiting.push_back(child);
+  }
+}
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,38 @@
+// Which entities one client may see.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "quire/core/world.hpp"
+
+namespace quire::detail::replication {
+
+class Interest {
+ public:
+  explicit Interest(bool by_default) : by_default_(by_default) {}
+
+  void set(const World& world, Entity entity, bool visible);
+  /// It remembers the ancestors' answers, so call forget() first if the hierarchy may have changed.
+  [[nodiscard]] bool shows(const World& world, Entity entity);
+  void forget() {
+    if (!answers_.empty()) answers_ = Answers();
+  }
+  /// Calls `visit` for each entity whose answer may have changed, by `set` or because it or an ancestor has `moved`.
+  void review(const World& world, std::span<const Entity> moved, FunctionRef<void(Entity)> visit);
+
+ private:
+  /// An entity takes the highest of its own and its ancestors'.
+  enum class Say : std::uint8_t { nothing, shown, hidden };
+  using Answers = std::unordered_map<Entity, Say>;
+
+  bool by_default_;
+  Answers settings_;
+  std::size_t sweep_at_ = 64;
+  std::vector<Entity> reset_;
+  Answers answers_;
+  std::vector<Entity> chain_;
+};
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,57 @@
+// What one client may still lack: the packets in flight, and the entities that wait to be sent again.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "net/bulletin.hpp"
+
+namespace quire::detail::replication {
+
+class Ledger {
+ public:
+  /// Gives up on the packets that have been in flight for longer than a round trip, and owes their entities again.
+  void expire(Tick now);
+  /// Every change up to this tick has reached the client, or is on the reliable channel.
+  [[nodiscard]] Tick settled(Tick now) const noexcept;
+
+  /// Puts the packet of next_sequence() in flight.
+  void launch(const Parcel& parcel, Tick now) { flights_.push_back({parcel.debts, parcel.oldest, now}); }
+  [[nodiscard]] std::uint64_t next_sequence() const noexcept { return first_sequence_ + flights_.size(); }
+  [[nodiscard]] std::uint64_t open() const noexcept { return flights_.size(); }
+  /// The range lies below next_sequence(). True if any of it was in flight.
+  bool acknowledge(std::uint64_t first, std::uint64_t end);
+  /// The client has answered a packet of tick `sent`.
+  void time_round_trip(Tick sent, Tick now) noexcept;
+  [[nodiscard]] std::uint64_t lost() const noexcept { return lost_; }
+
+  /// An entity keeps its place in the queue, so none starves.
+  void owe(const Debt& debt);
+  [[nodiscard]] bool owes() const noexcept { return !queue_.empty(); }
+  [[nodiscard]] Debt first_owed() const { return {queue_.front(), owed_.at(queue_.front())}; }
+  void pop_owed();
+
+ private:
+  struct Flight {
+    /// Null once it is acknowledged.
+    std::shared_ptr<const Debts> debts;
+    Tick oldest;
+    Tick sent;
+  };
+
+  void uncount(Tick since);
+
+  std::deque<Flight> flights_;
+  std::uint64_t first_sequence_ = 0;
+  Tick round_trip_ = 0;
+  Tick latest_answered_ = 0;
+  std::uint64_t lost_ = 0;
+  std::deque<std::uint32_t> queue_;
+  std::unordered_map<std::uint32_t, Tick> owed_;
+  /// How many of owed_ have each tick.
+  std::map<Tick, std::size_t> ages_;
+};
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,106 @@
+// A client's copies of the server's entities, and the values that the server last gave them.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "net/entries.hpp"
+#include "net/world_link.hpp"
+#include "quire/net/client.hpp"
+
+namespace quire::detail::replication {
+
+struct ReplicaValue {
+  const Kind* kind = nullptr;
+  /// The server's number for the kind.
+  std::uint32_t number = 0;
+  /// The world has yet to be given `confirmed`.
+  bool stale = false;
+  std::string confirmed{};
+  /// The server's entities that `confirmed` names.
+  std::vector<Entity> references{};
+
+  // Under this client's authority:
+
+  /// The world's value when last looked at, with this world's ids.
+  std::string seen{};
+  /// The write that first carried `seen`, or 0 once the server has dealt with it.
+  std::uint64_t write = 0;
+};
+
+struct Replica {
+  Entity remote;
+  Entity local;
+  NetworkIdentity identity;
+  Tick tick = 0;
+  std::uint64_t input = 0;
+  std::uint64_t last_write = 0;
+  /// The latest write went on the reliable channel, and need not be repeated.
+  bool write_assured = false;
+  /// By rising number.
+  std::vector<ReplicaValue> values;
+};
+
+/// When an update was sent, and the highest message that the server had read by then.
+struct Moment {
+  Tick tick = 0;
+  std::uint64_t input = 0;
+};
+
+/// All entries that it is given have been checked.
+class Replicas {
+ public:
+  Replicas(WorldLink world, const Catalog& catalog, ValueCodec& codec);
+
+  void spawn(Entity remote, std::span<const Entry> entries, Moment moment);
+  /// Does nothing if the replica is gone, or has something newer.
+  void update(std::uint32_t index, std::span<const Entry> entries, Moment moment);
+  void despawn(std::uint32_t index, net::Departure why);
+  /// Mends the references to the entities that came or went. Call it after each packet.
+  void resolve();
+  void clear();
+  void rewind();
+  /// Calls `send(body)` for each entity with writes that the server has not dealt with.
+  void collect_writes(FunctionRef<void(ByteSpan body)> send);
+
+  [[nodiscard]] std::size_t size() const noexcept { return replicas_.size() - 1; }
+  [[nodiscard]] const Replica* find(NetworkId id) const;
+  [[nodiscard]] const Replica* find_local(Entity local) const;
+  [[nodiscard]] Entity to_local(Entity remote) const;
+  [[nodiscard]] Entity to_remote(Entity local) const;
+
+  ClientId client = 0;
+  Function<void(Entity, net::Departure)> on_departure;
+
+ private:
+  /// A replica's index, and the number of one of its values.
+  using Place = std::pair<std::uint32_t, std::uint32_t>;
+
+  [[nodiscard]] bool owns(const Replica& replica) const noexcept { return replica.identity.authority == client; }
+  [[nodiscard]] const void* current(const Replica& replica, const Kind& kind) const;
+  [[nodiscard]] bool matches_world(const Replica& replica, const ReplicaValue& value);
+  void remove(const Replica& replica, const Kind& kind);
+  void refresh(Replica& replica);
+  void refresh_links(const Replica& replica, ReplicaValue& value);
+  Entity follow(const Replica& replica, ReplicaValue& value, Entity remote);
+  void drop_references(const Replica& replica, ReplicaValue& value);
+  void disturb_referrers(Entity remote);
+  void notice_writes(Replica& replica);
+  void settle_writes(Replica& replica, std::uint64_t up_to);
+
+  WorldLink world_;
+  const Catalog& catalog_;
+  ValueCodec& codec_;
+  /// By the server's index.
+  std::unordered_map<std::uint32_t, Replica> replicas_;
+  std::unordered_map<NetworkId, std::uint32_t> by_id_;
+  std::set<std::uint32_t> owned_;
+  std::unordered_map<Entity, std::set<Place>> referrers_;
+  std::set<Place> unresolved_;
+  std::uint64_t writes_ = 0;
+};
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,108 @@
+#include "quire/net/server.hpp"
+
+#include "net/server_state.hpp"
+
+namespace quire::net {
+
+using detail::replication::ServerState;
+
+Server::Server(World& world, const ServerOptions& options) : state_(std::make_unique<ServerState>(world, options)) {}
+Server::Server(Server&& other) noexcept = default;
+Server& Server::operator=(Server&& other) noexcept = default;
+Server::~Server() = default;
+
+ServerState& Server::state() const {
+  if (!state_) detail::fail("a net::Server was used after it was moved from");
+  return *state_;
+}
+
+ClientId Server::add_client() {
+  const ClientId id = ++state().last_client;
+  if (id == server_authority) detail::fail("a net::Server has run out of client ids. Make a new one");
+  state().peers.try_emplace(id, id, state());
+  return id;
+}
+
+bool Server::remove_client(ClientId client) {
+  ServerState::Peer* peer = state().find(client);
+  if (peer != nullptr) state().remove(*peer);
+  return peer != nullptr;
+}
+
+bool Server::has_client(ClientId client) const { return state().find(client) != nullptr; }
+
+std::vector<ClientId> Server::clients() const {
+  std::vector<ClientId> ids;
+  for (const auto& [id, peer] : state().peers) {
+    if (!peer.removed) ids.push_back(id);
+  }
+  return ids;
+}
+
+void Server::on_drop(detail::Function<void(ClientId, const Error&)> callback) { state().on_drop = std::move(callback); }
+
+Result<void> Server::check_schema(std::span<const std::byte> schema) const {
+  state().catalog.refresh();
+  return state().catalog.check_schema(schema);
+}
+
+void Server::send(Sink sink) { state().send(sink); }
+
+Result<void> Server::receive(ClientId client, std::span<const std::byte> packet) {
+  return state().receive(client, packet);
+}
+
+std::uint64_t Server::tick() const { return state().shadow.tick(); }
+
+Traffic Server::traffic(ClientId client) const {
+  const ServerState::Peer* peer = state().find(client);
+  return peer != nullptr ? peer->total() : Traffic{};
+}
+
+Traffic Server::traffic() const {
+  Traffic sum = state().past;
+  for (const auto& [id, peer] : state().peers) detail::replication::add_traffic(sum, peer.total());
+  return sum;
+}
+
+bool Server::set_visible(ClientId client, Entity entity, bool visible) {
+  ServerState::Peer* peer = state().find(client);
+  if (peer == nullptr || !state().world->alive(entity)) return false;
+  peer->feed.interest.set(*state().world, entity, visible);
+  return true;
+}
+
+bool Server::visible(ClientId client, Entity entity) const {
+  ServerState::Peer* peer = state().find(client);
+  if (peer == nullptr || !state().world->alive(entity)) return false;
+  peer->feed.interest.forget();
+  return peer->feed.interest.shows(*state().world, entity);
+}
+
+bool Server::set_authority(Entity entity, ClientId client) {
+  if (client != server_authority && !has_client(client)) return false;
+  auto* identity = state().world->get_mut<NetworkIdentity>(entity);
+  if (identity != nullptr) identity->authority = client;
+  return identity != nullptr;
+}
+
+void Server::set_validator(ComponentId component, Validator check) {
+  state().validators[&detail::component_of(component)] = std::move(check);
+}
+
+bool Server::send_message(ClientId client, ComponentId type, const void* message, Channel channel) {
+  ServerState::Peer* peer = state().find(client);
+  const detail::Component& component = detail::component_of(type);
+  const std::uint32_t key = state().keys.of(component);
+  return peer != nullptr && peer->feed.mailbox.post(key, state().codec.encode(component, message), channel) != 0;
+}
+
+void Server::messages(ClientId client, ComponentId type, detail::FunctionRef<void(void*)> take) {
+  ServerState::Peer* peer = state().find(client);
+  if (peer == nullptr) return;
+  const detail::Component& component = detail::component_of(type);
+  const auto known = [&](Entity entity) { return state().if_known(*peer, entity); };
+  peer->feed.mailbox.read(state().keys.of(component), component, state().codec, known, take);
+}
+
+}  // namespace quire::net

@@ -1,0 +1,89 @@
+#include "net/server_state.hpp"
+
+namespace quire::detail::replication {
+namespace {
+
+template <class... Parts>
+Error write_refused(Entity entity, const Parts&... reason) {
+  return {ErrorCode::invalid_argument, text("its write to ", entity, " is refused: ", reason...)};
+}
+
+}  // namespace
+
+Result<void> ServerState::receive(ClientId client, ByteSpan packet) {
+  if (receiving_ || world.busy()) return busy_error("Server::receive");
+  receiving_ = true;
+  const OnExit done([&] { receiving_ = false; });
+  Peer* peer = find(client);
+  net::Traffic& traffic = peer != nullptr ? peer->traffic : past;
+  ++traffic.packets_received;
+  traffic.bytes_received += packet.size();
+  const Result<void> taken =
+      peer != nullptr ? dispatch(client, *peer, packet) : Error(ErrorCode::not_found, "there is no such client");
+  if (taken) return {};
+  ++traffic.packets_refused;
+  return located(text("client ", client), taken.error());
+}
+
+Result<void> ServerState::dispatch(ClientId client, Peer& peer, ByteSpan packet) {
+  const Result<Header> header = read_header(packet);
+  if (!header) return header.error();
+  if (header->topic < Topic::client_messages) return malformed("it is one that only a server may send");
+  const auto use = [&](ByteSpan body) {
+    if (header->topic == Topic::acknowledgements) return peer.feed.acknowledge(body);
+    if (header->topic == Topic::write) return take_write(client, peer, body);
+    peer.feed.mailbox.discard_read();
+    return peer.feed.mailbox.deliver(body, header->reliable);
+  };
+  const ByteSpan body = packet.subspan(header_size);
+  return header->reliable ? peer.stream.take(*header, body, use) : use(body);
+}
+
+Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan body) {
+  ByteReader in(body);
+  const Entity entity = Entity::from_bits(in.varint());
+  const std::uint64_t number = in.varint();
+  if (in.failed()) return malformed("it ends before the values of a write");
+  const auto* identity = world->get<NetworkIdentity>(if_known(peer, entity));
+  if (identity == nullptr || identity->authority != client || identity->id != shadow.find(entity)->identity.id) {
+    return write_refused(entity, "it has no authority over that entity");
+  }
+  std::vector<Entry> entries;
+  codec.expect(body.size());
+  if (Result<void> read = read_entries(in, entity.index(), catalog.kinds(), codec, entries); !read) return read;
+  if (!in.at_end()) return malformed("bytes follow the values of a write");
+  for (const Entry& entry : entries) {
+    if (entry.removed || entry.number < first_defined_kind || entry.kind->is_links()) {
+      return write_refused(entity, "a client cannot remove components, or change identities or links");
+    }
+  }
+  if (number <= capture.last_write(*shadow.find(entity), client)) return {};
+  // A refusal gets a receipt too, on which the client goes back to the server's values.
+  capture.note_write(entity, {client, number});
+  codec.expect(body.size());
+  return apply_write(client, peer, entity, entries);
+}
+
+Result<void> ServerState::apply_write(ClientId client, const Peer& peer, Entity entity,
+                                      std::span<const Entry> entries) {
+  std::vector<OwnedValue> staged;
+  std::vector<ComponentValue> values;
+  for (const Entry& entry : entries) {
+    const Component& component = *entry.kind->component;
+    const void* existing = world->get(entity, component.id());
+    if (existing == nullptr) return write_refused(entity, "the entity has no ", component.name);
+    ByteReader in(entry.bytes);
+    Result<OwnedValue> value = codec.decode(component, in, existing, [&](Entity it) { return if_known(peer, it); });
+    if (!value) return value.error();
+    void* proposed = staged.emplace_back(*std::move(value))->get();
+    if (const auto found = validators.find(&component); found != validators.end()) {
+      const net::Server::Validator check = found->second;  // it may replace itself
+      if (check && !check(client, entity, proposed)) return write_refused(entity, component.name, " is not valid");
+    }
+    values.push_back(ComponentValue::moved_from(component.id(), proposed));
+  }
+  world->set(entity, ComponentValues(values));
+  return {};
+}
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,85 @@
+#include "net/shadow.hpp"
+
+#include <algorithm>
+
+namespace quire::detail::replication {
+
+const ShadowValue* ShadowEntity::find(std::uint32_t kind) const noexcept {
+  const auto found = std::ranges::find(values, kind, &ShadowValue::kind);
+  return found != values.end() && found->present ? &*found : nullptr;
+}
+
+void ShadowEntity::write(ClientId client, Tick since, Bytes& out) const {
+  const bool handed_over = entity && values[identity_kind].changed > since;
+  EntryWriter entries(out);
+  for (const ShadowValue& value : values) {
+    bool present = value.present;
+    bool due = value.changed > since;
+    if (value.owner_only && client == identity.authority) {
+      due = due || handed_over;
+    } else if (value.owner_only) {
+      present = false;
+      due = handed_over && value.kind != receipt_kind;
+    }
+    if (due && (present || since != 0)) entries.put(value.kind, !present, as_byte_span(value.bytes));
+  }
+}
+
+Shadow::Shadow() {
+  add(Entity{}).born = 1;
+  static_assert(Entity{}.index() == resource_index);
+}
+
+void Shadow::advance() {
+  ++tick_;
+  news_.died.clear();
+  news_.born.clear();
+  news_.changed.clear();
+  news_.moved.clear();
+}
+
+ShadowEntity& Shadow::add(Entity entity) {
+  const std::uint32_t block = entity.index() / block_size;
+  if (block >= blocks_.size()) blocks_.resize(block + 1);
+  if (!blocks_[block]) blocks_[block] = std::make_unique<Block>();
+  ShadowEntity& added = *place(entity.index());
+  added.entity = entity;
+  added.born = tick_;
+  news_.born.push_back(entity.index());
+  ++size_;
+  return added;
+}
+
+void Shadow::erase(ShadowEntity& entity) {
+  news_.died.push_back(entity.entity.index());
+  entity = {};
+  --size_;
+}
+
+void Shadow::touch(ShadowEntity& entity, ShadowValue& value) {
+  value.changed = tick_;
+  if (std::exchange(entity.changed, tick_) != tick_ && entity.born != tick_) {
+    news_.changed.push_back(entity.entity.index());
+  }
+}
+
+void Shadow::store(ShadowEntity& entity, const Kind& kind, ByteSpan bytes) {
+  auto value = std::ranges::find_if(entity.values, [&](const ShadowValue& it) { return it.kind >= kind.number; });
+  if (value == entity.values.end() || value->kind != kind.number) {
+    value = entity.values.insert(value, {{}, 0, kind.number, false, kind.owner_only});
+  }
+  if (value->present && value->bytes == as_chars(bytes)) return;
+  if (value->bytes.size() != bytes.size()) value->bytes.resize(bytes.size());
+  copy_small(reinterpret_cast<std::byte*>(value->bytes.data()), bytes.data(), bytes.size());
+  value->present = true;
+  touch(entity, *value);
+}
+
+void Shadow::remove(ShadowEntity& entity, const Kind& kind) {
+  const auto value = std::ranges::find(entity.values, kind.number, &ShadowValue::kind);
+  if (value == entity.values.end() || !std::exchange(value->present, false)) return;
+  std::string().swap(value->bytes);
+  touch(entity, *value);
+}
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,52 @@
+// The canonical encoder and its decoder, for two ends that have the same types.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "codec/decode.hpp"
+#include "codec/encode.hpp"
+#include "core/values.hpp"
+
+namespace quire::detail::replication {
+
+using MapEntity = FunctionRef<Entity(Entity)>;
+using OwnedValue = std::unique_ptr<TemporaryValue>;
+
+/// The same in every process for types with the same fields, in the same order and of the same types.
+[[nodiscard]] std::uint64_t layout_hash(const TypeInfo& type);
+
+class ValueCodec {
+ public:
+  ValueCodec() = default;
+  ValueCodec(const ValueCodec&) = delete;
+  ValueCodec& operator=(const ValueCodec&) = delete;
+  ~ValueCodec() = default;
+
+  /// Good until the next call, and while the value stays as it is.
+  [[nodiscard]] ByteSpan encode(const Component& component, const void* value);
+  /// The same, with each Entity replaced.
+  [[nodiscard]] ByteSpan encode(const Component& component, const void* value, MapEntity map);
+  [[nodiscard]] bool is_plain(const Component& component) { return encoder_.is_plain(*component.type); }
+
+  /// Limits the memory that reading may ask for from now on, to suit an input of this size.
+  void expect(std::size_t input_size);
+  /// Reads a value and returns its bytes.
+  [[nodiscard]] Result<ByteSpan> check(const Component& component, ByteReader& in);
+  /// The members that are not sent are copied from `existing`, if there is one.
+  [[nodiscard]] Result<OwnedValue> decode(const Component& component, ByteReader& in, const void* existing,
+                                          MapEntity map);
+
+ private:
+  std::uint32_t stored_type(const Component& component);
+
+  Encoder encoder_{max_value_depth};
+  Bytes encoded_;
+  Schema schema_;
+  SchemaBuilder builder_{schema_};
+  Budget budget_;
+  std::optional<Decoder> decoder_;
+  const MapEntity* map_ = nullptr;
+};
+
+}  // namespace quire::detail::replication

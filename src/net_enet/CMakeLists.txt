@@ -1,0 +1,7 @@
+quire_add_library(net_enet net_enet)
+target_link_libraries(quire_net_enet PUBLIC quire_net PRIVATE ENet::ENet)
+if(NOT BUILD_SHARED_LIBS)
+  quire_export_dependency(ENet)
+elseif(NOT APPLE)
+  set_property(TARGET quire_net_enet APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+endif()

@@ -1,0 +1,150 @@
+#include <map>
+#include <vector>
+
+#include "core/support.hpp"
+#include "net_enet/host.hpp"
+#include "quire/net_enet.hpp"
+
+namespace quire {
+namespace detail::replication {
+
+class EnetListener {
+ public:
+  EnetListener(net::Server& server, net::EnetServerOptions options, Host host)
+      : server_(server), options_(std::move(options)), host_(std::move(host)), seats_(host_->peerCount) {}
+  EnetListener(const EnetListener&) = delete;
+  EnetListener& operator=(const EnetListener&) = delete;
+  ~EnetListener() {
+    for (const auto& [client, peer] : peers_) server_.remove_client(client);
+  }
+
+  [[nodiscard]] std::uint16_t port() const noexcept { return host_->address.port; }
+
+  void receive(std::chrono::milliseconds wait) {
+    poll_host(*host_, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
+    sweep();
+  }
+
+  void send() {
+    server_.send([&](net::ClientId client, net::Channel channel, ByteSpan packet) {
+      const auto found = peers_.find(client);
+      if (found != peers_.end() && !send_packet(*found->second, channel, packet)) server_.remove_client(client);
+    });
+    sweep();
+    enet_host_flush(host_.get());
+  }
+
+ private:
+  /// The state of one of ENet's peers.
+  struct Seat {
+    net::ClientId client = 0;
+    /// Set from connecting until joining.
+    std::optional<Clock::time_point> deadline{};
+    bool refused = false;
+  };
+
+  Seat& seat_of(const ENetPeer& peer) { return seats_[&peer - host_->peers]; }
+
+  void handle(const ENetEvent& event, ByteSpan bytes) {
+    ENetPeer& peer = *event.peer;
+    Seat& seat = seat_of(peer);
+    if (event.type == ENET_EVENT_TYPE_CONNECT) {
+      vacate(seat);
+      seat.deadline = Clock::now() + options_.timeout;
+      configure_peer(peer, options_.timeout);
+    } else if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
+      vacate(seat);
+    } else if (seat.client != 0) {
+      static_cast<void>(server_.receive(seat.client, bytes));  // the server counts those that it refuses
+    } else if (seat.deadline && !seat.refused && is_reliable(event)) {
+      answer(peer, bytes);
+    }
+  }
+
+  Result<void> judge(const net::JoinRequest& request, const ByteReader& rest) const {
+    if (rest.failed() || request.token.size() > max_token_size) {
+      return Error(ErrorCode::corrupt, "the request to join is malformed");
+    }
+    if (peers_.size() >= options_.max_clients) return Error(ErrorCode::limit_exceeded, "the server is full");
+    if (Result<void> same = server_.check_schema(rest.rest()); !same) return same;
+    return options_.accept ? options_.accept(request) : Result<void>();
+  }
+
+  void answer(ENetPeer& peer, ByteSpan bytes) {
+    Seat& seat = seat_of(peer);
+    ByteReader in(bytes);
+    const net::JoinRequest request{address_name(peer.address), peer.address.port, std::string(in.string())};
+    const Result<void> verdict = judge(request, in);
+    Bytes reply{verdict ? std::byte{0} : static_cast<std::byte>(verdict.error().code())};
+    if (!verdict) put_bytes(reply, as_byte_span(verdict.error().message()));
+    if (!send_packet(peer, net::Channel::reliable, reply) || !verdict) {
+      seat.refused = true;
+      enet_peer_disconnect_later(&peer, 0);
+      return;
+    }
+    seat = {server_.add_client()};
+    peers_[seat.client] = &peer;
+    if (options_.on_join) options_.on_join(seat.client, request);
+  }
+
+  void vacate(Seat& seat) {
+    const net::ClientId client = std::exchange(seat, {}).client;
+    if (client == 0) return;
+    peers_.erase(client);
+    server_.remove_client(client);
+    if (options_.on_leave) options_.on_leave(client);
+  }
+
+  /// Disconnects those that the server has let go, and those that never asked to join.
+  void sweep() {
+    const Clock::time_point now = Clock::now();
+    for (ENetPeer& peer : std::span(host_->peers, host_->peerCount)) {
+      Seat& seat = seat_of(peer);
+      if (seat.client != 0 ? server_.has_client(seat.client) : !seat.deadline || now < *seat.deadline) continue;
+      enet_peer_disconnect_now(&peer, 0);
+      vacate(seat);
+    }
+  }
+
+  net::Server& server_;
+  net::EnetServerOptions options_;
+  Host host_;
+  std::vector<Seat> seats_;
+  std::map<net::ClientId, ENetPeer*> peers_;
+};
+
+}  // namespace detail::replication
+
+namespace net {
+
+using detail::replication::EnetListener;
+
+Result<EnetServer> EnetServer::listen(Server& server, const EnetServerOptions& options) {
+  // So that a client who finds the server full can be told so.
+  constexpr std::size_t spare_peers = 16;
+  if (options.max_clients == 0 || options.max_clients > 4000 || options.timeout.count() <= 0) {
+    return Error(ErrorCode::invalid_argument, "cannot listen: max_clients must be 1 to 4000, and timeout above 0");
+  }
+  const Result<ENetAddress> address = detail::replication::resolve_address(options.address, options.port);
+  if (!address) return address.error();
+  auto host = detail::replication::open_host(&*address, options.max_clients + spare_peers);
+  if (!host) return host.error();
+  return EnetServer(std::make_unique<EnetListener>(server, options, *std::move(host)));
+}
+
+EnetServer::EnetServer(std::unique_ptr<EnetListener> listener) noexcept : listener_(std::move(listener)) {}
+EnetServer::EnetServer(EnetServer&& other) noexcept = default;
+EnetServer& EnetServer::operator=(EnetServer&& other) noexcept = default;
+EnetServer::~EnetServer() = default;
+
+EnetListener& EnetServer::listener() const {
+  if (!listener_) detail::fail("a net::EnetServer was used after it was moved from");
+  return *listener_;
+}
+
+std::uint16_t EnetServer::port() const { return listener().port(); }
+void EnetServer::receive(std::chrono::milliseconds wait) { listener().receive(wait); }
+void EnetServer::send() { listener().send(); }
+
+}  // namespace net
+}  // namespace quire

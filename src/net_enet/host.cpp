@@ -1,0 +1,86 @@
+#include "net_enet/host.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/support.hpp"
+
+namespace quire::detail::replication {
+namespace {
+
+bool start_enet() {
+  static const bool started = enet_initialize() == 0;
+  return started;
+}
+
+enet_uint32 milliseconds_of(std::chrono::milliseconds time) {
+  return static_cast<enet_uint32>(std::clamp<std::int64_t>(time.count(), 0, INT32_MAX));
+}
+
+}  // namespace
+
+void CloseHost::operator()(ENetHost* host) const noexcept {
+  enet_host_flush(host);
+  for (ENetPeer& peer : std::span(host->peers, host->peerCount)) enet_peer_disconnect_now(&peer, 0);
+  enet_host_destroy(host);
+}
+
+Result<ENetAddress> resolve_address(const std::string& name, std::uint16_t port) {
+  ENetAddress address{ENET_HOST_ANY, port};
+  // An empty name must not come to mean every interface.
+  if (name.empty() || !start_enet() ||
+      (enet_address_set_host_ip(&address, name.c_str()) != 0 && enet_address_set_host(&address, name.c_str()) != 0)) {
+    return Error(ErrorCode::not_found, text("\"", name, "\" is not an IPv4 address, or the name of a host with one"));
+  }
+  return address;
+}
+
+std::string address_name(const ENetAddress& address) {
+  std::array<char, 64> name{};
+  enet_address_get_host_ip(&address, name.data(), name.size());
+  return name.data();
+}
+
+Result<Host> open_host(const ENetAddress* address, std::size_t peers) {
+  Host host(start_enet() ? enet_host_create(address, peers, enet_channels, 0, 0) : nullptr);
+  if (!host) {
+    return Error(ErrorCode::io, address == nullptr ? "cannot open a UDP socket"
+                                                   : text("cannot listen on ", address_name(*address), ":",
+                                                          address->port, ". The port may be in use"));
+  }
+  // ENet would otherwise let any peer reserve 32 MiB. Only a request to join is longer than max_packet_size.
+  host->maximumPacketSize = std::size_t{256} << 10;
+  host->maximumWaitingData = std::size_t{2} << 20;
+  // A tick's packets come in a burst.
+  enet_socket_set_option(host->socket, ENET_SOCKOPT_RCVBUF, 1 << 20);
+  enet_socket_set_option(host->socket, ENET_SOCKOPT_SNDBUF, 1 << 20);
+  return host;
+}
+
+void configure_peer(ENetPeer& peer, std::chrono::milliseconds timeout) {
+  enet_peer_timeout(&peer, 0, milliseconds_of(timeout), milliseconds_of(timeout));
+  enet_peer_ping_interval(&peer, std::clamp<enet_uint32>(milliseconds_of(timeout) / 4, 1, ENET_PEER_PING_INTERVAL));
+  // ENet drops unreliable packets when round trips vary. They would only be sent again; the byte budget sets the pace.
+  peer.packetThrottleDeceleration = 0;
+}
+
+bool send_packet(ENetPeer& peer, net::Channel channel, ByteSpan bytes) {
+  const bool reliable = channel == net::Channel::reliable;
+  ENetPacket* packet = enet_packet_create(bytes.data(), bytes.size(),
+                                          reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED);
+  if (packet != nullptr && enet_peer_send(&peer, reliable ? 0 : 1, packet) == 0) return true;
+  enet_packet_destroy(packet);
+  return false;
+}
+
+void poll_host(ENetHost& host, std::chrono::milliseconds wait, FunctionRef<void(const ENetEvent&, ByteSpan)> handle) {
+  constexpr int most_events = 65536;
+  ENetEvent event{};
+  for (int i = 0; i < most_events && enet_host_service(&host, &event, i == 0 ? milliseconds_of(wait) : 0) > 0; ++i) {
+    const OnExit release([&] { enet_packet_destroy(event.packet); });
+    handle(event, event.packet != nullptr ? std::as_bytes(std::span(event.packet->data, event.packet->dataLength))
+                                          : ByteSpan());
+  }
+}
+
+}  // namespace quire::detail::replication

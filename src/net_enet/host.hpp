@@ -1,0 +1,39 @@
+// What both ends need of ENet.
+#pragma once
+
+#include <enet/enet.h>
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "codec/bytes.hpp"
+#include "quire/net/common.hpp"
+
+namespace quire::detail::replication {
+
+using Clock = std::chrono::steady_clock;
+
+inline constexpr std::size_t enet_channels = 2;
+inline constexpr std::size_t max_token_size = 4096;
+
+struct CloseHost {
+  void operator()(ENetHost* host) const noexcept;
+};
+using Host = std::unique_ptr<ENetHost, CloseHost>;
+
+[[nodiscard]] Result<ENetAddress> resolve_address(const std::string& name, std::uint16_t port);
+/// With no address, for a client.
+[[nodiscard]] Result<Host> open_host(const ENetAddress* address, std::size_t peers);
+[[nodiscard]] std::string address_name(const ENetAddress& address);
+
+/// Only once it is connected, since ENet's handshake checks that these settings have not changed.
+void configure_peer(ENetPeer& peer, std::chrono::milliseconds timeout);
+/// False if ENet would not queue it.
+bool send_packet(ENetPeer& peer, net::Channel channel, ByteSpan bytes);
+/// Calls `handle` for a bounded number of events, so that a flood cannot hold up a tick.
+void poll_host(ENetHost& host, std::chrono::milliseconds wait, FunctionRef<void(const ENetEvent&, ByteSpan)> handle);
+
+[[nodiscard]] inline bool is_reliable(const ENetEvent& event) noexcept { return event.channelID == 0; }
+
+}  // namespace quire::detail::replication

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <quire/net.hpp>
+
+#include <string>
+#include <vector>
+
+namespace net_test {
+
+struct Place {
+  float x, y, z;
+};
+QUIRE_COMPONENT(Place, "net::place", (x, y, z), quire::replicated, quire::predicted);
+
+struct Score {
+  int value = 0;
+  int local = 0;
+};
+QUIRE_COMPONENT(Score, "net::score", (value, QUIRE_SKIP(local)), quire::replicated, quire::pooled);
+
+struct Note {
+  std::string text;
+  std::vector<quire::Entity> about{};
+};
+QUIRE_COMPONENT(Note, "net::note", (text, about), quire::replicated);
+
+/// Used both as a tag and as a relation.
+struct Likes {};
+QUIRE_COMPONENT(Likes, "net::likes", (), quire::replicated);
+
+struct Hand {
+  std::string cards;
+};
+QUIRE_COMPONENT(Hand, "net::hand", (cards), quire::replicated, quire::owner_only);
+
+struct Order {
+  int number = 0;
+  quire::Entity target{};
+  std::string text{};
+};
+QUIRE_FIELDS(Order, (number, target, text));
+
+/// A declaration lasts as long as its process, so both ends of a test between processes must make it.
+inline quire::ComponentId declare_mana() {
+  return *quire::declare_component(
+      {.name = "net::mana", .fields = {{"amount", &quire::type_of<int>()}}, .attributes = {.replicated = true}});
+}
+
+}  // namespace net_test

@@ -1,0 +1,173 @@
+#include <quire/net_enet.hpp>
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "net/session.hpp"
+
+namespace net_test {
+namespace {
+
+using namespace std::chrono_literals;
+using quire::net::ConnectionState;
+using quire::net::EnetClient;
+using quire::net::EnetServer;
+
+bool eventually(const std::function<bool()>& step) {
+  const auto deadline = std::chrono::steady_clock::now() + 30s;
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (step()) return true;
+    std::this_thread::sleep_for(2ms);
+  }
+  return false;
+}
+
+class PlayerProcess {
+ public:
+  explicit PlayerProcess(std::uint16_t port) {
+    std::string program = QUIRE_NET_PLAYER;
+    std::string number = std::to_string(port);
+    const std::array<char*, 3> arguments{program.data(), number.data(), nullptr};
+    EXPECT_EQ(posix_spawn(&pid_, program.c_str(), nullptr, nullptr, arguments.data(), environ), 0);
+  }
+  PlayerProcess(const PlayerProcess&) = delete;
+  PlayerProcess& operator=(const PlayerProcess&) = delete;
+  ~PlayerProcess() { kill(); }
+
+  void kill() {
+    if (pid_ <= 0) return;
+    ::kill(pid_, SIGKILL);
+    wait();
+  }
+  int wait() {
+    int status = -1;
+    if (pid_ > 0) waitpid(std::exchange(pid_, 0), &status, 0);
+    return status;
+  }
+
+ private:
+  pid_t pid_ = 0;
+};
+
+TEST(Enet, AKilledProcessTimesOutAndRejoins) {
+  quire::World world;
+  quire::net::Server server(world);
+  std::vector<Entity> ids(300);
+  world.spawn_batch(ids, NetworkIdentity{}, Score{1});
+  declare_mana();
+  std::vector<ClientId> left;
+  auto link = *EnetServer::listen(server, {.timeout = 1500ms, .on_leave = [&](ClientId id) { left.push_back(id); }});
+  std::map<ClientId, int> sums;
+  const auto report = [&](const std::map<ClientId, int>& wanted) {
+    return eventually([&] {
+      link.receive();
+      std::erase_if(sums, [&](const auto& sum) { return !server.has_client(sum.first); });
+      for (const ClientId id : server.clients()) {
+        for (const Order& order : server.messages<Order>(id)) sums[id] = order.number;
+      }
+      link.send();
+      return sums == wanted;
+    });
+  };
+
+  PlayerProcess steady(link.port());
+  ASSERT_TRUE(report({{1, 300}}));
+  PlayerProcess doomed(link.port());
+  ASSERT_TRUE(report({{1, 300}, {2, 300}}));
+  doomed.kill();
+  world.despawn(ids[0]);
+  world.query<Score>().each([](Score& score) { score.value = 2; });
+  ASSERT_TRUE(report({{1, 598}}));
+  EXPECT_THAT(left, ElementsAre(2));
+  const PlayerProcess back(link.port());
+  ASSERT_TRUE(report({{1, 598}, {3, 598}}));
+
+  server.remove_client(1);
+  link.send();
+  EXPECT_EQ(steady.wait(), 0);
+  EXPECT_EQ(server.traffic().packets_refused, 0U);
+}
+
+struct Caller {
+  explicit Caller(const quire::net::EnetClientOptions& options, const quire::net::ClientOptions& client_options = {})
+      : client(world, client_options), link(*EnetClient::connect(client, options)) {
+    quire::net::install(schedule, link);
+  }
+
+  quire::World world;
+  quire::Schedule schedule{world, {.threads = 1}};
+  quire::net::Client client;
+  EnetClient link;
+};
+
+TEST(Enet, RefusesWithAReason) {
+  quire::World world;
+  quire::net::Server server(world);
+  const auto accept = [](const quire::net::JoinRequest& request) -> quire::Result<void> {
+    if (request.token == "friend" && request.address == "127.0.0.1") return {};
+    return quire::Error(quire::ErrorCode::invalid_argument, "who are you");
+  };
+  auto link = *EnetServer::listen(server, {.max_clients = 1, .timeout = 30s, .accept = accept});
+  const auto outcome = [&](Caller&& caller) {
+    EXPECT_TRUE(eventually([&] {
+      link.receive();
+      caller.link.receive();
+      return caller.link.state() != ConnectionState::connecting;
+    }));
+    return caller.link.error() ? caller.link.error()->message() : "joined";
+  };
+  const quire::net::EnetClientOptions good{.port = link.port(), .token = "friend", .timeout = 30s};
+  EXPECT_THAT(outcome(Caller({.port = link.port(), .timeout = 30s})), HasSubstr("who are you"));
+  EXPECT_THAT(outcome(Caller(good, {.also_replicate = {quire::ComponentId::of<quire::Name>()}})),
+              HasSubstr("quire::name"));
+  Caller first(good);
+  EXPECT_EQ(outcome(std::move(first)), "joined");
+  EXPECT_THAT(outcome(Caller(good)), HasSubstr("the server is full"));
+
+  EXPECT_EQ(EnetServer::listen(server, {.port = link.port()}).error().code(), quire::ErrorCode::io);
+  EXPECT_FALSE(EnetServer::listen(server, {.address = ""}));
+  EXPECT_FALSE(EnetServer::listen(server, {.max_clients = 0}));
+}
+
+TEST(Enet, TimesOutOnAServerThatDoesNotAnswer) {
+  quire::World world;
+  quire::net::Server server(world);
+  const auto asleep = *EnetServer::listen(server);
+  Caller caller({.port = asleep.port(), .timeout = 50ms});
+  ASSERT_TRUE(eventually([&] {
+    caller.link.receive();
+    return caller.link.state() == ConnectionState::disconnected;
+  }));
+  EXPECT_THAT(caller.link.error()->message(), HasSubstr("did not answer"));
+}
+
+TEST(Enet, InstalledSystemsReplicateAndReconnect) {
+  quire::World world;
+  quire::Schedule schedule(world, {.threads = 1});
+  quire::net::Server server(world);
+  auto link = *EnetServer::listen(server, {.timeout = 30s});
+  quire::net::install(schedule, link);
+  Caller caller({.port = link.port(), .timeout = 30s, .reconnect = true});
+  const auto synced_as = [&](ClientId id) {
+    return eventually([&] {
+      schedule.tick(0.01F);
+      caller.schedule.tick(0.01F);
+      return caller.client.id() == id && caller.client.synced();
+    });
+  };
+  const Entity gone = world.spawn(NetworkIdentity{});
+  world.spawn(NetworkIdentity{});
+  ASSERT_TRUE(synced_as(1));
+  EXPECT_EQ(caller.world.size(), 2U);
+  server.remove_client(1);
+  world.despawn(gone);
+  ASSERT_TRUE(synced_as(2));
+  EXPECT_EQ(caller.world.size(), 1U);
+}
+
+}  // namespace
+}  // namespace net_test

@@ -1,0 +1,98 @@
+#include "net/fuzz/checks.hpp"
+
+#include <quire/codec.hpp>
+
+#include "net/components.hpp"
+#include "net/packet.hpp"
+
+namespace fuzz {
+namespace {
+
+using namespace net_test;
+using quire::detail::ByteReader;
+using quire::detail::Bytes;
+using quire::detail::ByteSpan;
+using quire::net::Channel;
+namespace wire = quire::detail::replication;
+
+void require(bool holds, const char* promise) {
+  if (!holds) quire::detail::fail(promise);
+}
+
+/// Reads an edit, and returns the packet after it.
+Bytes edit(Bytes packet, ByteReader& in) {
+  const auto how = in.fixed<std::uint8_t>();
+  if (how % 2 == 0) return packet;
+  const std::size_t at = in.fixed<std::uint16_t>() % packet.size();
+  const ByteSpan bytes = in.take(std::min<std::size_t>(how / 8, in.rest().size()));
+  const std::size_t cut = how % 8 == 1 ? packet.size() : how % 8 == 3 ? 0 : bytes.size();
+  const auto place = packet.begin() + static_cast<std::ptrdiff_t>(at);
+  packet.insert(packet.erase(place, place + static_cast<std::ptrdiff_t>(std::min(cut, packet.size() - at))),
+                bytes.begin(), bytes.end());
+  if (packet.size() < wire::header_size) return packet;
+  wire::Packet mended;
+  quire::detail::put_bytes(mended.edit(), ByteSpan(packet).subspan(wire::header_size));
+  const ByteSpan sealed = mended.seal(wire::peek_header(packet));
+  return {sealed.begin(), sealed.end()};
+}
+
+/// Plays a session with every kind of packet. One side gets each of its packets edited, and then as it was.
+std::size_t play(ByteSpan input, bool edits_client) {
+  quire::World world;
+  quire::World replica;
+  quire::net::Server server(world);
+  quire::net::Client client(replica);
+  const quire::net::ClientId id = server.add_client();
+  ByteReader in(input);
+  std::size_t refused = 0;
+
+  const auto deliver = [&](ByteSpan packet, bool to_client) {
+    const auto receive = [&](ByteSpan bytes) { return to_client ? client.receive(bytes) : server.receive(id, bytes); };
+    const quire::World& target = to_client ? replica : world;
+    if (to_client == edits_client && !in.at_end()) {
+      const std::uint64_t before = quire::checksum(target);
+      if (receive(edit({packet.begin(), packet.end()}, in))) return;
+      ++refused;
+      require(quire::checksum(target) == before, "a refused packet changed the world");
+    }
+    static_cast<void>(receive(packet));
+  };
+  const auto round = [&] {
+    server.send([&](quire::net::ClientId, Channel, ByteSpan packet) { deliver(packet, true); });
+    client.send([&](Channel, ByteSpan packet) { deliver(packet, false); });
+    static_cast<void>(client.messages<Order>());
+    static_cast<void>(server.messages<Order>(id));
+  };
+
+  const quire::Entity own = world.spawn(quire::NetworkIdentity{1, id}, Place{}, Score{1}, Hand{"aces"}, Note{});
+  const quire::Entity other = world.spawn(quire::NetworkIdentity{2}, Score{2}, Note{"hi", {own}}, Likes{});
+  *world.relate<quire::ChildOf>(own, other);
+  world.set_resource(Note{"rules", {other}});
+  round();
+  replica.set(client.find(1), Score{3}, Note{"mine", {client.find(2)}});
+  client.send_message(Order{1, client.find(2), "go"});
+  server.send_message(id, Order{2, own, "stop"}, Channel::unreliable);
+  *world.relate<Likes>(other, own);
+  world.remove<Place>(own);
+  round();
+  replica.set(client.find(1), Hand{std::string(1300, 'k')});
+  client.send_message(Order{}, Channel::unreliable);
+  world.set(other, Note{std::string(1300, 'n'), {other}});
+  round();
+  require(world.get<Score>(other)->value == 2 && world.size() == 2, "a client changed what is not its own");
+  client.rewind();
+  server.set_visible(id, own, false);
+  round();
+  world.clear();
+  round();
+  require(world.validate() && replica.validate(), "a world is not valid");
+  client.reset();
+  return refused;
+}
+
+}  // namespace
+
+std::size_t check_client(std::span<const std::byte> input) { return play(input, true); }
+std::size_t check_server(std::span<const std::byte> input) { return play(input, false); }
+
+}  // namespace fuzz
