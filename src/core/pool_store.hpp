@@ -25,6 +25,16 @@ class PoolStore {
       : memory_(memory), listener_(listener), version_(version) {}
 
   [[nodiscard]] SparseSet* find(const Component& component) const noexcept { return by_index_.get(component.index); }
+  /// The same for a bundle's lone_pooled, and quicker when it is asked again.
+  [[nodiscard]] SparseSet* find_lone(const Bundle& bundle) noexcept {
+    if (recent_bundle_ != &bundle) [[unlikely]] {
+      recent_ = find(*bundle.lone_pooled);
+      recent_bundle_ = recent_ != nullptr ? &bundle : nullptr;
+      return recent_;
+    }
+    if (recent_ == nullptr) __builtin_unreachable();
+    return recent_;
+  }
   SparseSet& ensure(const Component& component);
   /// In the order made.
   [[nodiscard]] const std::vector<SparseSet*>& all() const noexcept { return in_order_; }
@@ -49,6 +59,8 @@ class PoolStore {
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
 
  private:
+  const Bundle* recent_bundle_ = nullptr;
+  SparseSet* recent_ = nullptr;
   IdMap<std::unique_ptr<SparseSet>> by_index_;
   std::vector<SparseSet*> in_order_;
   std::vector<SparseSet*> changed_;

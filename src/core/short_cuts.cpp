@@ -39,8 +39,8 @@ bool is_clear(const Edge& edge) noexcept {
   return row;
 }
 
-SparseSet* plain_pool(const Core* core, const Bundle& bundle) noexcept {
-  SparseSet* pool = is_idle(core) ? core->pools.find(*bundle.lone_pooled) : nullptr;
+SparseSet* plain_pool(Core* core, const Bundle& bundle) noexcept {
+  SparseSet* pool = is_idle(core) ? core->pools.find_lone(bundle) : nullptr;
   return pool != nullptr && pool->plain() ? pool : nullptr;
 }
 

@@ -28,7 +28,7 @@ class SparseArray {
   /// Null where nothing was ever written nearby.
   [[nodiscard]] T* find(std::uint32_t index) const noexcept {
     const std::uint32_t block = index >> block_bits;
-    return block < blocks_.size() && blocks_[block] != nullptr ? blocks_[block] + (index & (block_size - 1)) : nullptr;
+    return block < block_limit_ && blocks_[block] != nullptr ? blocks_[block] + (index & (block_size - 1)) : nullptr;
   }
   [[nodiscard]] T get(std::uint32_t index) const noexcept {
     const T* value = find(index);
@@ -41,7 +41,10 @@ class SparseArray {
   T& at(std::uint32_t index) {
     if (T* value = find(index)) return *value;
     const std::uint32_t block = index >> block_bits;
-    if (block >= blocks_.size()) blocks_.resize(std::size_t{block} + 1);
+    if (block >= block_limit_) {
+      blocks_.resize(std::size_t{block} + 1);
+      block_limit_ = block + 1;
+    }
     blocks_[block] = static_cast<T*>(memory_->allocate(block_bytes, alignof(T)));
     std::uninitialized_value_construct_n(blocks_[block], block_size);
     ++allocated_;
@@ -62,11 +65,12 @@ class SparseArray {
       if (block != nullptr) memory_->deallocate(block, block_bytes, alignof(T));
     }
     blocks_.clear();
+    block_limit_ = 0;
     allocated_ = 0;
   }
 
   /// One above the highest block that has memory.
-  [[nodiscard]] std::uint32_t block_limit() const noexcept { return static_cast<std::uint32_t>(blocks_.size()); }
+  [[nodiscard]] std::uint32_t block_limit() const noexcept { return block_limit_; }
   [[nodiscard]] bool empty() const noexcept { return allocated_ == 0; }
   [[nodiscard]] std::size_t directory_bytes() const noexcept { return bytes_of(blocks_); }
   [[nodiscard]] std::size_t bytes() const noexcept { return directory_bytes() + (allocated_ * block_bytes); }
@@ -75,6 +79,8 @@ class SparseArray {
   static constexpr std::size_t block_bytes = sizeof(T) * block_size;
 
   std::vector<T*> blocks_;
+  /// Its size, which this spares each lookup from working out.
+  std::uint32_t block_limit_ = 0;
   std::pmr::memory_resource* memory_;
   std::size_t allocated_ = 0;
 };

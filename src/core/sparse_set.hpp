@@ -34,8 +34,8 @@ class SparseSet {
   [[nodiscard]] std::uint32_t position(Entity entity) const noexcept { return positions_.get(entity.index()) - 1; }
   [[nodiscard]] bool contains(Entity entity) const noexcept { return position(entity) != absent; }
 
-  /// Nothing but the pool itself needs to know when an entity comes or goes.
-  [[nodiscard]] bool plain() const noexcept { return plain_; }
+  /// Nothing but the pool itself needs to know when an entity comes or goes, and its dependents know already.
+  [[nodiscard]] bool plain() const noexcept { return plain_ && !dependents_.quiet; }
 
   /// Makes room for more values, which may move the existing ones.
   void reserve(std::size_t extra) {
@@ -45,19 +45,26 @@ class SparseSet {
   void reserve_index(std::uint32_t index) { positions_.at(index); }
 
   /// Takes in the value at `value(size())`, after both reserves.
-  void push(Entity entity) noexcept { push(entity, positions_[entity.index()]); }
+  void push(Entity entity) noexcept {
+    ids_[size_] = entity;
+    versions_[size_ >> chunk_bits] = version_;
+    positions_[entity.index()] = ++size_;
+    changed();
+  }
 
-  /// Where to write the entity's value, after inserting it if need be. Null if that would take memory.
+  /// In a plain pool: where to write the entity's value, after inserting it if need be. Null if that would take memory.
   [[nodiscard]] std::byte* try_set(Entity entity) noexcept {
     std::uint32_t* entry = positions_.find(entity.index());
     if (entry == nullptr) return nullptr;
-    if (*entry != 0) {
-      versions_[(*entry - 1) >> chunk_bits] = version_;
-      return value(*entry - 1);
+    std::uint32_t position = *entry - 1;
+    if (position == absent) [[likely]] {
+      position = size_;
+      if (position == capacity_) return nullptr;
+      ids_[position] = entity;
+      *entry = size_ = position + 1;
     }
-    if (size_ == capacity_) return nullptr;
-    push(entity, *entry);
-    return value(size_ - 1);
+    versions_[position >> chunk_bits] = version_;
+    return value(position);
   }
 
   /// Destroys a value and fills the gap with the last one.
@@ -65,6 +72,7 @@ class SparseSet {
     destroy(component_, value(position));
     if (position != size_ - 1) relocate(component_, value(position), value(size_ - 1));
     close_gap(positions_[entity.index()], position);
+    changed();
   }
 
   /// The same in a plain pool, for any id. False if it is dead or absent, which the pool's own ids tell.
@@ -72,8 +80,9 @@ class SparseSet {
     std::uint32_t* entry = positions_.find(entity.index());
     if (entry == nullptr || *entry == 0 || ids_[*entry - 1] != entity) return false;
     const std::uint32_t position = *entry - 1;
-    if (position != size_ - 1) copy_small(value(position), value(size_ - 1), value_size_);
     close_gap(*entry, position);
+    // Last, so that this needs few registers.
+    if (position != size_) copy_small(value(position), value(size_), value_size_);
     return true;
   }
 
@@ -109,20 +118,12 @@ class SparseSet {
   [[nodiscard]] std::size_t count_positions() const;
 
  private:
-  void push(Entity entity, std::uint32_t& entry) noexcept {
-    ids_[size_] = entity;
-    versions_[size_ >> chunk_bits] = version_;
-    entry = ++size_;
-    changed();
-  }
-
   void close_gap(std::uint32_t& entry, std::uint32_t position) noexcept {
     const std::uint32_t last = --size_;
     const Entity moved = ids_[position] = ids_[last];
     positions_[moved.index()] = position + 1;
     entry = 0;
     versions_[position >> chunk_bits] = versions_[last >> chunk_bits] = version_;
-    changed();
   }
 
   void changed() noexcept {

@@ -13,26 +13,28 @@ namespace quire::detail {
 /// Where every tag points: enough bytes for the longest run, never read.
 [[nodiscard]] std::byte* tag_bytes() noexcept;
 
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_both_ends(std::byte* to, const std::byte* from, std::size_t size) noexcept {
+  std::memcpy(to, from, Width);
+  std::memcpy(to + size - Width, from + size - Width, Width);
+}
+
 /// memcpy without the call, for the sizes that components usually have.
 [[gnu::always_inline]] inline void copy_small(std::byte* to, const std::byte* from, std::size_t size) noexcept {
-  const auto both_ends = [&]<std::size_t Width>() {
-    std::memcpy(to, from, Width);
-    std::memcpy(to + size - Width, from + size - Width, Width);
-  };
   if (size <= 16) {
     if (size >= 8) {
-      both_ends.operator()<8>();
+      copy_both_ends<8>(to, from, size);
     } else if (size >= 4) {
-      both_ends.operator()<4>();
+      copy_both_ends<4>(to, from, size);
     } else if (size != 0) {
       to[0] = from[0];
       to[size / 2] = from[size / 2];
       to[size - 1] = from[size - 1];
     }
   } else if (size <= 32) {
-    both_ends.operator()<16>();
+    copy_both_ends<16>(to, from, size);
   } else if (size <= 64) {
-    both_ends.operator()<32>();
+    copy_both_ends<32>(to, from, size);
   } else {
     std::memcpy(to, from, size);
   }

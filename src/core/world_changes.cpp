@@ -168,8 +168,7 @@ void World::spawn_batch(std::span<Entity> ids, ComponentValues values) {
   spawn_copies(ids, intern_bundle(values), values.data());
 }
 
-// Out of line, like remove_any, so that the short cuts need no stack frame.
-[[gnu::noinline]] bool World::despawn_any(Entity entity) {
+bool World::despawn_any(Entity entity) {
   if (!alive(entity)) return false;
   Command command{.kind = CommandKind::despawn, .subject = {entity}};
   core().queue.submit(command);
@@ -212,7 +211,7 @@ void* World::ensure(Entity entity, ComponentId component) {
   return parts.write(entity, *component.component());
 }
 
-[[gnu::noinline]] bool World::remove_any(Entity entity, const Bundle& bundle) {
+bool World::remove_any(Entity entity, const Bundle& bundle) {
   Core& parts = core();
   if (parts.entities.find(entity) == nullptr) return false;
   if (parts.queue.busy()) {

@@ -20,7 +20,8 @@ Capture::Capture(WorldLink world, const Catalog& catalog, ValueCodec& codec, Sha
       catalog_(catalog),
       codec_(codec),
       shadow_(shadow),
-      identities_(make_reader(*catalog.kinds()[identity_kind])) {}
+      identities_(make_reader(*catalog.kinds()[identity_kind])),
+      owners_(world_, codec) {}
 
 Capture::Reader Capture::make_reader(const Kind& kind) const {
   const ComponentId id = kind.component->id();
@@ -40,22 +41,7 @@ void Capture::run(IsClient is_client) {
   read_identities(is_client);
   for (Reader& reader : readers_) read_values(reader);
   read_resources();
-  for (const auto& [writer, receipt] : receipts_) {
-    if (ShadowEntity* entity = shadow_.find(writer)) {
-      shadow_.store(*entity, *catalog_.kinds()[receipt_kind], std::as_bytes(std::span(&receipt, 1)));
-    }
-  }
-  receipts_.clear();
-}
-
-std::uint64_t Capture::last_write(const ShadowEntity& entity, ClientId client) const {
-  Receipt receipt;
-  if (const auto waiting = receipts_.find(entity.entity); waiting != receipts_.end()) {
-    receipt = waiting->second;
-  } else if (const ShadowValue* sent = entity.find(receipt_kind)) {
-    receipt = ByteReader(as_byte_span(sent->bytes)).fixed<Receipt>();
-  }
-  return receipt.client == client ? receipt.write : 0;
+  owners_.issue_receipts(shadow_, *catalog_.kinds()[receipt_kind]);
 }
 
 void Capture::read_identities(IsClient is_client) {
@@ -102,12 +88,14 @@ void Capture::admit(Entity entity, NetworkId id) {
 
 void Capture::release(ShadowEntity& entity) {
   ids_.erase(entity.identity.id);
+  owners_.hand_over(entity.entity, net::server_authority);
   shadow_.erase(entity);
 }
 
 void Capture::settle_identity(ShadowEntity& entity, IsClient is_client) {
   const NetworkIdentity current = *world_->get<NetworkIdentity>(entity.entity);
-  entity.identity.authority = is_client(current.authority) ? current.authority : net::server_authority;
+  const ClientId authority = is_client(current.authority) ? current.authority : net::server_authority;
+  if (std::exchange(entity.identity.authority, authority) != authority) owners_.hand_over(entity.entity, authority);
   if (current != entity.identity) *world_->get_mut<NetworkIdentity>(entity.entity) = entity.identity;
   store(entity, *identities_.kind, &entity.identity);
 }

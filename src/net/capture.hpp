@@ -1,11 +1,11 @@
 // Brings the shadow up to date from the world's change logs.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <unordered_set>
 #include <vector>
 
+#include "net/owners.hpp"
 #include "net/shadow.hpp"
 #include "net/world_link.hpp"
 
@@ -21,9 +21,7 @@ class Capture {
   /// Has the next run look for entities whose authority is gone.
   void client_left() noexcept { client_left_ = true; }
 
-  /// The number of the latest write by this client that has been dealt with.
-  [[nodiscard]] std::uint64_t last_write(const ShadowEntity& entity, ClientId client) const;
-  void note_write(Entity entity, const Receipt& receipt) { receipts_[entity] = receipt; }
+  [[nodiscard]] Owners& owners() noexcept { return owners_; }
 
  private:
   struct Reader {
@@ -52,7 +50,7 @@ class Capture {
   std::unordered_set<NetworkId> ids_;
   NetworkId last_id_ = 0;
   bool client_left_ = false;
-  std::map<Entity, Receipt> receipts_;
+  Owners owners_;
   std::vector<std::pair<Entity, const void*>> batch_;
   Bytes links_;
 };

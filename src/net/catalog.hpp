@@ -31,6 +31,8 @@ inline constexpr std::uint32_t first_defined_kind = 2;
 struct Receipt {
   std::uint64_t client = 0;
   std::uint64_t write = 0;
+  /// Rises when the server overrules the owner. A write that was made under another epoch is ignored.
+  std::uint64_t epoch = 0;
 };
 
 class Catalog {

@@ -30,6 +30,7 @@ Result<void> ClientState::dispatch(ByteSpan packet) {
   session.mailbox.discard_read();
   const auto use = [&](ByteSpan body) {
     if (header->topic == Topic::server_messages) return session.mailbox.deliver(body, header->reliable);
+    if (header->topic == Topic::progress) return take_progress(*header, body);
     items_.clear();
     entries_.clear();
     codec.expect(body.size());
@@ -156,6 +157,12 @@ Result<void> ClientState::take_updates(const Header& header, ByteSpan body) {
   return {};
 }
 
+Result<void> ClientState::take_progress(const Header& header, ByteSpan body) {
+  if (!body.empty()) return malformed("a report of progress has a body");
+  if (!session.kinds.empty() && !is_early(header)) confirm(moment_of(header));
+  return {};
+}
+
 void ClientState::note_arrival(const Header& header, Moment moment, bool numbered) {
   const std::uint64_t sequence = widen(header.sequence, 24, session.newest_sequence);
   const std::uint64_t oldest_open = sequence - std::min(header.open, sequence);
@@ -168,7 +175,7 @@ void ClientState::note_arrival(const Header& header, Moment moment, bool numbere
   if (header.complete && moment.tick > candidate.moment.tick) {
     candidate = {moment, oldest_open, numbered ? sequence + 1 : sequence};
   }
-  if (session.arrived.contains(candidate.first, candidate.end)) session.confirmed = candidate.moment;
+  if (session.arrived.contains(candidate.first, candidate.end)) confirm(candidate.moment);
   session.arrived.forget_below(oldest_open);
 }
 

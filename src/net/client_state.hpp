@@ -69,6 +69,10 @@ class ClientState {
   Result<void> take_control(const Header& header, ByteSpan body);
   Result<void> read_item(ByteReader& in, Control control, std::span<const Kind* const> kinds);
   Result<void> take_updates(const Header& header, ByteSpan body);
+  Result<void> take_progress(const Header& header, ByteSpan body);
+  void confirm(Moment moment) noexcept {
+    if (moment.tick > session.confirmed.tick) session.confirmed = moment;
+  }
   void note_arrival(const Header& header, Moment moment, bool numbered);
   [[nodiscard]] std::span<const Entry> entries_of(const Item& item) const noexcept {
     return std::span(entries_).subspan(item.first, item.end - item.first);

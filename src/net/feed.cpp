@@ -17,6 +17,7 @@ Result<void> Feed::send(const World& world, Bulletin& bulletin, Emit emit) {
   spent_ = 0;
   any_update_ = false;
 
+  report_progress();
   introduce();
   follow_news(world);
   // Spawns and updates are each sure of half of the budget.
@@ -31,6 +32,22 @@ Result<void> Feed::send(const World& world, Bulletin& bulletin, Emit emit) {
   finish_tick();
   if (failure_) return *failure_;
   return {};
+}
+
+// A client sees for itself that a tick is whole only if none of the packets in flight was lost or held back.
+void Feed::report_progress() {
+  const Tick now = shadow_.tick();
+  if (mailbox.highest_read() != inputs_.back().second) inputs_.emplace_back(now, mailbox.highest_read());
+  while (inputs_.size() > 1 && inputs_[1].first <= settled_) inputs_.pop_front();
+  if (ledger_.owes()) troubled_ = now;
+  if (reported_ >= troubled_ || settled_ <= reported_ || !waiting_.empty()) return;
+  reported_ = settled_;
+  if (settled_ + 1 == now) return;
+  Header head = header(Topic::progress);
+  head.tick = settled_;
+  head.input = inputs_.front().second;
+  spent_ += header_size;
+  (*emit_)(Channel::unreliable, Packet().seal(head));
 }
 
 Result<void> Feed::check_health() {

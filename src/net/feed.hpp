@@ -43,6 +43,7 @@ class Feed {
   [[nodiscard]] Header header(Topic topic) const noexcept;
   [[nodiscard]] std::uint64_t unacknowledged() const noexcept { return stream_.packets() - reliable_acknowledged_; }
   [[nodiscard]] Result<void> check_health();
+  void report_progress();
 
   // feed_control.cpp
   void introduce();
@@ -77,6 +78,11 @@ class Feed {
   std::vector<Mark> marks_;
   std::size_t known_ = 0;
   std::deque<std::uint32_t> waiting_;
+  /// When the highest message read rose, and to what, from the last time before the settled tick.
+  std::deque<std::pair<Tick, std::uint64_t>> inputs_{{0, 0}};
+  /// The latest tick at which something was lost or held back, and the latest that report_progress has named.
+  Tick troubled_ = 0;
+  Tick reported_ = 0;
 
   // For the tick that is being sent.
   const Emit* emit_ = nullptr;

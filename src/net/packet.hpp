@@ -21,8 +21,16 @@ inline constexpr std::size_t header_size = 16;
 inline constexpr std::size_t max_body_size = net::max_packet_size - header_size;
 inline constexpr std::uint64_t max_open = 0xFFFF;
 
-/// What a body holds. The first three come from a server, and the others from a client.
-enum class Topic : std::uint8_t { updates = 1, control, server_messages, client_messages, acknowledgements, write };
+/// What a body holds. The first four come from a server, and the others from a client.
+enum class Topic : std::uint8_t {
+  updates = 1,
+  control,
+  server_messages,
+  progress,
+  client_messages,
+  acknowledgements,
+  write
+};
 
 /// The items of a control body.
 enum class Control : std::uint8_t { welcome, define, spawn, despawn, hide, synced };

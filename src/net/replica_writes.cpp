@@ -34,6 +34,7 @@ void Replicas::collect_writes(FunctionRef<void(ByteSpan)> send) {
     body.clear();
     put_varint(body, replica.remote.bits());
     put_varint(body, replica.last_write);
+    put_varint(body, replica.epoch);
     const std::size_t prefix = body.size();
     EntryWriter entries(body);
     for (ReplicaValue& value : replica.values) {

@@ -76,8 +76,9 @@ void Replicas::update(std::uint32_t index, std::span<const Entry> entries, Momen
     }
   }
 
+  const bool overruled = receipt.client == client && std::exchange(replica.epoch, receipt.epoch) != receipt.epoch;
   if (owns(replica) == was_owned) {
-    if (receipt.client == client) settle_writes(replica, receipt.write);
+    if (receipt.client == client) settle_writes(replica, overruled ? UINT64_MAX : receipt.write);
   } else if (was_owned) {
     owned_.erase(index);
     settle_writes(replica, UINT64_MAX);

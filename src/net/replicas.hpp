@@ -38,6 +38,7 @@ struct Replica {
   Tick tick = 0;
   std::uint64_t input = 0;
   std::uint64_t last_write = 0;
+  std::uint64_t epoch = 0;
   /// The latest write went on the reliable channel, and need not be repeated.
   bool write_assured = false;
   /// By rising number.

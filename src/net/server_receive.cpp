@@ -43,6 +43,7 @@ Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan
   ByteReader in(body);
   const Entity entity = Entity::from_bits(in.varint());
   const std::uint64_t number = in.varint();
+  const std::uint64_t epoch = in.varint();
   if (in.failed()) return malformed("it ends before the values of a write");
   const auto* identity = world->get<NetworkIdentity>(if_known(peer, entity));
   if (identity == nullptr || identity->authority != client || identity->id != shadow.find(entity)->identity.id) {
@@ -57,11 +58,15 @@ Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan
       return write_refused(entity, "a client cannot remove components, or change identities or links");
     }
   }
-  if (number <= capture.last_write(*shadow.find(entity), client)) return {};
-  // A refusal gets a receipt too, on which the client goes back to the server's values.
-  capture.note_write(entity, {client, number});
+  if (!capture.owners().admit(entity, {client, number, epoch})) return {};
   codec.expect(body.size());
-  return apply_write(client, peer, entity, entries);
+  Result<void> applied = apply_write(client, peer, entity, entries);
+  if (applied) {
+    capture.owners().taken(entity, entries);
+  } else {
+    capture.owners().refused(entity);
+  }
+  return applied;
 }
 
 Result<void> ServerState::apply_write(ClientId client, const Peer& peer, Entity entity,

@@ -3,9 +3,9 @@
 #include <xxhash.h>
 
 #include "codec/bytes.hpp"
-#include "quire/core/detail/row_loop.hpp"
 
-/// XXH3_64bits_update, compiled for AVX2.
+/// XXH3_64bits_update, compiled for wider vectors.
+extern "C" void quire_hash_update_avx512(void* state, const void* bytes, std::size_t size);
 extern "C" void quire_hash_update_avx2(void* state, const void* bytes, std::size_t size);
 
 namespace quire::detail {
@@ -16,17 +16,20 @@ class FileHash {
   FileHash() noexcept { XXH3_64bits_reset(&state_); }
 
   void add(ByteSpan bytes) noexcept {
-    if (avx2_) {
-      quire_hash_update_avx2(&state_, bytes.data(), bytes.size());
-    } else {
-      XXH3_64bits_update(&state_, bytes.data(), bytes.size());
+#if defined(__GNUC__) && defined(__x86_64__)
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2")) {
+      (__builtin_cpu_supports("avx512f") ? quire_hash_update_avx512 : quire_hash_update_avx2)(&state_, bytes.data(),
+                                                                                              bytes.size());
+      return;
     }
+#endif
+    XXH3_64bits_update(&state_, bytes.data(), bytes.size());
   }
   [[nodiscard]] std::uint64_t finish() const noexcept { return XXH3_64bits_digest(&state_); }
 
  private:
   XXH3_state_t state_{};
-  bool avx2_ = processor_has_avx2();
 };
 
 }  // namespace quire::detail

@@ -310,6 +310,72 @@ TEST_F(Authority, EchoesNeverPullTheOwnerBack) {
   EXPECT_TRUE(refusals.empty());
 }
 
+TEST_F(Authority, TheServerOverrulesAnOwnerThatNeverStopsWriting) {
+  for (const bool validated : {false, true}) {
+    const int target = validated ? 9000 : 5000;
+    if (validated) {
+      server.set_validator<Score>([&](ClientId, Entity, const Score& wanted) {
+        return std::abs(wanted.value - world.get<Score>(e)->value) < 50;
+      });
+    }
+    player.set_weather({10, 10, 4});
+    for (int i = 0; i < 100; ++i) {
+      if (i == 30) world.get_mut<Score>(e)->value = target;
+      ++player.world.get_mut<Score>(on(player, e))->value;
+      round();
+    }
+    for (const Score* score : {world.get<Score>(e), get<Score>(player, e)}) {
+      EXPECT_GT(score->value, target + 30);
+      EXPECT_LE(score->value, target + 70);
+    }
+  }
+}
+
+TEST_F(Authority, ARefusalReachesAnOwnerThatNeverStopsWriting) {
+  server.set_validator<Score>([](ClientId, Entity, const Score& wanted) { return wanted.value < 1000; });
+  player.set_weather({0, 0, 4});
+  player.world.get_mut<Score>(on(player, e))->value = 2000;
+  for (int i = 0; i < 60; ++i) {
+    ++player.world.get_mut<Score>(on(player, e))->value;
+    round();
+  }
+  EXPECT_GT(world.get<Score>(e)->value, 30);
+  EXPECT_LT(get<Score>(player, e)->value, 1000);
+}
+
+TEST_F(Authority, AWriteFromAnEarlierSpellOfAuthorityIsVoid) {
+  player.world.get_mut<Score>(on(player, e))->value = 5;
+  round();
+  const std::vector<Packet> old = player.up.log;
+  server.set_authority(e, other.id);
+  round(2);
+  other.world.get_mut<Score>(on(other, e))->value = 6;
+  round(2);
+  server.set_authority(e, player.id);
+  round(2);
+  for (const Packet& packet : old) EXPECT_TRUE(server.receive(player.id, packet));
+  EXPECT_EQ(world.get<Score>(e)->value, 6);
+}
+
+TEST_F(Replication, TicksAndInputsAreConfirmedUnderSteadyLoss) {
+  const Entity still = world.spawn(NetworkIdentity{}, Score{});
+  for (int i = 0; i < 1000; ++i) world.spawn(NetworkIdentity{}, Place{});
+  round();
+  player.set_weather({20, 0, 2});
+  std::uint64_t input = 0;
+  for (int i = 0; i < 70; ++i) {
+    world.query<Place>().each([&](Place& place) { place.x = static_cast<float>(server.tick() + 1); });
+    input = player.client.send_message(Order{}, Channel::reliable);
+    static_cast<void>(server.messages<Order>(player.id));
+    round();
+    const auto confirmed = static_cast<float>(player.client.confirmed_tick());
+    player.world.query<const Place>().each(
+        [&](const Place& place) { ASSERT_TRUE(confirmed < 2 || place.x >= confirmed); });
+  }
+  EXPECT_GT(player.client.confirmed_tick() + 40, server.tick());
+  EXPECT_GT(player.client.acknowledged_input(on(player, still)) + 45, input);
+}
+
 struct Ping {
   int number;
 };

@@ -23,6 +23,11 @@ class FunctionRef<R(Args...)> {
           return static_cast<R>((*static_cast<std::remove_reference_t<F>*>(object))(std::forward<Args>(args)...));
         }) {}
 
+  FunctionRef(R (*function)(Args...)) noexcept
+      : object_(reinterpret_cast<void*>(function)), call_([](void* object, Args... args) -> R {
+          return reinterpret_cast<R (*)(Args...)>(object)(std::forward<Args>(args)...);
+        }) {}
+
   R operator()(Args... args) const { return call_(object_, std::forward<Args>(args)...); }
 
  private:

@@ -1,0 +1,65 @@
+#include "net/owners.hpp"
+
+#include <algorithm>
+
+namespace quire::detail::replication {
+
+void Owners::overrule(Entity entity, Owner& owner) {
+  owner.receipt.epoch = ++last_epoch_;
+  owner.written.clear();
+  due_.insert(entity);
+}
+
+void Owners::hand_over(Entity entity, ClientId client) {
+  if (client == net::server_authority) {
+    owners_.erase(entity);
+  } else {
+    overrule(entity, owners_[entity] = {{.client = client}});
+  }
+}
+
+void Owners::notice_server_writes(Entity entity, Owner& owner) {
+  const auto differs = [&](const auto& written) {
+    const void* now = world_.core().find(entity, *written.first);
+    return now != nullptr && as_chars(codec_.encode(*written.first, now)) != written.second;
+  };
+  if (std::ranges::any_of(owner.written, differs)) overrule(entity, owner);
+}
+
+bool Owners::admit(Entity entity, const Receipt& write) {
+  const auto found = owners_.find(entity);
+  if (found == owners_.end()) return false;
+  Owner& owner = found->second;
+  notice_server_writes(entity, owner);
+  const Receipt& last = owner.receipt;
+  if (write.client != last.client || write.epoch != last.epoch || write.write <= last.write) return false;
+  owner.receipt = write;
+  due_.insert(entity);
+  return true;
+}
+
+void Owners::taken(Entity entity, std::span<const Entry> entries) {
+  for (const Entry& entry : entries) {
+    const Component& component = *entry.kind->component;
+    const void* now = world_.core().find(entity, component);
+    if (now != nullptr) owners_.at(entity).written[&component] = as_chars(codec_.encode(component, now));
+  }
+}
+
+void Owners::issue_receipts(Shadow& shadow, const Kind& receipt) {
+  if (!owners_.empty()) {
+    for (const std::uint32_t index : shadow.news().changed) {
+      const ShadowEntity& changed = *shadow.at(index);
+      if (changed.identity.authority != net::server_authority) due_.insert(changed.entity);
+    }
+  }
+  for (const Entity entity : due_) {
+    const auto found = owners_.find(entity);
+    if (found == owners_.end()) continue;
+    notice_server_writes(entity, found->second);
+    shadow.store(*shadow.find(entity), receipt, std::as_bytes(std::span(&found->second.receipt, 1)));
+  }
+  due_.clear();
+}
+
+}  // namespace quire::detail::replication
