@@ -10,5 +10,5 @@ install(DIRECTORY include/quire TYPE INCLUDE)
 install(EXPORT QuireTargets NAMESPACE quire:: DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/QuireConfig.cmake ${PROJECT_BINARY_DIR}/QuireConfigVersion.cmake
   DESTINATION ${package_dir})
-install(FILES cmake/find/FindENet.cmake cmake/find/Findzstd.cmake DESTINATION ${package_dir}/find)
+install(DIRECTORY cmake/find DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)

@@ -3,9 +3,17 @@
 # Each entry is a Debian package, then a command or a header that shows it is there.
 build_packages=(g++:c++ cmake:cmake ninja-build:ninja)
 module_packages=(libglm-dev:glm/glm.hpp libxxhash-dev:xxhash.h libzstd-dev:zstd.h nlohmann-json3-dev:nlohmann/json.hpp
-  libcli11-dev:CLI/CLI.hpp libtbb-dev:oneapi/tbb.h libenet-dev:enet/enet.h)
-demo_packages=(libpng-dev:png.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h nlohmann-json3-dev:nlohmann/json.hpp)
-test_packages=("${module_packages[@]}" libpng-dev:png.h git:git libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h)
+  libcli11-dev:CLI/CLI.hpp libtbb-dev:oneapi/tbb.h libenet-dev:enet/enet.h libvulkan-dev:vulkan/vulkan.h
+  libshaderc-dev:shaderc/shaderc.h libtomlplusplus-dev:toml++/toml.h liblua5.4-dev:lua5.4/lua.h
+  libcpp-httplib-dev:httplib.h)
+# Mesa's software driver, so that Vulkan runs without a GPU.
+vulkan_packages=(mesa-vulkan-drivers:)
+arena_packages=("${module_packages[@]}" libpng-dev:png.h libsdl2-dev:SDL2/SDL.h glslc:glslc)
+demo_packages=(libpng-dev:png.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h nlohmann-json3-dev:nlohmann/json.hpp
+  libcpp-httplib-dev:httplib.h)
+test_packages=("${arena_packages[@]}" "${vulkan_packages[@]}" vulkan-validationlayers: git:git
+  libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h chromium:chromium chromium-driver:chromedriver python3:python3
+  gdb:gdb)
 sanitize_packages=(clang-19:clang++-19 libclang-rt-19-dev: llvm-19:llvm-symbolizer-19)
 lint_packages=("${test_packages[@]}" clang-19:clang++-19 clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19)
 

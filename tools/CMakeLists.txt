@@ -1,6 +1,6 @@
 add_executable(quire_cli main.cpp convert.cpp diff.cpp input.cpp show.cpp)
 target_link_libraries(quire_cli PRIVATE quire::save CLI11::CLI11)
-target_include_directories(quire_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(quire_cli PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(quire_cli PRIVATE QUIRE_VERSION="${PROJECT_VERSION}")
 set_target_properties(quire_cli PROPERTIES OUTPUT_NAME quire UNITY_BUILD ${QUIRE_UNITY_BUILD})
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -8,6 +8,12 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # CLI11 needs these even where the libraries go without, and optimising it only costs build time.
   set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-fexceptions;-frtti;-O0")
 endif()
+
+foreach(module guest lua inspect)
+  if(TARGET quire::${module})
+    add_subdirectory(${module})
+  endif()
+endforeach()
 
 if(QUIRE_INSTALL)
   if(BUILD_SHARED_LIBS)

@@ -2,7 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own name
+class App;
+}
 
 namespace quire::tool {
 
@@ -21,5 +26,11 @@ struct Arguments {
 int show(const Arguments& arguments);
 int convert(const Arguments& arguments);
 int diff(const Arguments& arguments);
+
+/// The commands of optional modules. Each adds its subcommand, and sets `run` if the command line names it.
+using Run = std::function<int()>;
+void add_manifest_command(CLI::App& app, Run& run);
+void add_run_command(CLI::App& app, Run& run);
+void add_inspect_command(CLI::App& app, Run& run);
 
 }  // namespace quire::tool

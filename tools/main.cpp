@@ -6,7 +6,7 @@
 int main(int argc, char** argv) {
   namespace tool = quire::tool;
   tool::Arguments arguments;
-  CLI::App app("Shows, converts and compares Quire's save files, in either form, without the game's code.", "quire");
+  CLI::App app("Works on Quire's save files, manifests and scripts, without the game's code.", "quire");
   app.set_version_flag("--version", QUIRE_VERSION);
   app.require_subcommand(1);
   app.failure_message(CLI::FailureMessage::help);
@@ -36,6 +36,17 @@ int main(int argc, char** argv) {
         ->type_name("SIZE");
   }
 
+  tool::Run run = [&] { return (*show ? tool::show : *convert ? tool::convert : tool::diff)(arguments); };
+#ifdef QUIRE_MANIFEST_COMMAND
+  tool::add_manifest_command(app, run);
+#endif
+#ifdef QUIRE_RUN_COMMAND
+  tool::add_run_command(app, run);
+#endif
+#ifdef QUIRE_INSPECT_COMMAND
+  tool::add_inspect_command(app, run);
+#endif
+
   if (argc > 1 && argv[1][0] != '-' &&
       app.get_subcommands([&](CLI::App* command) { return command->check_name(argv[1]); }).empty()) {
     std::cerr << "quire: there is no command \"" << argv[1] << "\"\n" << app.help();
@@ -47,7 +58,7 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : tool::status_error;
   }
-  const int status = (*show ? tool::show : *convert ? tool::convert : tool::diff)(arguments);
+  const int status = run();
   if (std::cout.flush()) return status;
   std::cerr << "quire: cannot write the output\n";
   return tool::status_error;
