@@ -1,6 +1,7 @@
 #include "core/registry.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/support.hpp"
 #include "core/values.hpp"
@@ -32,9 +33,33 @@ bool is_local(std::string_view spelling, std::string_view mangled) {
 }
 
 /// False once every module that knew the type is unloaded.
-bool is_loaded(const Component& component) { return component.spelling.empty() || !component.providers.empty(); }
+bool is_loaded(const Component& component) {
+  return component.spelling.empty() || component.declared_type != nullptr || !component.providers.empty();
+}
 
 std::size_t stored_size(const TypeInfo& type) { return type.empty ? 0 : type.size; }
+
+/// One of the two must be a type that does not hold itself.
+bool same_layout(const TypeInfo* left, const TypeInfo* right) {
+  if (left == right || left == nullptr || right == nullptr) return left == right;
+  const auto shape = [](const TypeInfo& type) {
+    return std::tie(type.kind, type.trivial, type.transparent, type.size, type.alignment, type.length,
+                    type.period_numerator, type.period_denominator);
+  };
+  return shape(*left) == shape(*right) && same_layout(left->element, right->element) &&
+         same_layout(left->key, right->key) &&
+         std::ranges::equal(left->fields, right->fields, [](const Field& a, const Field& b) {
+           return a.name == b.name && a.offset == b.offset && same_layout(a.type, b.type);
+         });
+}
+
+bool can_share(const Component& known, const TypeInfo& type, const Attributes& attributes) {
+  if (!known.shared || known.attributes != attributes) return false;
+  if (is_loaded(known)) return same_layout(known.type, &type);
+  // Its layout went with its plugin, and so did its values.
+  return known.size == stored_size(type) && known.alignment == type.alignment && known.trivial == type.trivial &&
+         known.holds_entities == holds_entities(type);
+}
 
 void check_agrees(const Component& known, const TypeClaim& claim, std::string_view spelling) {
   if (known.described != !claim.name.empty() ||
@@ -46,6 +71,10 @@ void check_agrees(const Component& known, const TypeClaim& claim, std::string_vi
   if (known.described && known.name != claim.name) {
     fail(text("the type ", spelling, " is described as both \"", known.name, "\" and \"", claim.name,
               "\". Keep one description"));
+  }
+  if (known.shared && !can_share(known, *claim.type, claim.traits.attributes)) {
+    fail(text("the generated type ", spelling, " differs from the component \"", known.name,
+              "\" that is already registered. Generate its header again"));
   }
   if (known.size != stored_size(*claim.type) || known.alignment != claim.type->alignment ||
       known.trivial != claim.type->trivial || (known.described && known.attributes != claim.traits.attributes)) {
@@ -83,6 +112,7 @@ Component* Registry::recognise(const TypeClaim& claim, std::string_view spelling
   const auto named = by_name_.find(claim.name);
   if (named == by_name_.end()) return nullptr;
   Component& known = *named->second;
+  if (known.shared && claim.traits.shared) return &known;
   // A plugin that is loaded again, or one whose compiler spells the type differently.
   if (!is_loaded(known) || (!local && !mangled.empty() && mangled == known.mangled)) return &known;
   fail(text("two descriptions claim the name \"", claim.name,
@@ -102,11 +132,12 @@ ComponentId Registry::claim(const TypeClaim& claim, const Registration* registra
     attributes.move_only = claim.traits.attributes.move_only;
     component = &add(described ? claim.name : spelling, described, *claim.type,
                      described ? claim.traits.attributes : attributes);
+    component->shared = claim.traits.shared;
     component->spelling = spelling;
     component->mangled = claim.mangled != nullptr ? claim.mangled : "";
     by_spelling_.emplace(spelling, component);
   }
-  if (component->providers.empty()) {
+  if (component->providers.empty() && component->declared_type == nullptr) {
     component->type = claim.type;
     component->make_default = claim.traits.make_default;
   }
@@ -118,6 +149,10 @@ void Registry::withdraw(ComponentId id, const Registration* registration) noexce
   const std::scoped_lock lock(mutex_);
   Component& component = components_[id.component()->index];
   std::erase_if(component.providers, [&](const Provider& provider) { return provider.registration == registration; });
+  if (component.declared_type != nullptr) {
+    if (component.type != component.declared_type) component.type = component.declared_type;
+    return;
+  }
   // With none left the old functions stay, for the worlds that are destroyed as the program exits.
   if (!component.providers.empty() && component.type != component.providers.front().type) {
     component.type = component.providers.front().type;
@@ -130,9 +165,33 @@ const Component& Registry::declare(std::string_view name, const TypeInfo& type, 
   const std::scoped_lock lock(mutex_);
   if (const auto named = by_name_.find(name); named != by_name_.end()) return *named->second;
   Component& component = add(name, true, type, attributes);
+  component.declared_type = &type;
   component.default_value = default_value;
   return component;
 }
+
+const Component* Registry::rival(std::string_view name, const TypeInfo& type, const Attributes& attributes) {
+  const std::scoped_lock lock(mutex_);
+  const auto named = by_name_.find(name);
+  return named == by_name_.end() || can_share(*named->second, type, attributes) ? nullptr : named->second;
+}
+
+const Component& Registry::share(std::string_view name, const TypeInfo& type, const Attributes& attributes) {
+  const std::scoped_lock lock(mutex_);
+  const auto named = by_name_.find(name);
+  Component& component = named != by_name_.end() ? *named->second : add(name, true, type, attributes);
+  if (!is_loaded(component)) component.type = &type;
+  component.shared = true;
+  if (component.declared_type == nullptr) component.declared_type = &type;
+  return component;
+}
+
+void Registry::set_default(const Component& component, const void* value) {
+  const std::scoped_lock lock(mutex_);
+  components_[component.index].default_value = value;
+}
+
+void*& Registry::attachment(std::string_view key) { return attachments_[std::string(key)]; }
 
 Component& Registry::add(std::string_view name, bool described, const TypeInfo& type, const Attributes& attributes) {
   Component& component = components_.emplace_back();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -36,8 +37,8 @@ struct Component {
   std::size_t alignment = 1;
   const TypeInfo* type = nullptr;
   void (*make_default)(void* memory) = nullptr;
-  /// What a declared component copies its default from.
-  const void* default_value = nullptr;
+  /// What a declared component copies its default from. It may be replaced while worlds run, and is never freed.
+  std::atomic<const void*> default_value = nullptr;
   /// The bundle of this component alone.
   const Bundle* bundle = nullptr;
   /// For Related<R>, R.
@@ -52,6 +53,11 @@ struct Component {
   std::string mangled;
   TypeKind kind = TypeKind::opaque;
   std::vector<Provider> providers;
+
+  /// Generated C++ types and shared declarations of its name and layout all stand for it.
+  bool shared = false;
+  /// Null unless it was declared at run time.
+  const TypeInfo* declared_type = nullptr;
 
   [[nodiscard]] ComponentId id() const noexcept { return ComponentId(this); }
   [[nodiscard]] bool described_as_relation() const noexcept {
@@ -95,6 +101,18 @@ class Registry {
   const Component& declare(std::string_view name, const TypeInfo& type, const Attributes& attributes,
                            const void* default_value);
 
+  /// Keeps other threads out, so that several calls are one step.
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> hold() { return std::unique_lock(mutex_); }
+  /// Null if the name is free, or belongs to a shared component with this layout and these attributes.
+  [[nodiscard]] const Component* rival(std::string_view name, const TypeInfo& type, const Attributes& attributes);
+  /// Adds a shared component, or joins the one that has the name. It must have no rival. The registry keeps `type`
+  /// if it becomes the component's declared_type.
+  const Component& share(std::string_view name, const TypeInfo& type, const Attributes& attributes);
+  /// `value` must last as long as the process.
+  void set_default(const Component& component, const void* value);
+  /// A place, null at first, for what a module keeps for the whole process. Use it under hold().
+  [[nodiscard]] void*& attachment(std::string_view key);
+
   [[nodiscard]] const Component& related(const Component& relation);
   [[nodiscard]] const Bundle& intern(std::span<const ComponentId> ids);
   [[nodiscard]] ComponentId find(std::string_view name);
@@ -114,6 +132,7 @@ class Registry {
   std::map<std::string, Component*, std::less<>> by_name_;
   std::multimap<std::string, Component*, std::less<>> by_spelling_;
   std::map<std::vector<const Component*>, Bundle> bundles_;
+  std::map<std::string, void*, std::less<>> attachments_;
 };
 
 }  // namespace quire::detail

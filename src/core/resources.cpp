@@ -14,6 +14,9 @@ void* Resources::write(const Component& component) noexcept {
 
 void* Resources::set(const ComponentValue& value) {
   const Component& component = component_of(value.component);
+  if (component.attributes.entity_only) {
+    fail(text(component.name, " is entity_only, and cannot be a resource. Put it on an entity"));
+  }
   if (void* existing = write(component)) {
     assign(value, existing);
     return existing;

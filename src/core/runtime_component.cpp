@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/process.hpp"
+#include "core/shared_declaration.hpp"
 #include "core/support.hpp"
 #include "core/values.hpp"
 
@@ -68,6 +69,7 @@ struct DeclaredType : TypeInfo {
     kind = TypeKind::structure;
     trivial = true;
     empty = declaration.fields.empty();
+    transparent = declaration.transparent;
     lifetime = field_by_field;
     evolution = [](const TypeInfo& self) { return static_cast<const DeclaredType&>(self).traits; };
     names.reserve(declaration.fields.size());
@@ -95,6 +97,8 @@ Result<void> check(const ComponentDeclaration& declaration) {
   if ((attributes.exclusive || attributes.acyclic || attributes.cascade) && !declaration.fields.empty()) {
     return refuse("a relation has no fields");
   }
+  if (attributes.resource_only && attributes.entity_only) return refuse("it is both resource_only and entity_only");
+  if (declaration.transparent && declaration.fields.size() != 1) return refuse("a transparent one has one field");
   if (declaration.migrate && attributes.version == 0) return refuse("a migration needs a version above 0");
   std::set<std::string_view> names;
   for (const FieldDeclaration& field : declaration.fields) {
@@ -114,11 +118,26 @@ Result<void> check(const ComponentDeclaration& declaration) {
 }
 
 bool same_fields(const TypeInfo& left, const TypeInfo& right) {
-  return std::ranges::equal(left.fields, right.fields,
+  return left.transparent == right.transparent &&
+         std::ranges::equal(left.fields, right.fields,
                             [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; });
 }
 
 }  // namespace
+
+const Component* rival_of(const ComponentDeclaration& declaration) {
+  return process().registry.rival(declaration.name, DeclaredType(declaration), declaration.attributes);
+}
+
+const Component& declare_shared(const ComponentDeclaration& declaration) {
+  auto declared = std::make_unique<DeclaredType>(declaration);
+  const Component& component = process().registry.share(declaration.name, *declared, declaration.attributes);
+  if (component.declared_type == declared.get()) {
+    static_cast<void>(declared.release());  // NOLINT(bugprone-unused-return-value): the registry holds it now
+  }
+  return component;
+}
+
 }  // namespace detail
 
 Result<ComponentId> declare_component(const ComponentDeclaration& declaration) {

@@ -71,6 +71,9 @@ struct Attributes {
   bool replicated = false;
   bool owner_only = false;
   bool predicted = false;
+  bool guest_visible = false;
+  bool guest_readonly = false;
+  bool entity_only = false;
 
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
@@ -84,6 +87,8 @@ struct Traits {
   Attributes attributes;
   void (*make_default)(void* memory) = nullptr;
   Migration migrate;
+  /// A declaration made at run time may stand for the same component.
+  bool shared = false;
 };
 
 struct Attribute {};
@@ -99,6 +104,14 @@ struct Flag : Attribute {
 struct Unchecked : Attribute {
   template <class T>
   void apply(Traits& /*traits*/) const {}
+};
+
+/// For generated descriptions.
+struct Shared : Attribute {
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.shared = true;
+  }
 };
 
 template <std::size_t N>
@@ -199,8 +212,14 @@ inline constexpr detail::Flag<&Attributes::replicated> replicated{};
 inline constexpr detail::Flag<&Attributes::owner_only> owner_only{};
 /// Replicated, and Client::rewind puts it back to the server's value.
 inline constexpr detail::Flag<&Attributes::predicted> predicted{};
+/// Scripts and other guests may read and write it. With neither this nor guest_readonly, only the host knows of it.
+inline constexpr detail::Flag<&Attributes::guest_visible> guest_visible{};
+/// Guests may read it and not write it, even if it is guest_visible too.
+inline constexpr detail::Flag<&Attributes::guest_readonly> guest_readonly{};
 /// Putting it on an entity is a failure.
 inline constexpr detail::Flag<&Attributes::resource_only> resource_only{};
+/// Making it a resource is a failure.
+inline constexpr detail::Flag<&Attributes::entity_only> entity_only{};
 /// A resource or on entities, which is also the default.
 inline constexpr detail::Flag<&Attributes::resource_only, false> maybe_resource{};
 /// As a relation, a source has one target: a new one replaces the old.

@@ -25,6 +25,8 @@ struct ComponentDeclaration {
   detail::Function<void(void* value)> initialize{};
   /// Optional. As in quire::version, for values that were saved under a version below `attributes.version`.
   detail::Function<Result<void>(void* value, const SavedValue& old)> migrate{};
+  /// The component stands for its one field, as an entry of QUIRE_COMPONENTS does.
+  bool transparent = false;
 };
 
 /// Registers a component for the rest of the process. Declaring the same name, fields and attributes again gives the
