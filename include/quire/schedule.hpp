@@ -9,6 +9,7 @@
 #include "quire/schedule/schedule.hpp"
 #include "quire/schedule/stage.hpp"
 #include "quire/schedule/system_builder.hpp"
+#include "quire/schedule/system_context.hpp"
 #include "quire/schedule/time.hpp"
 #include "quire/schedule/zones.hpp"
 // IWYU pragma: end_exports

@@ -11,8 +11,10 @@ using namespace detail;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-void capture_links(const Core& core, std::span<const Entity> members, PrefabData& data) {
+void capture_links(const Core& core, std::span<const Entity> members, FunctionRef<bool(ComponentId)> keep,
+                   PrefabData& data) {
   for (const Relation* relation : core.relations.all()) {
+    if (!keep(relation->tag().id())) continue;
     std::vector<Relation::Link> links;
     for (const Entity member : members) {
       for (std::uint32_t link = relation->list(member, LinkEnd::source).first; link != 0;
@@ -115,11 +117,16 @@ class Instance {
 }  // namespace
 
 Result<Prefab> Prefab::capture(const World& world, Entity root) {
+  return capture_prefab(world, root, [](ComponentId /*id*/) { return true; });
+}
+
+Result<Prefab> detail::capture_prefab(const World& world, Entity root, FunctionRef<bool(ComponentId)> keep) {
   Core& core = world.core();
   if (!world.alive(root))
     return Error(ErrorCode::not_found, text("cannot capture a prefab from ", root, ": it is not alive"));
   std::vector<Entity> members{root};
-  if (const Relation* tree = core.relations.find(*ComponentId::of<ChildOf>().component())) {
+  const ComponentId child_of = ComponentId::of<ChildOf>();
+  if (const Relation* tree = keep(child_of) ? core.relations.find(*child_of.component()) : nullptr) {
     for (std::size_t i = 0; i < members.size(); ++i)
       tree->for_each(members[i], LinkEnd::target, [&](Entity child) { members.push_back(child); });
   }
@@ -131,7 +138,7 @@ Result<Prefab> Prefab::capture(const World& world, Entity root) {
     values.clear();
     for (const ComponentId id : world.components(member)) {
       const Component& component = *id.component();
-      if (component.relation != nullptr) continue;
+      if (component.relation != nullptr || !keep(id)) continue;
       if (!is_copyable(component)) {
         return Error(ErrorCode::not_copyable,
                      text("cannot capture ", member, " in a prefab: ", why_not_copyable(component)));
@@ -144,7 +151,7 @@ Result<Prefab> Prefab::capture(const World& world, Entity root) {
                          .bundle = &intern_bundle(ComponentValues(values)),
                          .values = values.data()});
   }
-  capture_links(core, members, *data);
+  capture_links(core, members, keep, *data);
   scope.finish();
   return Prefab(std::move(data));
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/command_list.hpp"
+#include "quire/core/prefab.hpp"
 
 namespace quire::detail {
 
@@ -22,5 +23,8 @@ struct PrefabData {
   /// In the order in which they were made.
   std::vector<Link> links;
 };
+
+/// Prefab::capture of only the components and relations that `keep` accepts. Descendants need ChildOf to be one.
+[[nodiscard]] Result<Prefab> capture_prefab(const World& world, Entity root, FunctionRef<bool(ComponentId)> keep);
 
 }  // namespace quire::detail

@@ -46,6 +46,13 @@ bool Access::allows(ComponentId id, Place place, bool writing) const noexcept {
   });
 }
 
+bool Access::allows_everywhere(ComponentId id, bool writing) const noexcept {
+  return allows(id, Place::resource, writing) && std::ranges::any_of(items_, [&](const Item& item) {
+           return item.component == &component_of(id).as_filter() && item.place == Place::entities &&
+                  item.filter == 0 && (item.writes || !writing);
+         });
+}
+
 bool Access::collide(const Item& mine, const Access& other, const Item& theirs) const noexcept {
   if (mine.component != theirs.component || mine.place != theirs.place || (!mine.writes && !theirs.writes))
     return false;

@@ -20,6 +20,8 @@ class Access {
 
   /// Whether it may read this, or write it, on some entities at least.
   [[nodiscard]] bool allows(ComponentId id, Place place, bool writing) const noexcept;
+  /// Whether it may do so on every entity, and as a resource too.
+  [[nodiscard]] bool allows_everywhere(ComponentId id, bool writing) const noexcept;
   /// Whether the order of two systems could change the result.
   [[nodiscard]] bool conflicts_with(const Access& other) const noexcept;
   /// The names of what they conflict over, or nothing.

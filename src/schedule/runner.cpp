@@ -26,6 +26,7 @@ Core& Runner::begin_run(const char* call) {
   }
   if (const Result<void> built = build(); !built) fail(built.error().message());
   core.executor = executor_;
+  if (!running()) limit_listeners();
   return core;
 }
 
@@ -42,6 +43,14 @@ void Runner::limit_backlogs(std::size_t first, std::size_t end) noexcept {
       for (const EventCursor& reader : node.system->readers) {
         diagnostics_.dropped_events_ += reader.channel->limit(reader.reader, options.event_backlog);
       }
+    }
+  }
+}
+
+void Runner::limit_listeners() noexcept {
+  for (const std::weak_ptr<Listener>& held : listeners_) {
+    if (const std::shared_ptr<Listener> listener = held.lock()) {
+      diagnostics_.dropped_events_ += listener->cursor.channel->limit(listener->cursor.reader, options.event_backlog);
     }
   }
 }

@@ -23,7 +23,8 @@ class Runner {
   /// A system that is not in the schedule until `add` is called.
   [[nodiscard]] std::unique_ptr<System> make_system(Stage stage, std::string_view name);
   System& add(std::unique_ptr<System> system);
-  std::size_t remove(std::string_view name);
+  std::size_t remove(FunctionRef<bool(const System&)> doomed);
+  [[nodiscard]] std::shared_ptr<Listener> listen(const Component& type, std::string_view name);
   /// A failure for a stage that this schedule does not have.
   [[nodiscard]] std::size_t place_of(Stage stage) const;
   Stage insert_stage(std::string_view name, std::size_t place);
@@ -33,6 +34,7 @@ class Runner {
   std::size_t run_frame(float dt, bool fixed);
   void step();
 
+  [[nodiscard]] bool running() const noexcept { return phase_ != Phase::idle; }
   [[nodiscard]] World& world() const { return world_of(*anchor_); }
   [[nodiscard]] Executor& executor() const noexcept { return *executor_; }
   [[nodiscard]] const Diagnostics& diagnostics() const noexcept { return diagnostics_; }
@@ -57,6 +59,7 @@ class Runner {
   void run_stages(std::size_t first, std::size_t end);
   void run_stage(std::size_t place);
   void limit_backlogs(std::size_t first, std::size_t end) noexcept;
+  void limit_listeners() noexcept;
   void record(Timing& timing, const Trace::Span& span) noexcept;
   const std::string& keep(std::string_view name) { return *names_.emplace(name).first; }
 
@@ -66,6 +69,7 @@ class Runner {
   /// Every name that was ever used, for the trace and for profilers to point to.
   std::set<std::string, std::less<>> names_;
   std::vector<std::unique_ptr<System>> systems_;
+  std::vector<std::weak_ptr<Listener>> listeners_;
   /// Its list of stages is the schedule's own. The two below go with that.
   Diagnostics diagnostics_;
   std::vector<const std::string*> stage_names_;

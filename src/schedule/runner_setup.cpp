@@ -44,13 +44,23 @@ System& Runner::add(std::unique_ptr<System> system) {
   return *systems_.emplace_back(std::move(system));
 }
 
-std::size_t Runner::remove(std::string_view name) {
+std::size_t Runner::remove(FunctionRef<bool(const System&)> doomed) {
   begin_edit();
-  const std::string doomed(name);  // it may be the name of one of the timings
-  std::erase_if(diagnostics_.systems_, [&](const Timing& timing) { return timing.name == doomed; });
-  const std::size_t removed = std::erase_if(systems_, [&](const auto& system) { return system->name == doomed; });
-  for (std::size_t number = 0; number < systems_.size(); ++number) systems_[number]->number = number;
+  const std::size_t removed = std::erase_if(systems_, [&](const auto& system) { return doomed(*system); });
+  std::vector<Timing>& timings = diagnostics_.systems_;
+  for (std::size_t number = 0; number < systems_.size(); ++number) {
+    std::swap(timings[number], timings[std::exchange(systems_[number]->number, number)]);
+  }
+  timings.resize(systems_.size());
   return removed;
+}
+
+std::shared_ptr<Listener> Runner::listen(const Component& type, std::string_view name) {
+  if (running()) fail("Schedule::listen was called during a tick. Call it between ticks");
+  std::erase_if(listeners_, [](const auto& listener) { return listener.expired(); });
+  auto listener = std::make_shared<Listener>(world().core().anchor, type, name);
+  listeners_.push_back(listener);
+  return listener;
 }
 
 std::size_t Runner::place_of(Stage stage) const {

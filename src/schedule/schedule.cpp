@@ -32,7 +32,23 @@ SystemBuilder Schedule::add_system(Stage stage, std::string_view name, const Acc
   return SystemBuilder(runner().add(std::move(system)));
 }
 
-std::size_t Schedule::remove(std::string_view name) { return runner().remove(name); }
+std::size_t Schedule::remove(std::string_view name) {
+  const std::string doomed(name);  // it may be the name of one of the timings
+  return runner().remove([&](const detail::System& system) { return system.name == doomed; });
+}
+
+bool Schedule::remove(const SystemBuilder& system) {
+  return runner().remove([&](const detail::System& other) { return other.serial == system.serial_; }) != 0;
+}
+
+bool Schedule::running() const { return runner().running(); }
+
+std::optional<Stage> Schedule::find_stage(std::string_view name) const {
+  for (const Timing& stage : diagnostics().stages()) {
+    if (stage.name == name) return stage.stage;
+  }
+  return std::nullopt;
+}
 
 Stage Schedule::add_stage(std::string_view name, Stage after) {
   return runner().insert_stage(name, runner().place_of(after) + 1);
@@ -53,6 +69,10 @@ void Schedule::send(ComponentId type, void* event) {
   detail::Core& core = world().core();
   check_alone(core, "call Schedule::send", "Take an EventWriter");
   core.events.ensure(detail::component_of(type)).sent.move_in(event, 1);
+}
+
+EventListener Schedule::listen(ComponentId type, std::string_view name) {
+  return EventListener(runner().listen(detail::component_of(type), name));
 }
 
 World& Schedule::world() const { return runner().world(); }

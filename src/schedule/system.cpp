@@ -38,6 +38,21 @@ void System::flush_events(const EventChannel* only) const {
   }
 }
 
+UntypedOutbox* System::outbox_of(ComponentId event) const noexcept {
+  const auto found = std::ranges::find(outboxes, event, &UntypedOutbox::type);
+  return found != outboxes.end() ? found->get() : nullptr;
+}
+
+const EventCursor* System::inbox_of(ComponentId event) const noexcept {
+  const auto found = std::ranges::find(inboxes, event, [](const EventCursor& own) { return own.channel->type->id(); });
+  return found != inboxes.end() ? &*found : nullptr;
+}
+
+std::uint64_t System::next_serial() noexcept {
+  static std::atomic<std::uint64_t> made{0};
+  return made.fetch_add(1, std::memory_order_relaxed);
+}
+
 World& world_of(const Anchor& anchor) {
   if (anchor.core == nullptr) {
     fail("a schedule was used after its world was destroyed or assigned to. Keep the world, or make a new schedule");
@@ -124,6 +139,8 @@ const AccessDescriptor& SystemSetup::descriptor() const {
 
 }  // namespace detail
 
+SystemBuilder::SystemBuilder(detail::System& system) noexcept : system_(&system), serial_(system.serial) {}
+
 detail::System& SystemBuilder::edit() const {
   system_->runner.begin_edit();
   return *system_;
@@ -141,6 +158,33 @@ SystemBuilder SystemBuilder::after(std::string_view name) const {
 
 SystemBuilder SystemBuilder::main_thread() const {
   edit().main_thread = true;
+  return *this;
+}
+
+SystemBuilder SystemBuilder::ignore_missing() const {
+  edit().ignores_missing = true;
+  return *this;
+}
+
+SystemBuilder SystemBuilder::alone() const {
+  setup().use_world();
+  return *this;
+}
+
+SystemBuilder SystemBuilder::sends(ComponentId event) const {
+  detail::System& system = edit();
+  if (system.outbox_of(event) != nullptr) return *this;
+  system.outboxes.push_back(std::make_unique<detail::UntypedOutbox>(detail::component_of(event)));
+  setup().attach(event, system.outboxes.back()->source);
+  return *this;
+}
+
+SystemBuilder SystemBuilder::receives(ComponentId event) const {
+  detail::System& system = edit();
+  if (system.inbox_of(event) != nullptr) return *this;
+  detail::EventCursor cursor;
+  setup().attach(event, cursor);
+  system.inboxes.push_back(cursor);
   return *this;
 }
 

@@ -10,6 +10,7 @@
 #include "quire/schedule/schedule.hpp"
 #include "schedule/access.hpp"
 #include "schedule/crew.hpp"
+#include "schedule/untyped_events.hpp"
 
 namespace quire::detail {
 
@@ -25,7 +26,12 @@ struct System {
   void run(Core& core, Clock::time_point& now) noexcept;
   /// Hands the events that it has sent to the world. With a channel, only those of that one.
   void flush_events(const EventChannel* only = nullptr) const;
+  /// Null unless the builder's sends, or its receives, has declared the type.
+  [[nodiscard]] UntypedOutbox* outbox_of(ComponentId event) const noexcept;
+  [[nodiscard]] const EventCursor* inbox_of(ComponentId event) const noexcept;
 
+  /// Tells it from every other system that the process has had.
+  const std::uint64_t serial = next_serial();
   Runner& runner;
   std::shared_ptr<Anchor> anchor;
   Stage stage;
@@ -37,6 +43,7 @@ struct System {
   /// It takes a World&.
   bool runs_alone = false;
   bool main_thread = false;
+  bool ignores_missing = false;
 
   std::vector<std::unique_ptr<SystemFunction>> conditions;
   std::unique_ptr<SystemFunction> body;
@@ -45,6 +52,9 @@ struct System {
   std::vector<ResourceSlot*> resources;
   std::vector<EventSource*> writers;
   std::vector<EventCursor> readers;
+  // Those of them that a SystemContext uses.
+  std::vector<std::unique_ptr<UntypedOutbox>> outboxes;
+  std::vector<EventCursor> inboxes;
 
   /// Its place among the diagnostics.
   std::size_t number = 0;
@@ -53,6 +63,9 @@ struct System {
   Clock::time_point ended;
   std::thread::id thread;
   FirstException thrown;
+
+ private:
+  [[nodiscard]] static std::uint64_t next_serial() noexcept;
 };
 
 }  // namespace quire::detail

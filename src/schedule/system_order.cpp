@@ -60,7 +60,9 @@ class SystemSorter {
     const std::string wish =
         text("the system ", quoted(system), " must run ", leads ? "before" : "after", " \"", name, "\"");
     const auto [first, last] = by_name_.equal_range(name);
-    if (first == last) return Error(ErrorCode::not_found, text(wish, ", but no system has that name"));
+    if (first == last && !systems_[system]->ignores_missing) {
+      return Error(ErrorCode::not_found, text(wish, ", but no system has that name"));
+    }
     for (auto other = first; other != last; ++other) {
       const std::size_t leader = leads ? system : other->second;
       const std::size_t follower = leads ? other->second : system;

@@ -8,16 +8,16 @@ namespace quire {
 
 /// An entity with this tag matches only the queries that name it.
 struct Disabled {};
-QUIRE_COMPONENT(Disabled, "quire::disabled", (), debuggable);
+QUIRE_COMPONENT(Disabled, "quire::disabled", (), debuggable, guest_visible);
 
 /// The relation from a child to its parent.
 struct ChildOf {};
-QUIRE_COMPONENT(ChildOf, "quire::child_of", (), exclusive, acyclic, cascade, replicated, debuggable);
+QUIRE_COMPONENT(ChildOf, "quire::child_of", (), exclusive, acyclic, cascade, replicated, debuggable, guest_visible);
 
 /// One step of the paths that World::find follows. Names need not be unique.
 struct Name {
   std::string value;
 };
-QUIRE_COMPONENT(Name, "quire::name", (value), debuggable);
+QUIRE_COMPONENT(Name, "quire::name", (value), debuggable, guest_visible);
 
 }  // namespace quire

@@ -23,6 +23,7 @@ enum class ErrorCode : std::uint8_t {
   too_new = 10,          ///< The data was written by a later version of Quire or of a component.
   would_lose_data = 11,  ///< A value would be dropped or narrowed, and the caller has not allowed it.
   incompatible = 12,     ///< The data is sound, but this program's types cannot take it.
+  forbidden = 13,        ///< A guest may not write this, or a system has not declared it.
 };
 
 /// Why an input was refused.

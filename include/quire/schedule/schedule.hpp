@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "quire/schedule/executor.hpp"
 #include "quire/schedule/stage.hpp"
 #include "quire/schedule/system_builder.hpp"
+#include "quire/schedule/system_context.hpp"
 #include "quire/schedule/time.hpp"
 
 namespace quire {
@@ -62,10 +64,16 @@ class Schedule {
   }
   /// Removes the systems of that name, and returns how many there were.
   std::size_t remove(std::string_view name);
+  /// Removes that one system, whatever shares its name. False if this schedule does not have it.
+  bool remove(const SystemBuilder& system);
+  /// True during a tick, a frame or a step.
+  [[nodiscard]] bool running() const;
 
   /// Inserts a stage right after or before another. One that lies between two physics stages runs in the fixed steps.
   Stage add_stage(std::string_view name, Stage after);
   Stage add_stage_before(std::string_view name, Stage before);
+  /// A built-in stage by the name of its enumerator, or an added one.
+  [[nodiscard]] std::optional<Stage> find_stage(std::string_view name) const;
 
   /// Works out the order now. An error, with the names, if before or after names no system or makes a cycle.
   /// The calls that run systems do this themselves first, and fail on such an error.
@@ -94,6 +102,9 @@ class Schedule {
   }
   /// Moves from `event`.
   void send(ComponentId type, void* event);
+  /// Reads events from outside the systems. It lags, and keeps only `event_backlog`, when it lets a whole tick pass.
+  /// A restore matches it by `name`. Calling this during a tick is a failure.
+  [[nodiscard]] EventListener listen(ComponentId type, std::string_view name = "listener");
 
   [[nodiscard]] World& world() const;
   [[nodiscard]] const ScheduleOptions& options() const;

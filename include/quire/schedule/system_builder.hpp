@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <type_traits>
@@ -26,15 +27,19 @@ ComponentId id_of_state() {
 
 }  // namespace detail
 
-/// Says more about the system that Schedule::add has just made. It is good until that system is removed.
+/// Says more about the system that Schedule::add has just made. It is good until that system is removed, and after that
+/// only for Schedule::remove.
 /// Calling it during a tick is a failure.
 class SystemBuilder {
  public:
-  explicit SystemBuilder(detail::System& system) noexcept : system_(&system) {}
+  explicit SystemBuilder(detail::System& system) noexcept;
 
   /// Orders it against every system of that name, which may be added later, and may be in another stage.
   SystemBuilder before(std::string_view name) const;
   SystemBuilder after(std::string_view name) const;
+
+  /// Makes its before and after ignore a name that no system has, such as that of a mod which was unloaded.
+  SystemBuilder ignore_missing() const;
 
   /// Runs it only if `condition` returns true. A condition takes what a system does, and is asked in the system's turn,
   /// unless an earlier one has said no.
@@ -45,6 +50,8 @@ class SystemBuilder {
 
   /// Runs it on the thread that called tick. Other systems may still run beside it.
   SystemBuilder main_thread() const;
+  /// Gives it the world to itself, as taking a World& does.
+  SystemBuilder alone() const;
 
   /// Declares state that it has captured. Any type will do as a name; if it is a component or a resource, this covers
   /// the resource and the values of all entities.
@@ -69,6 +76,10 @@ class SystemBuilder {
   }
   SystemBuilder uses(const AccessDescriptor& access) const;
 
+  /// The untyped twins of taking an EventWriter and an EventReader, for SystemContext's send and read.
+  SystemBuilder sends(ComponentId event) const;
+  SystemBuilder receives(ComponentId event) const;
+
  private:
   friend class Schedule;
 
@@ -78,6 +89,7 @@ class SystemBuilder {
   SystemBuilder add_condition(std::unique_ptr<detail::SystemFunction> condition) const;
 
   detail::System* system_;
+  std::uint64_t serial_;
 };
 
 }  // namespace quire

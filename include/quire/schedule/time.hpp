@@ -21,6 +21,6 @@ struct Time {
   double remainder = 0;
 };
 QUIRE_COMPONENT(Time, "quire::time", (QUIRE_SKIP(delta), tick, QUIRE_SKIP(alpha), scale, QUIRE_SKIP(remainder)),
-                resource_only, debuggable);
+                resource_only, debuggable, guest_readonly);
 
 }  // namespace quire

@@ -29,7 +29,7 @@ template <class P>
 struct Argument {
   static_assert(std::is_base_of_v<Pinned, P>,
                 "quire: a system takes Query, Watch, Lookup, Relations, Res, Local, EventWriter, EventReader, "
-                "Commands and World, each by reference");
+                "Commands, SystemContext and World, each by reference");
 
   explicit Argument(const SystemSetup& setup) : value(setup) {}
   P value;

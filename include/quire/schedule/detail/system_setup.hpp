@@ -62,6 +62,7 @@ class SystemSetup {
   /// Good for the life of the system, and follows the world when it moves. Null once the world is gone.
   [[nodiscard]] const Anchor& anchor() const noexcept;
   [[nodiscard]] const char* name() const noexcept;
+  [[nodiscard]] System& system() const noexcept { return *system_; }
 
   void use_query(std::span<const Term> terms) const;
   /// The component on any entity, and with `resource` the resource too.

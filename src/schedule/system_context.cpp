@@ -1,0 +1,82 @@
+#include "quire/schedule/system_context.hpp"
+
+#include <algorithm>
+
+#include "schedule/system.hpp"
+
+namespace quire {
+namespace detail {
+namespace {
+
+void move_all(EventQueue& from, EventQueue& to) {
+  to.move_in(from.at(0), from.size());
+  from.drop_front(from.size());
+}
+
+UntypedEvents untyped(const EventCursor& cursor, EventCursor::Stretch stretch) noexcept {
+  return {stretch.events, stretch.size, cursor.channel->type->type->size};
+}
+
+}  // namespace
+
+void UntypedOutbox::push(void* event) {
+  static constexpr LaneType lane_type{
+      sizeof(EventQueue),
+      [](void* memory, void* outbox) { ::new (memory) EventQueue(static_cast<UntypedOutbox*>(outbox)->type_); },
+      [](void* lane, void* outbox) noexcept {
+        move_all(*static_cast<EventQueue*>(lane), static_cast<UntypedOutbox*>(outbox)->events_);
+        static_cast<EventQueue*>(lane)->~EventQueue();
+      }};
+  void* lane = lanes_.find(this, lane_type);
+  (lane != nullptr ? *static_cast<EventQueue*>(lane) : events_).move_in(event, 1);
+}
+
+void UntypedOutbox::flush(void* outbox, EventChannel& channel) {
+  move_all(static_cast<UntypedOutbox*>(outbox)->events_, channel.sent);
+}
+
+Listener::Listener(std::shared_ptr<Anchor> world, const Component& type, std::string_view name)
+    : anchor(std::move(world)), cursor{.channel = &anchor->core->events.ensure(type), .same_tick = true} {
+  cursor.reader = cursor.channel->add_reader(name);
+}
+
+Listener::~Listener() {
+  if (anchor->core != nullptr) cursor.channel->readers[cursor.reader] = {};
+}
+
+}  // namespace detail
+
+SystemContext::SystemContext(const detail::SystemSetup& setup) : system_(setup.system()) { setup.attach(commands_); }
+
+World& SystemContext::world() const { return detail::world_of(*system_.anchor); }
+bool SystemContext::runs_alone() const noexcept { return system_.runs_alone; }
+
+bool SystemContext::may_read(ComponentId id) const noexcept {
+  return id && (runs_alone() || system_.access.allows_everywhere(id, false));
+}
+
+bool SystemContext::may_write(ComponentId id) const noexcept {
+  return id && (runs_alone() || system_.access.allows_everywhere(id, true));
+}
+
+bool SystemContext::send(ComponentId type, void* event) {
+  detail::UntypedOutbox* outbox = system_.outbox_of(type);
+  if (outbox != nullptr) outbox->push(event);
+  return outbox != nullptr;
+}
+
+std::optional<UntypedEvents> SystemContext::read(ComponentId type) {
+  const detail::EventCursor* cursor = system_.inbox_of(type);
+  if (cursor == nullptr) return std::nullopt;
+  return detail::untyped(*cursor, cursor->take_published());
+}
+
+std::pair<UntypedEvents, UntypedEvents> EventListener::read() {
+  if (!state_ || state_->anchor->core == nullptr) return {};
+  check_alone(*state_->anchor->core, "read an EventListener", "Take an EventReader");
+  const detail::EventCursor& cursor = state_->cursor;
+  const UntypedEvents published = detail::untyped(cursor, cursor.take_published());
+  return {published, detail::untyped(cursor, cursor.take_sent())};
+}
+
+}  // namespace quire
