@@ -107,7 +107,7 @@ struct Unchecked : Attribute {
 };
 
 /// For generated descriptions.
-struct Shared : Attribute {
+struct Generated : Attribute {
   template <class T>
   void apply(Traits& traits) const {
     traits.shared = true;
