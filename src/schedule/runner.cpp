@@ -35,6 +35,7 @@ void Runner::record(Timing& timing, const Trace::Span& span) noexcept {
   timing.mean_ms += (timing.duration_ms - timing.mean_ms) / static_cast<double>(++timing.runs);
   timing.worst_ms = std::max(timing.worst_ms, timing.duration_ms);
   trace.add(span);
+  if (probe) probe->trace.add(span);
 }
 
 void Runner::limit_backlogs(std::size_t first, std::size_t end) noexcept {
@@ -157,6 +158,8 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   if (options.frame_budget_ms > 0 && diagnostics_.frames_.duration_ms > options.frame_budget_ms)
     ++diagnostics_.overruns_;
   QUIRE_FRAME_MARK();
+  phase_ = Phase::idle;
+  if (const std::shared_ptr<Probe> kept = probe) kept->between_ticks();
   return steps;
 }
 

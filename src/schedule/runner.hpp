@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "schedule/probe.hpp"
 #include "schedule/stage_graph.hpp"
 #include "schedule/trace.hpp"
 
@@ -39,11 +40,13 @@ class Runner {
   [[nodiscard]] Executor& executor() const noexcept { return *executor_; }
   [[nodiscard]] const Diagnostics& diagnostics() const noexcept { return diagnostics_; }
   [[nodiscard]] const std::vector<StageGraph>& graphs() const noexcept { return graphs_; }
+  [[nodiscard]] bool idle() const noexcept { return phase_ == Phase::idle; }
   void reset_diagnostics() noexcept;
 
   const ScheduleOptions options;
   std::atomic<bool> paused{false};
   Trace trace;
+  std::shared_ptr<Probe> probe;
 
  private:
   enum class Phase : std::uint8_t { idle, outside_physics, physics };

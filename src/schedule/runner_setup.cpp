@@ -24,6 +24,7 @@ Runner::Runner(World& world, const ScheduleOptions& chosen)
 Runner::~Runner() {
   if (phase_ != Phase::idle) fail("a schedule was destroyed by one of its own systems. Let the tick end first");
   if (anchor_->core != nullptr && anchor_->core->executor == executor_) anchor_->core->executor = nullptr;
+  if (probe) probe->runner = nullptr;
 }
 
 void Runner::begin_edit() {

@@ -27,6 +27,14 @@ class Trace {
     if (recording_) ring_[added_++ % ring_.size()] = span;
   }
 
+  /// Goes on after a stop, keeping what was recorded.
+  void resume() noexcept { recording_ = !ring_.empty(); }
+
+  /// Spans are numbered as they end. Those from `first()` up to `end()` are still kept.
+  [[nodiscard]] std::uint64_t first() const noexcept { return added_ > ring_.size() ? added_ - ring_.size() : 0; }
+  [[nodiscard]] std::uint64_t end() const noexcept { return added_; }
+  [[nodiscard]] const Span& operator[](std::uint64_t number) const noexcept { return ring_[number % ring_.size()]; }
+
   [[nodiscard]] std::string json() const;
 
  private:
