@@ -1,2 +1,11 @@
 quire_add_library(guest guest)
 target_link_libraries(quire_guest PUBLIC quire)
+# Only the headers of toml++ are used, so users need not have it.
+target_include_directories(quire_guest SYSTEM PRIVATE
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(toml_tree.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(BUILD_SHARED_LIBS AND NOT APPLE)
+  set_property(TARGET quire_guest APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/QuireManifest.cmake)

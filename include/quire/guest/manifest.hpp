@@ -37,7 +37,7 @@ struct Manifest {
 
   /// Every file that was read, those of dependencies and roots too.
   std::vector<std::filesystem::path> files;
-  /// Likely mistakes that did not stop the load, each as "file:line:column: text".
+  /// Likely mistakes that did not stop the load, each as "file:line:column: warning: text".
   std::vector<std::string> warnings;
 
   // Each takes a full name, or one without the package's id, and gives a null if this package has no such item.

@@ -1,0 +1,151 @@
+// The items that the process has loaded, and the step that adds to them.
+#include <algorithm>
+
+#include "core/process.hpp"
+#include "core/shared_declaration.hpp"
+#include "guest/cpp_text.hpp"
+#include "guest/manifest_types.hpp"
+
+namespace quire {
+namespace detail::manifests {
+namespace {
+
+struct Catalog {
+  ByName<std::shared_ptr<const manifest::Enum>> enums;
+  ByName<std::shared_ptr<const manifest::Component>> components;
+  ByName<std::shared_ptr<const manifest::Message>> messages;
+  ByName<std::shared_ptr<const manifest::Concept>> concepts;
+  /// Every default that a component has had, by its text. A world on another thread may be copying an old one.
+  std::map<std::pair<ComponentId, std::string>, std::shared_ptr<const void>> defaults;
+};
+
+/// Call it under Registry::hold(). The registry keeps it, so that a plugin with its own copy of Quire shares it.
+Catalog& catalog() {
+  void*& attached = process().registry.attachment("manifests");
+  if (attached == nullptr) attached = new Catalog;
+  return *static_cast<Catalog*>(attached);
+}
+
+template <class T>
+std::shared_ptr<const T> find_loaded(ByName<std::shared_ptr<const T>> Catalog::* table, std::string_view name) {
+  const auto hold = process().registry.hold();
+  const auto found = (catalog().*table).find(name);
+  return found != (catalog().*table).end() ? found->second : nullptr;
+}
+
+ComponentDeclaration declaration_of(const Item& item) {
+  ComponentDeclaration declaration{.name = item.name, .attributes = item.attributes};
+  if (item.message) {
+    for (const manifest::Message::Field& field : item.message->fields) {
+      declaration.fields.push_back({field.name, field.type.layout});
+    }
+  } else if (!is_tag_type(item.component->type)) {
+    declaration.fields.push_back({"value", item.component->type.layout});
+    declaration.transparent = true;
+  }
+  return declaration;
+}
+
+std::string fields_title(const manifest::Message& message) {
+  std::string title;
+  for (const manifest::Message::Field& field : message.fields) {
+    title += text(title.empty() ? "" : ", ", field.name, ": ", type_title(field.type));
+  }
+  return text("{", title, "}");
+}
+
+/// What an earlier load said that this one may not change, or nothing. Types such as Vec4 and Quat have one layout.
+std::string clash_with_loaded(const Item& item) {
+  if (item.enumeration) {
+    const auto old = manifest::find_enum(item.name);
+    const std::vector<manifest::Enum::Member>& members = item.enumeration->members;
+    for (std::size_t i = 0; old && i < old->members.size(); ++i) {
+      if (i == members.size() || members[i].name != old->members[i].name) {
+        return text("with \"", old->members[i].name, "\" as member ", i, ", and can only gain members at its end");
+      }
+    }
+  } else if (item.component) {
+    const auto old = manifest::find_component(item.name);
+    if (!old) return {};
+    if (type_title(old->type) != type_title(item.component->type)) return text("as ", type_title(old->type));
+    if (old->id.attributes() != item.attributes) return "with other attributes";
+  } else if (item.message) {
+    const auto old = manifest::find_message(item.name);
+    if (old && fields_title(*old) != fields_title(*item.message)) return text("with the fields ", fields_title(*old));
+  }
+  return {};
+}
+
+bool check_against_process(Report& report, const Item& item) {
+  const Place& place = item.node->key_place;
+  if (const std::string clash = clash_with_loaded(item); !clash.empty()) {
+    return report.fail(ErrorCode::incompatible, place, item.title(), " is already loaded ", clash,
+                       ". Give the new one another name, or restart the program");
+  }
+  const Component* rival = item.component || item.message ? rival_of(declaration_of(item)) : nullptr;
+  if (rival == nullptr) return true;
+  if (rival->shared) {
+    return report.fail(ErrorCode::incompatible, place, item.title(), " differs from the one that the program was ",
+                       "built with. Generate its header again, or undo the change");
+  }
+  return report.fail(ErrorCode::already_exists, place, "the program has a component of its own named \"", item.name,
+                     "\". Rename this one, or change the package's id");
+}
+
+std::vector<manifest::Concept::Entry> entries_with_ids(const std::vector<Entry>& entries) {
+  std::vector<manifest::Concept::Entry> made;
+  made.reserve(entries.size());
+  for (const Entry& entry : entries) {
+    made.push_back({entry.component->component->id, std::string(entry.description), entry.suggested});
+  }
+  return made;
+}
+
+void register_with_default(const Item& item) {
+  const Component& component = declare_shared(declaration_of(item));
+  item.component->id = component.id();
+  const std::pair key(component.id(), cpp_value(item.component->type, item.default_value.get(), ""));
+  process().registry.set_default(component, catalog().defaults.emplace(key, item.default_value).first->second.get());
+  catalog().components[item.name] = item.component;
+}
+
+}  // namespace
+
+bool register_model(Model& model) {
+  const auto hold = process().registry.hold();
+  if (!std::ranges::all_of(model.items, [&](const Item& item) { return check_against_process(model.report, item); })) {
+    return false;
+  }
+  for (const Item& item : model.items) {
+    if (item.component) register_with_default(item);
+    if (item.enumeration) catalog().enums[item.name] = item.enumeration;
+    if (item.message) {
+      item.message->id = declare_shared(declaration_of(item)).id();
+      catalog().messages[item.name] = item.message;
+    }
+  }
+  for (const Item& item : model.items) {
+    if (!item.bundle) continue;
+    item.bundle->required = entries_with_ids(item.required);
+    item.bundle->optional = entries_with_ids(item.optional);
+    catalog().concepts[item.name] = item.bundle;
+  }
+  return true;
+}
+
+}  // namespace detail::manifests
+
+namespace manifest {
+
+using detail::manifests::Catalog;
+using detail::manifests::find_loaded;
+
+std::shared_ptr<const Enum> find_enum(std::string_view name) { return find_loaded(&Catalog::enums, name); }
+std::shared_ptr<const Message> find_message(std::string_view name) { return find_loaded(&Catalog::messages, name); }
+std::shared_ptr<const Concept> find_concept(std::string_view name) { return find_loaded(&Catalog::concepts, name); }
+std::shared_ptr<const Component> find_component(std::string_view name) {
+  return find_loaded(&Catalog::components, name);
+}
+
+}  // namespace manifest
+}  // namespace quire

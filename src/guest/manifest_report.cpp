@@ -1,0 +1,90 @@
+#include "guest/manifest_report.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "guest/manifest_names.hpp"
+
+namespace quire::detail::manifests {
+namespace {
+
+bool expect_case(Report& report, std::string_view name, const Place& place, std::string_view what, bool snake) {
+  if (name.size() > max_name_bytes) {
+    return report.fail(ErrorCode::limit_exceeded, place, "a name has more than ", max_name_bytes, " bytes");
+  }
+  const auto fits = snake ? &is_snake_case : &is_pascal_case;
+  if (fits(name)) return true;
+  const std::string mended = snake ? to_snake_case(name) : to_pascal_case(name);
+  return report.invalid(
+      place, "the name of ", what, " must be ", snake ? "snake_case" : "PascalCase", ", and ", in_quotes(name),
+      " is not. ", fits(mended) ? text("Did you mean ", in_quotes(mended), "?") : "Start it with a letter from A to Z");
+}
+
+}  // namespace
+
+std::string to_text(const Place& place) { return text(*place.file, ":", place.line, ":", place.column); }
+
+std::string_view kind_name(Node::Kind kind) {
+  constexpr std::array names{"a table", "an array", "a string", "an integer", "a float", "true or false", "a date"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+std::string Report::located(const Place& place, std::string_view message) {
+  std::string line = place.file != nullptr ? text(to_text(place), ": ", message) : std::string(message);
+  // What a message quotes must not break its line, or command a terminal.
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return line;
+}
+
+bool Report::spend(std::size_t bytes, const Place& place) {
+  spent_ += bytes;
+  return spent_ <= max_memory ||
+         fail(ErrorCode::limit_exceeded, place, "the manifests need more than ", max_memory >> 20, " MiB of memory");
+}
+
+bool Report::expect(const Node& node, Node::Kind kind) {
+  return node.kind == kind || invalid(node.place, node.key.empty() ? "this element" : in_quotes(node.key), " is ",
+                                      kind_name(node.kind), ". Make it ", kind_name(kind));
+}
+
+bool Report::expect_table(const Node& node, std::initializer_list<std::string_view> known) {
+  if (!expect(node, Node::Kind::table)) return false;
+  for (const Node& child : node.children) {
+    if (warnings_.size() == max_warnings) break;
+    if (std::ranges::find(known, child.key) != known.end()) continue;
+    const Nearest nearest(child.key, std::span(known.begin(), known.size()));
+    if (!nearest.best().empty())
+      warn(child.key_place, "the key ", in_quotes(child.key), " is ignored", nearest.advice(""));
+  }
+  return true;
+}
+
+const Node* Report::require(const Node& table, std::string_view key, std::string_view owner, std::string_view example) {
+  if (const Node* found = table.find(key)) return found;
+  Nearest nearest(key);
+  for (const Node& child : table.children) nearest.consider(child.key);
+  if (nearest.best().empty()) {
+    invalid(table.key_place, owner, " has no \"", key, "\". Add one, such as ", example);
+  } else {
+    invalid(table.find(nearest.best())->key_place, owner, " has no \"", key, "\", but has ", in_quotes(nearest.best()),
+            ". Did you mean \"", key, "\"?");
+  }
+  return nullptr;
+}
+
+bool Report::read_string(const Node& table, std::string_view key, std::string& out) {
+  const Node* node = table.find(key);
+  if (node == nullptr) return true;
+  out = node->string;
+  return expect(*node, Node::Kind::string);
+}
+
+bool Report::expect_snake_case(std::string_view name, const Place& place, std::string_view what) {
+  return expect_case(*this, name, place, what, true);
+}
+
+bool Report::expect_pascal_case(std::string_view name, const Place& place, std::string_view what) {
+  return expect_case(*this, name, place, what, false);
+}
+
+}  // namespace quire::detail::manifests

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/support.hpp"
+#include "guest/manifest_limits.hpp"
+#include "guest/toml_tree.hpp"
+#include "quire/core/error.hpp"
+
+namespace quire::detail::manifests {
+
+/// "file:line:column".
+[[nodiscard]] std::string to_text(const Place& place);
+
+/// The first error of a load, its warnings, and the checks of a node's shape that give most of them. Each check is
+/// false or null once it has reported an error.
+class Report {
+ public:
+  /// Always false.
+  template <class... Parts>
+  bool fail(ErrorCode code, const Place& place, const Parts&... parts) {
+    if (!error_) error_.emplace(code, located(place, text(parts...)));
+    return false;
+  }
+  template <class... Parts>
+  bool invalid(const Place& place, const Parts&... parts) {
+    return fail(ErrorCode::invalid_argument, place, parts...);
+  }
+  template <class... Parts>
+  void warn(const Place& place, const Parts&... parts) {
+    if (warnings_.size() < max_warnings) warnings_.push_back(located(place, text("warning: ", parts...)));
+  }
+
+  /// Counts memory against max_memory.
+  bool spend(std::size_t bytes, const Place& place);
+
+  bool expect(const Node& node, Node::Kind kind);
+  /// Checks that it is a table, and warns of keys that are near misses of `known`.
+  bool expect_table(const Node& node, std::initializer_list<std::string_view> known);
+  /// The value of a key that `owner` must have.
+  const Node* require(const Node& table, std::string_view key, std::string_view owner, std::string_view example);
+  /// Leaves `out` alone if the key is absent.
+  bool read_string(const Node& table, std::string_view key, std::string& out);
+  /// `what` is the kind of thing that has the name, such as "a component".
+  bool expect_snake_case(std::string_view name, const Place& place, std::string_view what);
+  bool expect_pascal_case(std::string_view name, const Place& place, std::string_view what);
+
+  [[nodiscard]] const Error& error() const { return error_.value(); }
+  [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
+
+ private:
+  static std::string located(const Place& place, std::string_view message);
+
+  std::optional<Error> error_;
+  std::vector<std::string> warnings_;
+  std::size_t spent_ = 0;
+};
+
+/// Such as "a string".
+[[nodiscard]] std::string_view kind_name(Node::Kind kind);
+
+}  // namespace quire::detail::manifests
