@@ -41,6 +41,8 @@ struct EnetServerOptions {
   detail::Function<void(ClientId, const JoinRequest&)> on_join{};
   /// Optional. Runs once it has been removed, for any reason but the end of the EnetServer.
   detail::Function<void(ClientId)> on_leave{};
+  /// For testing: the share of arriving datagrams to throw away, from 0 up to but not including 1.
+  double simulated_loss = 0;
 };
 
 /// Adds and removes the clients of a Server as they come and go. Server::remove_client disconnects one. The Server
@@ -76,6 +78,8 @@ struct EnetClientOptions {
   std::chrono::milliseconds timeout{5000};
   /// Whether to try again, without end, when a connection is lost or times out. A refusal is final.
   bool reconnect = false;
+  /// As in EnetServerOptions. Each side loses what it receives.
+  double simulated_loss = 0;
 };
 
 enum class ConnectionState : std::uint8_t { connecting, connected, disconnected };

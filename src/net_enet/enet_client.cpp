@@ -35,7 +35,7 @@ class EnetCaller {
   }
 
   void receive(std::chrono::milliseconds wait) {
-    poll_host(*host_, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
+    poll_host(*host_, loss_, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
     if (state == net::ConnectionState::connecting && Clock::now() > deadline_) lose("did not answer");
   }
 
@@ -100,6 +100,7 @@ class EnetCaller {
   net::EnetClientOptions options_;
   ENetAddress address_;
   Host host_;
+  SimulatedLoss loss_{options_.simulated_loss};
   ENetPeer* peer_ = nullptr;
   Clock::time_point deadline_;
   /// The client has sent or received, so it must be reset before it joins again.
@@ -116,6 +117,9 @@ Result<EnetClient> EnetClient::connect(Client& client, const EnetClientOptions& 
   if (options.port == 0 || options.timeout.count() <= 0 || options.token.size() > detail::replication::max_token_size) {
     return Error(ErrorCode::invalid_argument,
                  "cannot connect: port and timeout must be above 0, and token at most 4096 bytes");
+  }
+  if (!detail::replication::SimulatedLoss::allows(options.simulated_loss)) {
+    return Error(ErrorCode::invalid_argument, "cannot connect: simulated_loss must be at least 0 and below 1");
   }
   const Result<ENetAddress> address = detail::replication::resolve_address(options.address, options.port);
   if (!address) return address.error();

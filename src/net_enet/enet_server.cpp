@@ -21,7 +21,7 @@ class EnetListener {
   [[nodiscard]] std::uint16_t port() const noexcept { return host_->address.port; }
 
   void receive(std::chrono::milliseconds wait) {
-    poll_host(*host_, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
+    poll_host(*host_, loss_, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
     sweep();
   }
 
@@ -109,6 +109,7 @@ class EnetListener {
   net::Server& server_;
   net::EnetServerOptions options_;
   Host host_;
+  SimulatedLoss loss_{options_.simulated_loss};
   std::vector<Seat> seats_;
   std::map<net::ClientId, ENetPeer*> peers_;
 };
@@ -124,6 +125,9 @@ Result<EnetServer> EnetServer::listen(Server& server, const EnetServerOptions& o
   constexpr std::size_t spare_peers = 16;
   if (options.max_clients == 0 || options.max_clients > 4000 || options.timeout.count() <= 0) {
     return Error(ErrorCode::invalid_argument, "cannot listen: max_clients must be 1 to 4000, and timeout above 0");
+  }
+  if (!detail::replication::SimulatedLoss::allows(options.simulated_loss)) {
+    return Error(ErrorCode::invalid_argument, "cannot listen: simulated_loss must be at least 0 and below 1");
   }
   const Result<ENetAddress> address = detail::replication::resolve_address(options.address, options.port);
   if (!address) return address.error();

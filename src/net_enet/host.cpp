@@ -17,6 +17,15 @@ enet_uint32 milliseconds_of(std::chrono::milliseconds time) {
   return static_cast<enet_uint32>(std::clamp<std::int64_t>(time.count(), 0, INT32_MAX));
 }
 
+/// ENet gives its intercept callback no context of the caller's.
+thread_local SimulatedLoss* serviced_loss = nullptr;
+
+bool next_event(ENetHost& host, SimulatedLoss& loss, ENetEvent& event, enet_uint32 wait) {
+  serviced_loss = &loss;
+  host.intercept = [](ENetHost* /*host*/, ENetEvent* /*event*/) { return serviced_loss->strikes() ? 1 : 0; };
+  return enet_host_service(&host, &event, wait) > 0;
+}
+
 }  // namespace
 
 void CloseHost::operator()(ENetHost* host) const noexcept {
@@ -73,10 +82,11 @@ bool send_packet(ENetPeer& peer, net::Channel channel, ByteSpan bytes) {
   return false;
 }
 
-void poll_host(ENetHost& host, std::chrono::milliseconds wait, FunctionRef<void(const ENetEvent&, ByteSpan)> handle) {
+void poll_host(ENetHost& host, SimulatedLoss& loss, std::chrono::milliseconds wait,
+               FunctionRef<void(const ENetEvent&, ByteSpan)> handle) {
   constexpr int most_events = 65536;
   ENetEvent event{};
-  for (int i = 0; i < most_events && enet_host_service(&host, &event, i == 0 ? milliseconds_of(wait) : 0) > 0; ++i) {
+  for (int i = 0; i < most_events && next_event(host, loss, event, i == 0 ? milliseconds_of(wait) : 0); ++i) {
     const OnExit release([&] { enet_packet_destroy(event.packet); });
     handle(event, event.packet != nullptr ? std::as_bytes(std::span(event.packet->data, event.packet->dataLength))
                                           : ByteSpan());

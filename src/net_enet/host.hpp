@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <memory>
+#include <random>
 #include <string>
 
 #include "codec/bytes.hpp"
@@ -22,6 +23,19 @@ struct CloseHost {
 };
 using Host = std::unique_ptr<ENetHost, CloseHost>;
 
+/// Picks the datagrams to throw away before ENet has seen them, so that it must repeat its reliable ones too.
+class SimulatedLoss {
+ public:
+  [[nodiscard]] static bool allows(double share) noexcept { return share >= 0 && share < 1; }
+
+  explicit SimulatedLoss(double share) : lost_(share) {}
+  [[nodiscard]] bool strikes() { return lost_.p() > 0 && lost_(random_); }
+
+ private:
+  std::bernoulli_distribution lost_;
+  std::minstd_rand random_;
+};
+
 [[nodiscard]] Result<ENetAddress> resolve_address(const std::string& name, std::uint16_t port);
 /// With no address, for a client.
 [[nodiscard]] Result<Host> open_host(const ENetAddress* address, std::size_t peers);
@@ -32,7 +46,8 @@ void configure_peer(ENetPeer& peer, std::chrono::milliseconds timeout);
 /// False if ENet would not queue it.
 bool send_packet(ENetPeer& peer, net::Channel channel, ByteSpan bytes);
 /// Calls `handle` for a bounded number of events, so that a flood cannot hold up a tick.
-void poll_host(ENetHost& host, std::chrono::milliseconds wait, FunctionRef<void(const ENetEvent&, ByteSpan)> handle);
+void poll_host(ENetHost& host, SimulatedLoss& loss, std::chrono::milliseconds wait,
+               FunctionRef<void(const ENetEvent&, ByteSpan)> handle);
 
 [[nodiscard]] inline bool is_reliable(const ENetEvent& event) noexcept { return event.channelID == 0; }
 

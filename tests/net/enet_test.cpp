@@ -53,6 +53,37 @@ class PlayerProcess {
   pid_t pid_ = 0;
 };
 
+TEST(Enet, SimulatedLossDropsDatagramsButNoReliableMessage) {
+  quire::World world;
+  quire::World replica;
+  quire::net::Server server(world);
+  quire::net::Client client(replica);
+  EXPECT_FALSE(EnetServer::listen(server, {.simulated_loss = 1}));
+  EXPECT_FALSE(EnetClient::connect(client, {.port = 1, .simulated_loss = -0.1}));
+  auto host = *EnetServer::listen(server, {.timeout = 30s, .simulated_loss = 0.3});
+  auto link = *EnetClient::connect(client, {.port = host.port(), .timeout = 30s, .simulated_loss = 0.3});
+
+  constexpr int count = 100;
+  const Entity counter = world.spawn(NetworkIdentity{}, Score{0});
+  int sent = 0;
+  std::vector<int> arrived;
+  ASSERT_TRUE(eventually([&] {
+    link.receive();
+    if (client.synced() && sent < count) {
+      client.send_message(Order{.number = sent++});
+      world.set(counter, Score{sent});
+    }
+    link.send();
+    host.receive();
+    for (const Order& order : server.messages<Order>(client.id())) arrived.push_back(order.number);
+    host.send();
+    return arrived.size() == count;
+  }));
+  EXPECT_TRUE(std::ranges::is_sorted(arrived));
+  EXPECT_LT(client.traffic().packets_received, server.traffic().packets_sent * 9 / 10);
+  EXPECT_GT(server.traffic().packets_lost, 0U);
+}
+
 TEST(Enet, AKilledProcessTimesOutAndRejoins) {
   quire::World world;
   quire::net::Server server(world);

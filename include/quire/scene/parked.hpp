@@ -12,7 +12,7 @@ namespace quire {
 /// A component that a rule has set aside. It is ordinary data, to be read, changed or removed like any other.
 ///
 /// If T is described as "game::body", this is described as "quire::parked(game::body)", with T's fields and attributes
-/// but in no domain. So files and snapshots treat it as they treat T.
+/// but in no domain and not replicated. So files and snapshots treat it as they treat T.
 template <class T>
 struct Parked {
   [[no_unique_address]] T value;
