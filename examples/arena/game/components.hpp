@@ -1,0 +1,187 @@
+// The state of a match. One description each says what is saved, sent, predicted and shown in the inspector.
+#pragma once
+
+#include <quire/net.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "game/geometry.hpp"
+
+namespace arena {
+
+using quire::debuggable, quire::pooled, quire::predicted, quire::replicated;
+
+// Bodies
+
+struct Motion {
+  vec2 velocity{};
+  float spin = 0;
+};
+QUIRE_COMPONENT(Motion, "arena::motion", (velocity, spin), predicted, debuggable);
+
+struct Collider {
+  float radius = 10;
+};
+QUIRE_COMPONENT(Collider, "arena::collider", (radius), replicated, debuggable);
+
+struct Hull {
+  float points = 100;
+  float max = 100;
+};
+QUIRE_COMPONENT(Hull, "arena::hull", (points, max), replicated, debuggable);
+
+/// A closed line around the entity's origin, from which every corner can be seen. The nose points along x.
+struct Outline {
+  std::vector<vec2> corners;
+  vec3 colour{1, 1, 1};
+};
+QUIRE_COMPONENT(Outline, "arena::outline", (corners, colour), replicated, debuggable);
+
+enum class Side : std::uint8_t { nobody, pilots, raiders };
+
+/// On roots. Turrets fight for their parent's.
+struct Team {
+  Side side = Side::nobody;
+};
+QUIRE_COMPONENT(Team, "arena::team", (side), replicated, debuggable);
+
+struct Bounty {
+  int points = 0;
+};
+QUIRE_COMPONENT(Bounty, "arena::bounty", (points), debuggable);
+
+// What they are
+
+struct Rock {};
+QUIRE_COMPONENT(Rock, "arena::rock", (), replicated);
+
+struct Pilot {
+  std::string name;
+  int score = 0;
+};
+QUIRE_COMPONENT(Pilot, "arena::pilot", (name, score), replicated, debuggable);
+
+/// Who flies a ship, and the last of their inputs that its Transform and Motion reflect.
+struct Helm {
+  quire::net::ClientId client = 0;
+  std::uint32_t last_input = 0;
+  bool thrusting = false;
+};
+QUIRE_COMPONENT(Helm, "arena::helm", (client, last_input, thrusting), predicted, debuggable);
+
+struct Raider {
+  float speed = 150;
+  /// It circles its prey at this distance. At 0 it rams.
+  float distance = 0;
+  int first_wave = 1;
+  /// How much of a wave's strength it uses up.
+  int threat = 1;
+};
+QUIRE_COMPONENT(Raider, "arena::raider", (speed, distance, first_wave, threat), debuggable);
+
+enum class Gift : std::uint8_t { repair, shield, spread, fire, frost };
+inline constexpr int gift_count = 5;
+
+struct Crate {
+  Gift gift = Gift::repair;
+};
+QUIRE_COMPONENT(Crate, "arena::crate", (gift), replicated, debuggable);
+
+// Weapons
+
+struct Gun {
+  float period = 1;
+  float damage = 10;
+  float speed = 600;
+  float reload = 0;
+  bool trigger = false;
+};
+QUIRE_COMPONENT(Gun, "arena::gun", (period, damage, speed, reload, trigger), debuggable);
+
+struct Turret {
+  float range = 400;
+  Entity target{};
+};
+QUIRE_COMPONENT(Turret, "arena::turret", (range, target), replicated, debuggable);
+
+enum class Charge : std::uint8_t { plain, fire, frost };
+
+struct Bolt {
+  Entity shooter{};
+  float damage = 0;
+  Charge charge = Charge::plain;
+};
+QUIRE_COMPONENT(Bolt, "arena::bolt", (shooter, damage, charge), replicated, debuggable);
+
+struct Lifetime {
+  float seconds = 0;
+};
+QUIRE_COMPONENT(Lifetime, "arena::lifetime", (seconds), debuggable);
+
+// Status effects come and go all the time, so they live in pools, where that moves nothing else.
+
+struct Shielded {
+  float seconds = 0;
+};
+QUIRE_COMPONENT(Shielded, "arena::shielded", (seconds), pooled, replicated, debuggable);
+
+struct Spread {
+  float seconds = 0;
+};
+QUIRE_COMPONENT(Spread, "arena::spread", (seconds), pooled, replicated, debuggable);
+
+struct Charged {
+  float seconds = 0;
+  Charge charge = Charge::plain;
+};
+QUIRE_COMPONENT(Charged, "arena::charged", (seconds, charge), pooled, replicated, debuggable);
+
+struct Burning {
+  float seconds = 0;
+  Entity lit_by{};
+};
+QUIRE_COMPONENT(Burning, "arena::burning", (seconds, lit_by), pooled, replicated, debuggable);
+
+struct Chilled {
+  float seconds = 0;
+};
+QUIRE_COMPONENT(Chilled, "arena::chilled", (seconds), pooled, replicated, debuggable);
+
+/// A ship that waits to fly again.
+struct Wrecked {
+  float seconds = 0;
+};
+QUIRE_COMPONENT(Wrecked, "arena::wrecked", (seconds), pooled, replicated, debuggable);
+
+/// A disabled ship that waits for its pilot to come back.
+struct Docked {
+  float seconds = 0;
+};
+QUIRE_COMPONENT(Docked, "arena::docked", (seconds), pooled, debuggable);
+
+// Resources
+
+struct Standing {
+  std::string name;
+  int score = 0;
+  vec3 colour{};
+};
+QUIRE_FIELDS(Standing, (name, score, colour));
+
+/// What every pilot knows, however far away it happens.
+struct Match {
+  int wave = 0;
+  int raiders = 0;
+  std::vector<Standing> standings;
+};
+QUIRE_COMPONENT(Match, "arena::match", (wave, raiders, standings), quire::resource_only, replicated, debuggable);
+
+/// The time until the next wave.
+struct Countdown {
+  float seconds = 2;
+};
+QUIRE_COMPONENT(Countdown, "arena::countdown", (seconds), quire::resource_only, debuggable);
+
+}  // namespace arena

@@ -1,0 +1,59 @@
+// The rules of the game. Only the server runs them.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "game/hangar.hpp"
+
+namespace arena {
+
+/// Gives the world its systems and the resources that they need. Call it before start_match or a load.
+void install_rules(quire::GameWorld& game, Hangar hangar);
+void start_match(quire::World& world, std::uint64_t seed);
+
+// The parts of install_rules, a file each.
+void add_pilot_systems(quire::GameWorld& game);
+void add_raider_systems(quire::GameWorld& game);
+void add_rock_systems(quire::GameWorld& game);
+void add_collision_systems(quire::GameWorld& game);
+void add_weapon_systems(quire::GameWorld& game);
+void add_damage_systems(quire::GameWorld& game);
+void add_effect_systems(quire::GameWorld& game);
+
+void scatter_rocks(quire::World& world);
+/// Spawns the pieces of a rock, if it is large enough to have any.
+void shatter_rock(quire::World& world, Entity rock);
+
+/// Where the ships are that have a pilot: a resource for the systems that ask again and again.
+struct Beacons {
+  struct Beacon {
+    vec2 at;
+    bool wrecked;
+  };
+
+  /// Infinite if there is no ship.
+  [[nodiscard]] float distance(vec2 from) const {
+    float least = INFINITY;
+    for (const Beacon& ship : ships) least = std::min(least, glm::distance(from, ship.at));
+    return least;
+  }
+
+  std::vector<Beacon> ships;
+};
+
+/// An event.
+struct Hit {
+  Entity victim;
+  Entity attacker;
+  float damage = 0;
+  Charge charge = Charge::plain;
+};
+
+/// An event: a ship has reached a crate.
+struct Catch {
+  Entity ship;
+  Gift gift;
+};
+
+}  // namespace arena

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "game/components.hpp"
+
+namespace arena {
+
+/// The prefabs of a match, as a resource. It has no description, so a load leaves it in place.
+struct Hangar {
+  struct Model {
+    quire::Prefab prefab;
+    Raider raider;
+  };
+
+  /// Reads ship.json, and every JSON file in raiders/.
+  static quire::Result<Hangar> load(const std::filesystem::path& data);
+
+  quire::Prefab ship;
+  std::vector<Model> raiders;
+};
+
+}  // namespace arena

@@ -1,0 +1,66 @@
+// Turrets choose and follow their targets, and guns fire.
+#include <algorithm>
+
+#include "game/game.hpp"
+#include "game/grid.hpp"
+
+namespace arena {
+namespace {
+
+using quire::GlobalTransform;
+
+constexpr float turret_turn_rate = 5;
+constexpr float bolt_range = 850;
+
+void aim_turrets(quire::Query<Turret, Gun, Transform, const GlobalTransform, quire::Up<const Team>>& turrets,
+                 quire::Res<const Grid>& grid, quire::Lookup<const Motion>& motions) {
+  turrets.each([&](Turret& turret, Gun& gun, Transform& local, const GlobalTransform& global, const Team& team) {
+    const Grid::Body* nearest = nullptr;
+    const auto distance = [&](const Grid::Body& body) { return glm::distance(body.at, place(global)); };
+    grid->touching(place(global), turret.range, [&](const Grid::Body& body) {
+      if (body.side == Side::nobody || body.side == team.side) return;
+      if (nearest == nullptr || distance(body) < distance(*nearest)) nearest = &body;
+    });
+
+    turret.target = nearest != nullptr ? nearest->entity : Entity{};
+    float off = turn_between(heading(local), 0);
+    if (nearest != nullptr) {
+      const vec2 velocity = motions.get(nearest->entity)->velocity;
+      off = turn_between(heading(global), lead(nearest->at - place(global), velocity, gun.speed));
+    }
+    gun.trigger = nearest != nullptr && std::abs(off) < 0.15F;
+    const float most = turret_turn_rate * step;
+    if (std::abs(off) > 0.001F) local = pose(place(local), heading(local) + std::clamp(off, -most, most));
+  });
+}
+
+void fire_guns(quire::World& world) {
+  world.query<Gun, const GlobalTransform>().each([&](Entity mount, Gun& gun, const GlobalTransform& global) {
+    const Entity parent = world.target<quire::ChildOf>(mount);
+    const Entity craft = parent ? parent : mount;
+    gun.reload = std::max(0.0F, gun.reload - (world.has<Chilled>(craft) ? step / 3 : step));
+    const auto* team = world.get<Team>(craft);
+    if (!gun.trigger || gun.reload > 0 || team == nullptr || world.has<Wrecked>(craft)) return;
+    gun.reload = gun.period;
+
+    const auto* charged = world.get<Charged>(craft);
+    const Bolt bolt{craft, gun.damage, charged != nullptr ? charged->charge : Charge::plain};
+    const int extra = world.has<Spread>(mount) ? 1 : 0;
+    for (int i = -extra; i <= extra; ++i) {
+      const float angle = heading(global) + (0.14F * static_cast<float>(i));
+      quire::Vessel::at(world, pose(place(global) + (direction(angle) * 16.0F), angle))
+          .with(quire::NetworkIdentity{}, bolt, *team, Motion{direction(angle) * gun.speed},
+                Lifetime{bolt_range / gun.speed})
+          .build();
+    }
+  });
+}
+
+}  // namespace
+
+void add_weapon_systems(quire::GameWorld& game) {
+  game.add_system(quire::Stage::physics, "aim turrets", aim_turrets);
+  game.add_system(quire::Stage::physics, "fire guns", fire_guns);
+}
+
+}  // namespace arena

@@ -1,0 +1,133 @@
+#include "online/host.hpp"
+
+#include <quire/codec.hpp>
+#include <quire/save.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <cinttypes>
+#include <cstdio>
+
+#include "game/dice.hpp"
+#include "game/game.hpp"
+#include "game/pilots.hpp"
+#include "online/inputs.hpp"
+#include "online/interest.hpp"
+
+namespace arena {
+namespace {
+
+using quire::net::ClientId;
+using quire::net::JoinRequest;
+
+void announce(const char* verb, const std::string& file, const quire::World& world) {
+  std::printf("%s %s: wave %d, %zu entities, checksum %016" PRIx64 "\n", verb, file.c_str(),
+              world.resource<Match>()->wave, world.size(), quire::checksum(world));
+}
+
+quire::Result<void> check_save(const std::string& file) {
+  quire::World world;
+  if (const auto loaded = quire::load_file(world, file); !loaded) return loaded.error();
+  if (world.resource<Match>() != nullptr && world.resource<Countdown>() != nullptr &&
+      world.resource<Dice>() != nullptr) {
+    return {};
+  }
+  return quire::Error(quire::ErrorCode::incompatible, file + " holds no match. Make one with --save");
+}
+
+}  // namespace
+
+quire::Result<void> Host::open(const Options& options) {
+  quiet_ = options.soak;
+  quire::Result<Hangar> hangar = Hangar::load(options.data);
+  if (!hangar) return hangar.error();
+  install_rules(game_, *std::move(hangar));
+  if (options.load.empty()) {
+    start_match(game_, options.seed);
+  } else if (quire::Result<void> loaded = load(options.load); !loaded) {
+    return loaded;
+  }
+
+  auto link = quire::net::EnetServer::listen(
+      server_, {.address = options.address,
+                .port = static_cast<std::uint16_t>(options.port),
+                .max_clients = most_pilots,
+                .timeout = patience,
+                .accept = [this](const JoinRequest& request) { return admit(request.token); },
+                .on_join = [this](ClientId client, const JoinRequest& request) { seat(client, request.token); },
+                .on_leave = [this](ClientId client) { unseat(client); },
+                .simulated_loss = options.loss});
+  if (!link) return link.error();
+  link_ = *std::move(link);
+  std::printf("Listening on %s, port %d\n", options.address.c_str(), port());
+
+  quire::net::install(game_.schedule(), *link_);
+  game_.add_system(quire::Stage::input, "take inputs", [this](quire::World&) { take_inputs(); });
+  game_
+      .add_system(quire::Stage::network_sync, "update interest",
+                  [this](quire::World& world) {
+                    for (const auto& [client, taken] : seats_) update_interest(server_, client, world, taken.ship);
+                  })
+      .before("quire::net::send");
+  return game_.schedule().build();
+}
+
+quire::Result<void> Host::save(const std::string& file) {
+  if (const auto saved = quire::save_file(game_, file); !saved) return saved.error();
+  announce("Saved", file, game_);
+  return {};
+}
+
+quire::Result<void> Host::load(const std::string& file) {
+  // On a world of its own first, since any file that loads would replace the match.
+  if (quire::Result<void> fit = check_save(file); !fit) return fit;
+  if (const auto loaded = quire::load_file(game_, file); !loaded) return loaded.error();
+  announce("Loaded", file, game_);
+  game_.query<quire::With<Helm>>().each([&](Entity ship) { dock(game_, ship); });
+  for (auto& [client, taken] : seats_) taken.ship = board(game_, taken.name, client);
+  return {};
+}
+
+void Host::listen(std::chrono::milliseconds wait) {
+  link_->receive(wait);
+  take_inputs();
+}
+
+quire::Result<void> Host::admit(const std::string& name) const {
+  const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-'; };
+  if (name.empty() || name.size() > 12 || !std::ranges::all_of(name, plain)) {
+    return quire::Error(quire::ErrorCode::invalid_argument,
+                        "a name is 1 to 12 of the letters a to z, digits or dashes");
+  }
+  if (std::ranges::any_of(seats_, [&](const auto& entry) { return entry.second.name == name; })) {
+    return quire::Error(quire::ErrorCode::already_exists, name + " is already flying. Choose another --name");
+  }
+  return {};
+}
+
+void Host::seat(ClientId client, const std::string& name) {
+  const bool returns = static_cast<bool>(find_ship(game_, name));
+  const Entity ship = board(game_, name, client);
+  seats_[client] = {name, ship};
+  if (quiet_) return;
+  std::printf("%s %s at tick %" PRIu64 " with %d points\n", name.c_str(), returns ? "is back" : "joins", server_.tick(),
+              game_.get<Pilot>(ship)->score);
+}
+
+void Host::unseat(ClientId client) {
+  const Seat left = seats_.extract(client).mapped();
+  dock(game_, left.ship);
+  if (!quiet_) std::printf("%s leaves\n", left.name.c_str());
+}
+
+void Host::take_inputs() {
+  for (auto& [client, taken] : seats_) {
+    // A mod or the inspector may have despawned the ship.
+    if (!game_.has<Orders>(taken.ship)) taken.ship = board(game_, taken.name, client);
+    for (const Inputs& inputs : server_.messages<Inputs>(client)) {
+      game_.get_mut<Orders>(taken.ship)->take(inputs.first, inputs.controls);
+    }
+  }
+}
+
+}  // namespace arena

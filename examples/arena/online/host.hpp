@@ -1,0 +1,56 @@
+#pragma once
+
+#include <quire/net_enet.hpp>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "game/components.hpp"
+#include "options.hpp"
+
+namespace arena {
+
+/// The server: a match, and the clients that play in it. Tick its game to run it.
+class Host {
+ public:
+  struct Seat {
+    std::string name;
+    Entity ship;
+  };
+
+  Host() = default;
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+
+  /// Starts or loads a match, and listens. Call it once, before anything else.
+  quire::Result<void> open(const Options& options);
+
+  quire::Result<void> save(const std::string& file);
+  /// Those who are playing carry on in their ships of the file.
+  quire::Result<void> load(const std::string& file);
+
+  /// Takes in what has arrived, as each tick does, after waiting up to `wait` if nothing has.
+  void listen(std::chrono::milliseconds wait);
+
+  [[nodiscard]] quire::GameWorld& game() { return game_; }
+  [[nodiscard]] quire::net::Server& server() { return server_; }
+  [[nodiscard]] std::uint16_t port() const { return link_->port(); }
+  [[nodiscard]] const std::map<quire::net::ClientId, Seat>& seats() const { return seats_; }
+
+ private:
+  [[nodiscard]] quire::Result<void> admit(const std::string& name) const;
+  void seat(quire::net::ClientId client, const std::string& name);
+  void unseat(quire::net::ClientId client);
+  void take_inputs();
+
+  // A match is too small to gain from more threads.
+  quire::GameWorld game_{quire::ScheduleOptions{.threads = 1, .fixed_step = step}};
+  // The transport's clock says when a client is gone, since a trial's ticks are far shorter than real ones.
+  quire::net::Server server_{game_, {.timeout_ticks = 100'000, .visible_by_default = false}};
+  std::optional<quire::net::EnetServer> link_;
+  std::map<quire::net::ClientId, Seat> seats_;
+  bool quiet_ = false;
+};
+
+}  // namespace arena
