@@ -127,11 +127,13 @@ class Schedule {
   /// Which systems wait for which, in Graphviz's language. Each edge names what is behind it. Errors are build's.
   [[nodiscard]] Result<std::string> graphviz();
 
+  /// For the library's own use.
+  [[nodiscard]] detail::Runner& runner() const;
+
  private:
   using Bind = detail::FunctionRef<std::unique_ptr<detail::SystemFunction>(const detail::SystemSetup&)>;
 
   SystemBuilder add_system(Stage stage, std::string_view name, const AccessDescriptor* access, Bind bind);
-  [[nodiscard]] detail::Runner& runner() const;
 
   std::unique_ptr<detail::Runner> runner_;
 };
