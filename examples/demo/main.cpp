@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "inspection.hpp"
 #include "picture.hpp"
 #include "simulation.hpp"
 
@@ -17,14 +18,15 @@ namespace {
 
 constexpr const char* usage =
     "usage: demo [--entities N] [--frames N] [--threads N] [--output FILE] [--trace FILE]\n"
-    "            [--load FILE] [--save FILE]";
+    "            [--load FILE] [--save FILE] [--inspect]";
 constexpr std::size_t most_entities = 16'777'215;
 constexpr std::size_t most_frames = 10'000'000;
 constexpr double vr_frame_ms = 1000.0 / 90;
 
 struct Options {
   std::size_t entities = 1'000'000;
-  std::size_t frames = 600;
+  /// 0 for the default: 600, or with `inspect` as many as run until Ctrl+C.
+  std::size_t frames = 0;
   /// 0 for one on each core.
   std::size_t threads = 0;
   std::string output = "demo.png";
@@ -32,6 +34,7 @@ struct Options {
   /// Goes on from a saved galaxy, whose size then counts in place of `entities`.
   std::string load;
   std::string save;
+  bool inspect = false;
 };
 
 [[noreturn]] void refuse(const std::string& reason) {
@@ -70,6 +73,8 @@ Options parse_options(int argc, char** argv) {
       options.save = value();
     } else if (option == "--output") {
       options.output = value();
+    } else if (option == "--inspect") {
+      options.inspect = true;
     } else if (option == "--help" || option == "-h") {
       std::puts(usage);
       std::exit(EXIT_SUCCESS);
@@ -77,17 +82,19 @@ Options parse_options(int argc, char** argv) {
       refuse("unknown option '" + option + "'");
     }
   }
+  if (options.frames == 0) options.frames = options.inspect ? most_frames : 600;
   return options;
 }
 
-/// Returns each frame's time in milliseconds.
-std::vector<double> run_frames(quire::Schedule& schedule, std::size_t frames) {
+/// Returns each frame's time in milliseconds. `pace` is optional.
+std::vector<double> run_frames(quire::Schedule& schedule, std::size_t frames, const demo::Pace& pace) {
   const quire::World& world = schedule.world();
   const std::size_t frames_per_line = std::max<std::size_t>(1, frames / 10);
   std::vector<double> times;
   for (std::size_t frame = 1; frame <= frames; ++frame) {
     schedule.tick(1.0f / 60);
     times.push_back(schedule.diagnostics().frames().duration_ms);
+    if (pace && !pace()) break;
 
     if (frame % frames_per_line != 0 && frame != frames) continue;
     const demo::Totals& totals = *world.resource<demo::Totals>();
@@ -125,7 +132,9 @@ int main(int argc, char** argv) {
   quire::Schedule schedule(world, {.threads = options.threads, .frame_budget_ms = vr_frame_ms});
   demo::add_systems(schedule);
   if (!options.trace.empty()) schedule.start_trace();
-  std::vector<double> times = run_frames(schedule, options.frames);
+  const quire::Result<demo::Pace> pace = options.inspect ? demo::start_inspector(schedule) : demo::Pace();
+  insist(pace);
+  std::vector<double> times = run_frames(schedule, options.frames, *pace);
   std::printf("\n%s\n", schedule.diagnostics().table().c_str());
   if (!options.trace.empty()) insist(schedule.write_trace(options.trace));
   if (!options.save.empty()) {

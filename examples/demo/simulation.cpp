@@ -39,7 +39,7 @@ struct Galaxy {
     return deviation * radius * std::cos(uniform(0, 2 * pi));
   }
 };
-QUIRE_COMPONENT(Galaxy, "demo::galaxy", (population, time, random, QUIRE_SKIP(newborn)), quire::resource_only);
+QUIRE_COMPONENT(Galaxy, "demo::galaxy", (population, time, random, QUIRE_SKIP(newborn)), quire::resource_only, quire::debuggable);
 
 struct Death {};
 
@@ -80,6 +80,8 @@ Star draw_star(Galaxy& galaxy) {
 
 void fill(quire::World& world) {
   Galaxy& galaxy = *world.resource_mut<Galaxy>();
+  // An inspector may have set any number.
+  galaxy.population = std::min<std::size_t>(galaxy.population, quire::Entity::max_index);
   galaxy.newborn.resize(galaxy.population - std::min(world.size(), galaxy.population));
   for (quire::Entity& entity : galaxy.newborn) {
     const Star star = draw_star(galaxy);

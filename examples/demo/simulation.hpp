@@ -13,7 +13,7 @@ struct Totals {
   std::size_t ignited = 0;
   std::size_t cooled = 0;
 };
-QUIRE_COMPONENT(Totals, "demo::totals", (born, died, ignited, cooled), quire::resource_only);
+QUIRE_COMPONENT(Totals, "demo::totals", (born, died, ignited, cooled), quire::resource_only, quire::debuggable);
 
 /// Fills an empty world with a spiral galaxy of `population` particles.
 void create_galaxy(quire::World& world, std::size_t population);

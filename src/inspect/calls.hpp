@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+
+#include "inspect/schedule_views.hpp"
+#include "inspect/subject.hpp"
+#include "quire/inspect/inspector.hpp"
+
+namespace quire::detail::inspection {
+
+/// All that one call may look at.
+struct Scene {
+  Subject& subject;
+  const inspect::Options& options;
+  /// Null without a schedule.
+  ScheduleViews* schedule = nullptr;
+  inspect::Inspector::TrafficSource traffic{};
+  /// Empty for a world.
+  std::string_view file_name{};
+};
+
+/// Answers the call `api/<call>`, whose body is a JSON object. Any bytes are safe in both.
+[[nodiscard]] Reply answer_call(const Scene& scene, std::string_view call, std::string_view body);
+
+}  // namespace quire::detail::inspection

@@ -1,0 +1,83 @@
+// The public front of a Session.
+#include "quire/inspect/inspector.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "inspect/session.hpp"
+#include "schedule/runner.hpp"
+
+namespace quire::inspect {
+
+using detail::inspection::Session;
+
+namespace {
+
+Result<Inspector> announced(Result<Inspector> inspector, const Options& options) {
+  if (options.print_address) {
+    std::fprintf(stderr, "Quire inspector: %s\n", (inspector ? inspector->url() : inspector.error().message()).c_str());
+  }
+  return inspector;
+}
+
+Result<Inspector> opened(std::shared_ptr<Session> session) {
+  if (const Result<void> open = session->open(); !open) return open.error();
+  return Inspector(std::move(session));
+}
+
+}  // namespace
+
+Inspector::Inspector(std::shared_ptr<Session> session) noexcept : session_(std::move(session)) {}
+Inspector::Inspector(Inspector&& other) noexcept = default;
+
+Inspector& Inspector::operator=(Inspector&& other) noexcept {
+  Inspector old(std::move(other));
+  session_.swap(old.session_);
+  return *this;
+}
+
+Inspector::~Inspector() {
+  if (session_) session_->close();
+}
+
+Session& Inspector::session() const {
+  if (!session_) detail::fail("an inspector was used after it was moved from");
+  return *session_;
+}
+
+const std::string& Inspector::url() const { return session().url; }
+std::uint16_t Inspector::port() const { return session().port; }
+void Inspector::poll() { poll_for({}); }
+void Inspector::show_traffic(TrafficSource source) { session().traffic = std::move(source); }
+
+void Inspector::poll_for(std::chrono::nanoseconds duration) {
+  // A hook that an edit runs may destroy this inspector.
+  const std::shared_ptr<Session> kept(session_, &session());
+  kept->poll(detail::Clock::now() + std::clamp<std::chrono::nanoseconds>(duration, {}, std::chrono::years(10)));
+}
+
+Result<Inspector> serve(Schedule& schedule, const Options& options) {
+  detail::Runner& runner = schedule.runner();
+  if (runner.probe) {
+    return announced(Error(ErrorCode::already_exists, "this schedule has an inspector already"), options);
+  }
+  const auto session = std::make_shared<Session>(schedule.world(), options);
+  Result<Inspector> inspector = opened(session);
+  if (inspector) {
+    session->runner = &runner;
+    runner.probe = session;
+  }
+  return announced(std::move(inspector), options);
+}
+
+Result<Inspector> serve(World& world, const Options& options) {
+  return announced(opened(std::make_shared<Session>(world, options)), options);
+}
+
+Result<Inspector> serve_file(const std::filesystem::path& path, const Options& options) {
+  auto file = detail::inspection::subject_of_file(path, options.memory_limit);
+  if (!file) return announced(file.error(), options);
+  return announced(opened(std::make_shared<Session>(*std::move(file), path.filename().string(), options)), options);
+}
+
+}  // namespace quire::inspect

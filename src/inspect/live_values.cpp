@@ -1,0 +1,97 @@
+#include "inspect/live_values.hpp"
+
+#include "codec/decode.hpp"
+#include "core/values.hpp"
+
+namespace quire::detail::inspection {
+
+Result<Encoded> LiveValues::encode(const TypeInfo& type, const void* value) {
+  const auto [entry, is_new] = forms_.try_emplace(&type);
+  StoredForm& form = entry->second;
+  if (is_new) {
+    form.type = SchemaBuilder(form.schema).add(type);
+    form.checked = form.schema.check();
+  }
+  if (!form.checked) return form.checked.error();
+  bytes_.clear();
+  if (!encoder_.encode(type, value, 1, bytes_)) return too_deep_error();
+  return Encoded{&form.schema, form.type, bytes_};
+}
+
+void* LiveValues::find_entry(const TypeInfo& type, const void* map, std::string_view key) {
+  const void* found = nullptr;
+  type.access->visit(map, [&](const void* candidate, const void* value) {
+    if (found != nullptr) return;
+    const Result<Encoded> encoded = encode(*type.key, candidate);
+    if (encoded && json_of(*encoded, max_shown_string) == key) found = value;
+  });
+  return const_cast<void*>(found);
+}
+
+LiveValues::Part LiveValues::descend(const TypeInfo& type, const void* value, Path path) {
+  const Part here{&type, const_cast<void*>(value), path};
+  if (path.empty()) return here;
+  const auto* bytes = static_cast<const std::byte*>(value);
+  const Path rest = path.subspan(1);
+  if (type.kind == TypeKind::structure) {
+    const Field* field = type.field(path[0]);
+    return field != nullptr ? descend(*field->type, bytes + field->offset, rest) : here;
+  }
+  if (type.kind == TypeKind::map) {
+    const void* entry = find_entry(type, value, path[0]);
+    return entry != nullptr ? descend(*type.element, entry, rest) : here;
+  }
+  const bool in_place = type.kind == TypeKind::array;
+  if (!in_place && type.kind != TypeKind::vector && type.kind != TypeKind::optional) return here;
+  const std::optional<std::size_t> number = element_number(path[0]);
+  if (!number || *number >= (in_place ? type.length : type.access->size(value))) return here;
+  if (!in_place) bytes = static_cast<const std::byte*>(type.access->data(value));
+  return descend(*type.element, bytes + (*number * type.element->size), rest);
+}
+
+Result<Encoded> LiveValues::read(const Component& component, const void* value, Path path) {
+  const Part part = descend(*component.type, value, path);
+  const Result<Encoded> encoded = encode(*part.type, part.value);
+  return encoded ? part_at(*encoded, part.rest) : encoded;
+}
+
+Result<void> LiveValues::write(World& world, Entity entity, const Component& component, Path path,
+                               std::string_view json, std::string_view place) {
+  const TypeInfo& type = *component.type;
+  const void* current = entity ? world.get(entity, component.id()) : world.resource(component.id());
+  const Part part = descend(type, current, path);
+  const Result<Encoded> old = encode(*part.type, part.value);
+  if (!old) return located(place, old.error());
+  const Result<Bytes> bytes = replace_part(*old, part.rest, json, place);
+  if (!bytes) return bytes.error();
+
+  const auto decode = [&](void* target) {
+    Budget budget(max_edit_memory);
+    Decoder decoder(*old->schema, budget);
+    ByteReader in(*bytes);
+    return decoder.decode(decoder.match(old->type, *part.type), place, in, target);
+  };
+
+  // A set runs the hooks, with which the program may keep other things in step.
+  if (entity && is_copyable(component)) {
+    TemporaryValue edited(type);
+    type.lifetime.copy_construct(type, edited.get(), current);
+    edited.adopt();
+    if (const Result<void> decoded = decode(descend(type, edited.get(), path).value); !decoded) return decoded;
+    world.set(entity, std::array{ComponentValue::moved_from(component.id(), edited.get())});
+    return {};
+  }
+
+  // A decode that fails leaves a mixture, so it is tried on a blank value first.
+  if (part.type->lifetime.construct == nullptr) {
+    return Error(ErrorCode::incompatible, text(place, ": its type has no default constructor. Edit its fields"));
+  }
+  TemporaryValue trial(*part.type);
+  part.type->lifetime.construct(*part.type, trial.get());
+  trial.adopt();
+  if (const Result<void> decoded = decode(trial.get()); !decoded) return decoded;
+  const void* written = entity ? world.get_mut(entity, component.id()) : world.resource_mut(component.id());
+  return decode(descend(type, written, path).value);
+}
+
+}  // namespace quire::detail::inspection

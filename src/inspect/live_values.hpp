@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+
+#include "codec/encode.hpp"
+#include "core/registry.hpp"
+#include "inspect/value.hpp"
+#include "quire/core/world.hpp"
+
+namespace quire::detail::inspection {
+
+/// Reads and writes parts of a world's values. It encodes and decodes only the part that a path names, so an edit
+/// leaves alone all else, skipped members included.
+class LiveValues {
+ public:
+  /// Good until the next read.
+  [[nodiscard]] Result<Encoded> read(const Component& component, const void* value, Path path);
+  /// The entity has the component, or it is null and the world has that resource.
+  Result<void> write(World& world, Entity entity, const Component& component, Path path, std::string_view json,
+                     std::string_view place);
+
+ private:
+  /// As far down a path as live values go. The rest lies inside the stored form of a Codec, or nowhere.
+  struct Part {
+    const TypeInfo* type;
+    void* value;
+    Path rest;
+  };
+
+  struct StoredForm {
+    Schema schema;
+    std::uint32_t type = 0;
+    Result<void> checked;
+  };
+
+  [[nodiscard]] Part descend(const TypeInfo& type, const void* value, Path path);
+  [[nodiscard]] void* find_entry(const TypeInfo& type, const void* map, std::string_view key);
+  [[nodiscard]] Result<Encoded> encode(const TypeInfo& type, const void* value);
+
+  std::map<const TypeInfo*, StoredForm> forms_;
+  Encoder encoder_{max_value_depth};
+  Bytes bytes_;
+};
+
+}  // namespace quire::detail::inspection

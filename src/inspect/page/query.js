@@ -1,0 +1,111 @@
+// Queries that are typed in, with a live table of what matches.
+import {Pages, Poller, app, call, go, redraw} from './app.js';
+import {h} from './dom.js';
+import {componentName, count, counted, empty, hue, pager, problem, shortName, term} from './parts.js';
+
+const pageSize = 100;
+const mostSuggestions = 24;
+/** @type {{query: string | null, typed: string, pages: Pages, total: number | null, counted: boolean}} */
+let asked = {query: null};
+/** @type {{name: string, count: number}[]} */
+let components = [];
+
+function current() {
+  if (asked.query !== app.query) {
+    asked = {query: app.query, typed: app.query, pages: new Pages(), total: null, counted: false};
+    poller.error = null;
+  }
+  return asked;
+}
+
+const shown = () => app.view === 'query';
+const poller = new Poller(300, shown, async signal => {
+  const {query, pages} = current();
+  if (query) await pages.fill('query', {query}, pageSize, signal);
+});
+
+// Counting looks at every entity, a stretch in each tick.
+new Poller(2000, () => shown() && app.query !== '', async signal => {
+  const counting = current();
+  let total = 0;
+  for (let from = 0; from !== null;) {
+    const reply = await call('query', {query: counting.query, from, limit: 0}, signal);
+    total += reply.count;
+    from = reply.next;
+    if (!counting.counted) counting.total = total;
+    redraw();
+  }
+  Object.assign(counting, {total, counted: true});
+});
+
+new Poller(3000, shown, async signal => {
+  components = (await call('components', {}, signal)).rows.sort((a, b) => b.count - a.count);
+});
+
+/** The components whose names hold the word that is being typed. */
+function drawSuggestions() {
+  const word = asked.typed === asked.query ? '' : /[^\s,|!]*$/.exec(asked.typed)[0];
+  const matching = components.filter(({name}) => name.includes(word));
+  const add = name => () => {
+    const before = word ? asked.typed.slice(0, -word.length) : asked.typed.replace(/[^\s|!]$/, '$& ');
+    asked.typed = before + term(name);
+    go({query: asked.typed});
+  };
+  return h('div.suggestions', {key: 'suggestions'},
+      matching.slice(0, mostSuggestions).map(({name, count: size}) => h('button.chip',
+          {key: name, style: hue(name), title: `Add ${name}`, onclick: add(name)},
+          shortName(name), h('span.dim', null, count(size)))),
+      matching.length > mostSuggestions && h('span.dim', null, 'Type to see more'));
+}
+
+/** JSON without the marks that only get in a reader's way. @param {string | true | null} cell */
+function drawCell(cell) {
+  if (typeof cell !== 'string') return h('td.dim', null, cell ? '✓' : '–');
+  const tokens = cell.replace(/^\{(.*)\}$/s, '$1').split(/("(?:[^"\\]|\\.)*"(?:: )?)/);
+  return h('td.code', {title: cell}, tokens.map(token =>
+      /^".*": $/s.test(token) ? h('span.dim', null, `${token.slice(1, -3)} `) : token));
+}
+
+function drawHelp() {
+  const examples = [
+    ['position velocity', 'has both; the end of a name is enough'],
+    ['position !frozen', 'has one and lacks the other'],
+    ['burning|stunned', 'has either'],
+    ['health.hp < 20', 'compares a field, by = != < <= > or >='],
+    ['name = "red ship"', 'a component of one field stands for it'],
+  ];
+  return empty(h('p', null, 'Type a query and press Enter, or choose a component above.'),
+      h('dl', null, examples.map(([query, meaning]) => [h('dt.code', null, query), h('dd', null, meaning)])));
+}
+
+function drawMatches({rows, last}) {
+  if (rows === null) return empty('Looking…');
+  if (rows.length === 0) return empty('Nothing matches.');
+  return h('table.matches', null,
+      h('thead', null, h('tr', null, h('th', null, 'Entity'), last.columns.map(name => h('th', null, componentName(name))))),
+      h('tbody', null, rows.map(({id, name, cells}) => h('tr.choosable',
+          {key: id, class: id === app.id && 'selected', onclick: () => go({id})},
+          h('td', null, name && `${name} `, h('span.id', {class: name && 'dim'}, id)), cells.map(drawCell)))));
+}
+
+export function drawQuery() {
+  const {query, typed, pages, total, counted: isExact} = current();
+  const run = () => go({query: asked.typed = asked.typed.trim()});
+  const oninput = ({target}) => {
+    asked.typed = target.value;
+    redraw();
+  };
+  return [
+    h('div.toolbar', null,
+      h('input.grow.code', {id: 'query', placeholder: 'position !frozen health.hp < 20', 'aria-label': 'Query',
+                            spellcheck: 'false', autocomplete: 'off', value: typed, oninput,
+                            onkeydown: ({key}) => key !== 'Enter' || run()}),
+      h('button.primary', {onclick: run}, 'Run'),
+      total !== null && !poller.problem &&
+          h('span.dim', {id: 'matches', key: 'total'}, isExact ? counted(total, 'match', 'matches') : `${count(total)} so far…`),
+      pager(pages, poller)),
+    drawSuggestions(),
+    problem(poller.problem),
+    h('div.scroll', {key: `page ${pages.starts.length}`}, !query ? drawHelp() : !poller.problem && drawMatches(pages)),
+  ];
+}

@@ -1,0 +1,155 @@
+// Shows and edits one component's value. An edit sends only the part that was changed.
+import {call, go, redraw, refreshAll} from './app.js';
+import {h} from './dom.js';
+import {bytes, count, problem} from './parts.js';
+
+/** @typedef {{step: string, type: string, json?: string, start?: string, size?: number, parts?: Part[]}} Part */
+
+/** Text is shown without its quotes, unless a line of input could not hold it. @param {Part} part */
+function isPlainText({type, json}) {
+  return json[0] === '"' && (type !== 'string' || !/[\0-\x1f]/.test(JSON.parse(json)));
+}
+
+/** What was typed, as JSON. The program has the last word on whether it fits. @param {Part} part @param {string} typed */
+function toJson(part, typed) {
+  if (part.type === 'string') return isPlainText(part) ? JSON.stringify(typed) : typed;
+  const number = /^\+?(-?)0*(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i.exec(typed.trim());
+  if (!number || !/^[-+.]*\d/.test(typed.trim())) return JSON.stringify(typed.trim());
+  const [, sign, whole, fraction, exponent] = number;
+  return `${sign}${whole || 0}${fraction ? `.${fraction}` : ''}${exponent ?? ''}`;
+}
+
+export class Editor {
+  locked = false;
+  /** @type {(() => void) | null} */
+  showMore = null;
+  #error = '';
+  /** @type {{key: string, text: string, changed?: boolean} | null} The field being typed in, which no refresh touches. */
+  #draft = null;
+  /** @type {{path: string[], text: string} | null} */
+  #json = null;
+
+  /** @param {string | null} id @param {string} component */
+  constructor(id, component) {
+    this.target = {id, component};
+  }
+
+  /** @param {string} name @param {object} body @returns {Promise<any>} null after an error, which is then shown */
+  async #call(name, body) {
+    this.#error = '';
+    const reply = await call(name, {...this.target, ...body}).catch(error => {
+      this.#error = error.message;
+      return null;
+    });
+    refreshAll();
+    return reply;
+  }
+
+  /** @param {Part} part @param {string[]} path */
+  #drawInput(part, path) {
+    const key = JSON.stringify(path);
+    const common = {key, 'aria-label': [this.target.component, ...path].join('.'), title: part.type};
+    if (part.json === undefined) return h('span.long', {key}, `${part.start} (${bytes(part.size)})`);
+    if (part.type === 'bool') {
+      const onclick = () => this.#call('edit', {path, json: String(part.json !== 'true')});
+      return h('button.switch', {...common, role: 'switch', 'aria-checked': part.json, disabled: this.locked, onclick},
+               part.json);
+    }
+
+    const live = isPlainText(part) ? JSON.parse(part.json) : part.json;
+    const draft = this.#draft?.key === key ? this.#draft : null;
+    const finish = () => {
+      if (this.#draft?.key === key) this.#draft = null;
+      redraw();
+    };
+    const commit = async () => {
+      const typed = this.#draft;
+      if (typed?.key !== key || !typed.changed) return true;
+      typed.changed = false;
+      typed.refused = !await this.#call('edit', {path, json: toJson(part, typed.text)});
+      redraw();
+      return !typed.refused;
+    };
+    const onkeydown = async ({key: pressed, target}) => {
+      if (pressed === 'Escape') [this.#draft, this.#error] = [null, ''];
+      if (pressed === 'Escape' || (pressed === 'Enter' && await commit())) target.blur();
+    };
+    return [
+      h('input', {
+        ...common, class: `${part.type === 'string' ? 'text' : 'scalar'}${draft?.refused ? ' refused' : ''}`,
+        spellcheck: 'false', autocomplete: 'off', readonly: this.locked, value: draft?.text ?? live, onkeydown,
+        onfocus: ({target}) => {
+          this.#draft = {key, text: target.value};
+          target.select();
+        },
+        oninput: ({target}) => this.#draft = {key, text: target.value, changed: true},
+        onblur: ({target}) => commit().then(() => target === document.activeElement || finish()),
+      }),
+      part.type === 'entity' && /v/.test(live) && h('button.link', {onclick: () => go({id: live})}, 'show'),
+    ];
+  }
+
+  /** Opens a part as JSON, which is how a list, a map or an optional gains and loses elements. @param {string[]} path */
+  drawJsonButton(path) {
+    const onclick = async () => {
+      const reply = await this.#call('json', {path});
+      if (reply) this.#json = {path, text: reply.json};
+      redraw();
+    };
+    return h('button.quiet.as-json', {onclick, title: this.locked ? 'Show as JSON' : 'Edit as JSON'}, '{ }');
+  }
+
+  #drawJson() {
+    const json = this.#json;
+    const close = () => {
+      [this.#json, this.#error] = [null, ''];
+      redraw();
+    };
+    const apply = async () => await this.#call('edit', {path: json.path, json: json.text}) && close();
+    const onkeydown = ({key, ctrlKey, metaKey}) => {
+      if (key === 'Escape') close();
+      if (key === 'Enter' && (ctrlKey || metaKey) && !this.locked) apply();
+    };
+    return h('div.json', {key: 'json'},
+        h('textarea', {value: json.text, rows: Math.min(json.text.split('\n').length + 2, 16), spellcheck: 'false',
+                       readonly: this.locked, 'aria-label': 'JSON', onkeydown,
+                       oninput: ({target}) => json.text = target.value}),
+        h('div.actions', null, h('span.dim.grow', null, json.path.join('.')), h('button', {onclick: close}, 'Cancel'),
+          !this.locked && h('button.primary', {onclick: apply, title: 'Ctrl+Enter'}, 'Apply')));
+  }
+
+  /** @param {Part} part @param {string[]} path */
+  #drawField(part, path) {
+    const key = `field ${part.step}`;
+    const label = h('span.label', {title: `${part.step}: ${part.type}`}, path.length ? part.step : 'value');
+    if (!part.parts) return h('div.field', {key}, label, this.#drawInput(part, path));
+
+    const isFixed = part.type === 'structure' || part.type === 'array';
+    const isNumber = inner => /^[fiu]\d/.test(inner.type);
+    if (isFixed && part.size <= 4 && part.parts.length === part.size && part.parts.every(isNumber)) {
+      return h('div.field', {key}, label, h('div.axes', null, part.parts.map(inner => h('label.axis', null,
+          part.type === 'structure' && h('span.dim', null, inner.step), this.#drawInput(inner, [...path, inner.step])))));
+    }
+    const summary = part.type === 'optional' ? (part.size ? 'optional' : 'null')
+                  : part.type === 'structure' ? '' : `${part.type} of ${count(part.size)}`;
+    return h('div', {key},
+        h('div.field', null, label, h('span.dim.grow', null, summary), this.drawJsonButton(path)),
+        h('div.nested', null, this.#drawParts(part, path)));
+  }
+
+  /** @param {Part} part @param {string[]} path */
+  #drawParts({parts, size}, path) {
+    const left = `${count(size - parts.length)} more`;
+    return [
+      parts.map(inner => this.#drawField(inner, [...path, inner.step])),
+      size > parts.length && h('div.field', null,
+          this.showMore ? h('button.link', {onclick: this.showMore}, `${left}…`) : h('span.dim', null, left)),
+    ];
+  }
+
+  /** @param {Part} value */
+  draw(value) {
+    const fields = () => value.type === 'structure' ? this.#drawParts(value, []) : this.#drawField(value, []);
+    return [this.#json ? this.#drawJson() : fields(), problem(this.#error)];
+  }
+}

@@ -1,0 +1,77 @@
+#include "inspect/session.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "schedule/runner.hpp"
+
+namespace quire::detail::inspection {
+namespace {
+
+/// After this, the calls that still wait are left for the next tick.
+constexpr std::chrono::milliseconds time_slice{1};
+
+}  // namespace
+
+Session::Session(World& world, inspect::Options options) : options_(std::move(options)), anchor_(world.core().anchor) {}
+
+Session::Session(std::unique_ptr<Subject> file, std::string file_name, inspect::Options options)
+    : options_(std::move(options)), file_(std::move(file)), file_name_(std::move(file_name)) {}
+
+Result<void> Session::open() {
+  const auto timeout = std::clamp<std::chrono::milliseconds>(options_.timeout, {}, std::chrono::hours(24));
+  Result<std::unique_ptr<HttpServer>> server =
+      HttpServer::start(options_.port, [this, timeout](std::string_view call, std::string_view body) {
+        return file_ ? answer_for_file(call, body) : mailbox_.post(call, body, Clock::now() + timeout);
+      });
+  if (!server) return server.error();
+  server_ = *std::move(server);
+  url = server_->url();
+  port = server_->port();
+  return {};
+}
+
+void Session::close() {
+  mailbox_.close();
+  server_.reset();
+  if (runner == nullptr) return;
+  schedule_.let_go();
+  std::exchange(runner, nullptr)->probe.reset();
+}
+
+void Session::between_ticks() {
+  schedule_.after_tick();
+  if (mailbox_.has_mail()) poll({});
+}
+
+bool Session::may_touch_world() const {
+  if (file_ || answering_ || (runner != nullptr && !runner->idle())) return false;
+  return anchor_->core == nullptr || !anchor_->core->queue.busy();
+}
+
+void Session::poll(Mailbox::Deadline deadline) {
+  if (!may_touch_world()) {
+    std::this_thread::sleep_until(deadline);
+    return;
+  }
+  answering_ = true;
+  const OnExit done([this] { answering_ = false; });
+  const auto answer = [this](std::string_view call, std::string_view body) { return answer_for_world(call, body); };
+  const Mailbox::Deadline end = std::max(deadline, Clock::now() + time_slice);
+  while ((mailbox_.has_mail() || Clock::now() < deadline) && mailbox_.answer_one(answer, deadline) &&
+         Clock::now() < end) {
+  }
+}
+
+Reply Session::answer_for_world(std::string_view call, std::string_view body) {
+  if (anchor_->core == nullptr) return refusal(410, "the world has been destroyed");
+  const std::unique_ptr<Subject> subject = subject_of(*anchor_->core->owner);
+  return answer_call({*subject, options_, runner != nullptr ? &schedule_ : nullptr, traffic}, call, body);
+}
+
+Reply Session::answer_for_file(std::string_view call, std::string_view body) {
+  const std::scoped_lock lock(file_mutex_);
+  return answer_call({.subject = *file_, .options = options_, .file_name = file_name_}, call, body);
+}
+
+}  // namespace quire::detail::inspection

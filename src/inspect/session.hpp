@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "inspect/calls.hpp"
+#include "inspect/http_server.hpp"
+#include "inspect/mailbox.hpp"
+
+namespace quire::detail::inspection {
+
+/// The state behind an Inspector: a server, and the world or the file that it shows.
+class Session final : public Probe {
+ public:
+  Session(World& world, inspect::Options options);
+  Session(std::unique_ptr<Subject> file, std::string file_name, inspect::Options options);
+
+  Result<void> open();
+  /// Stops the server, and leaves the schedule.
+  void close();
+
+  void between_ticks() override;
+  /// Waits for calls until the deadline. Past it, it takes those that wait already, for a slice of time.
+  void poll(Mailbox::Deadline deadline);
+
+  std::string url;
+  std::uint16_t port = 0;
+  inspect::Inspector::TrafficSource traffic;
+
+ private:
+  [[nodiscard]] bool may_touch_world() const;
+  [[nodiscard]] Reply answer_for_world(std::string_view call, std::string_view body);
+  [[nodiscard]] Reply answer_for_file(std::string_view call, std::string_view body);
+
+  inspect::Options options_;
+  std::shared_ptr<Anchor> anchor_;
+  ScheduleViews schedule_{*this};
+  Mailbox mailbox_;
+  bool answering_ = false;
+
+  /// A file belongs to no thread of the program, so the server's own take turns with it.
+  std::unique_ptr<Subject> file_;
+  std::string file_name_;
+  std::mutex file_mutex_;
+
+  std::unique_ptr<HttpServer> server_;
+};
+
+}  // namespace quire::detail::inspection

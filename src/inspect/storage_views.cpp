@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <numeric>
+
+#include "inspect/views.hpp"
+
+namespace quire::detail::inspection {
+namespace {
+
+constexpr std::size_t default_stores = 50;
+/// More pages than this are shown in groups of neighbours.
+constexpr std::size_t max_page_bars = 256;
+
+Json sorted_names(const Subject& subject, std::vector<KindId> kinds) {
+  const auto name = [&](KindId kind) { return subject.kinds()[kind].name; };
+  std::ranges::sort(kinds, {}, name);
+  JsonArray names;
+  for (const KindId kind : kinds) names.emplace_back(name(kind));
+  return names;
+}
+
+Json store_row(const Subject& subject, const Store& store) {
+  JsonArray bars;
+  std::size_t all_capacity = 0;
+  const std::size_t pages_per_bar = (store.pages.size() + max_page_bars - 1) / max_page_bars;
+  for (std::size_t first = 0; first < store.pages.size(); first += pages_per_bar) {
+    std::size_t rows = 0;
+    std::size_t capacity = 0;
+    for (std::size_t page = first; page < std::min(first + pages_per_bar, store.pages.size()); ++page) {
+      rows += store.pages[page].rows;
+      capacity += store.pages[page].capacity;
+    }
+    bars.emplace_back(JsonArray{rows, capacity});
+    all_capacity += capacity;
+  }
+  return Json::object({{"components", sorted_names(subject, store.kinds)},
+                       {"entities", store.entities},
+                       {"bytes", store.bytes},
+                       {"pages", store.pages.size()},
+                       {"capacity", all_capacity},
+                       {"bars", bars},
+                       {"group", sorted_names(subject, store.group)},
+                       {"links", store.links}});
+}
+
+/// The largest first.
+Result<Json> store_page(const Subject& subject, const std::vector<Store>& stores, Arguments& arguments) {
+  const std::size_t from = arguments.number("from", 0, UINT32_MAX);
+  const std::size_t limit = arguments.number("limit", default_stores, max_rows);
+  if (arguments.error()) return *arguments.error();
+
+  std::vector<std::size_t> order(stores.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  const std::size_t end = std::min(from + limit, stores.size());
+  std::ranges::partial_sort(order, order.begin() + static_cast<std::ptrdiff_t>(end), {},
+                            [&](std::size_t store) { return std::pair(SIZE_MAX - stores[store].bytes, store); });
+  JsonArray rows;
+  for (std::size_t place = from; place < end; ++place) rows.push_back(store_row(subject, stores[order[place]]));
+  std::size_t bytes = 0;
+  for (const Store& store : stores) bytes += store.bytes;
+  return Json::object(
+      {{"rows", rows}, {"next", end < stores.size() ? Json(end) : Json()}, {"count", stores.size()}, {"bytes", bytes}});
+}
+
+}  // namespace
+
+Result<Json> list_archetypes(Subject& subject, Arguments& arguments) {
+  return store_page(subject, subject.archetypes(), arguments);
+}
+
+Result<Json> list_pools(Subject& subject, Arguments& arguments) {
+  return store_page(subject, subject.pools(), arguments);
+}
+
+Result<Json> list_components(Subject& subject, Arguments& /*arguments*/) {
+  std::vector<std::size_t> counts(subject.kinds().size());
+  const auto count = [&](const std::vector<Store>& stores) {
+    for (const Store& store : stores) {
+      for (const KindId kind : store.kinds) counts[kind] += store.entities;
+    }
+  };
+  count(subject.archetypes());
+  count(subject.pools());
+  JsonArray rows;
+  for (KindId kind = 0; kind < counts.size(); ++kind) {
+    if (counts[kind] == 0) continue;
+    rows.push_back(Json::object({{"name", subject.kinds()[kind].name}, {"count", counts[kind]}}));
+  }
+  return Json::object({{"rows", rows}});
+}
+
+}  // namespace quire::detail::inspection

@@ -1,0 +1,38 @@
+// The calls that a world and a file both answer. Each bounds its work and its reply, whatever the number of entities.
+#pragma once
+
+#include "inspect/arguments.hpp"
+#include "inspect/subject.hpp"
+
+namespace quire::detail::inspection {
+
+inline constexpr std::size_t max_rows = 500;
+inline constexpr std::size_t max_shown_name = 200;
+/// What one call may spend on looking for entities, in checks of one component: about a millisecond.
+inline constexpr std::size_t scan_work = std::size_t{1} << 16;
+
+// Lists of entities. Each gives `rows`, and in `next` the `from` with which to go on, or null at the end.
+
+/// The entities that have no parent, or with `search` those whose name or id matches.
+Result<Json> list_entities(Subject& subject, Arguments& arguments);
+Result<Json> list_children(Subject& subject, Arguments& arguments);
+/// With a `limit` of 0 it only counts.
+Result<Json> list_matches(Subject& subject, Arguments& arguments);
+
+// One entity, or without `id` the resources.
+
+Result<Json> show_entity(Subject& subject, Arguments& arguments);
+Result<Json> show_json(Subject& subject, Arguments& arguments);
+Result<Json> edit_value(Subject& subject, Arguments& arguments);
+
+// Storage
+
+Result<Json> list_components(Subject& subject, Arguments& arguments);
+Result<Json> list_archetypes(Subject& subject, Arguments& arguments);
+Result<Json> list_pools(Subject& subject, Arguments& arguments);
+
+[[nodiscard]] inline Error dead_entity_error(Entity entity) {
+  return {ErrorCode::not_found, text("the entity ", entity, " is not alive")};
+}
+
+}  // namespace quire::detail::inspection
