@@ -30,7 +30,8 @@ void add_light(Canvas& canvas, const Position& position, const Light& light, flo
   const float up = position.y * 310;
   const float x = 0.5f * width + 0.97f * across + 0.24f * up;
   const float y = 0.5f * height - 0.24f * across + 0.97f * up;
-  if (x < 0 || x >= width || y < 0 || y >= height) return;
+  const bool is_inside = x >= 0 && x < width && y >= 0 && y < height;  // not so for NaN, which an edit may set
+  if (!is_inside) return;
 
   const std::size_t pixel = static_cast<std::size_t>(y) * width + static_cast<std::size_t>(x);
   for (std::size_t channel = 0; channel < 3; ++channel) canvas[pixel * 3 + channel] += light[channel] * brightness;
