@@ -6,8 +6,6 @@
 namespace quire::detail::replication {
 namespace {
 
-constexpr std::size_t max_early_packets = 1024;
-
 /// A body is longer than a packet only for the sake of one entity, which bounds the lists that it is read into.
 bool is_overfull(ByteSpan body, std::size_t items) { return body.size() > max_body_size && items > 1; }
 
@@ -18,7 +16,10 @@ Result<void> ClientState::receive(ByteSpan packet) {
   ++traffic.packets_received;
   traffic.bytes_received += packet.size();
   Result<void> taken;
-  run_alone("Client::receive", [&] { taken = dispatch(packet); });
+  run_alone("Client::receive", [&] {
+    taken = dispatch(packet);
+    if (taken) take_early();
+  });
   if (!taken) ++traffic.packets_refused;
   return taken;
 }
@@ -40,7 +41,6 @@ Result<void> ClientState::dispatch(ByteSpan packet) {
   if (header->reliable) {
     if (Result<void> taken = session.incoming.take(*header, body, use); !taken) return taken;
     session.acknowledgement_due = true;
-    take_early();
     return {};
   }
   if (header->topic != Topic::updates || !is_early(*header)) return use(body);
@@ -50,16 +50,23 @@ Result<void> ClientState::dispatch(ByteSpan packet) {
 }
 
 bool ClientState::is_early(const Header& header) const noexcept {
-  return widen(header.after, 16, session.incoming.packets()) > session.incoming.packets();
+  if (widen(header.after, 16, session.incoming.packets()) > session.incoming.packets()) return true;
+  if (!header.chained) return false;
+  const std::uint64_t sequence = sequence_of(header);
+  return !session.arrived.contains(sequence - std::min(header.open, sequence), sequence);
 }
 
 void ClientState::take_early() {
-  if (session.early.empty()) return;
-  for (Bytes& packet : std::exchange(session.early, {})) {
-    if (is_early(peek_header(packet))) {
-      session.early.push_back(std::move(packet));
-    } else if (!dispatch(packet)) {
-      ++traffic.packets_refused;
+  // One that is applied may be the last link of another's chain.
+  for (bool any = true; !session.early.empty() && std::exchange(any, false);) {
+    for (Bytes& packet : std::exchange(session.early, {})) {
+      const Header header = peek_header(packet);
+      if (!is_early(header)) {
+        any = true;
+        if (!dispatch(packet)) ++traffic.packets_refused;
+      } else if (!header.chained || sequence_of(header) >= session.oldest_open) {
+        session.early.push_back(std::move(packet));
+      }
     }
   }
 }
@@ -164,7 +171,7 @@ Result<void> ClientState::take_progress(const Header& header, ByteSpan body) {
 }
 
 void ClientState::note_arrival(const Header& header, Moment moment, bool numbered) {
-  const std::uint64_t sequence = widen(header.sequence, 24, session.newest_sequence);
+  const std::uint64_t sequence = sequence_of(header);
   const std::uint64_t oldest_open = sequence - std::min(header.open, sequence);
   session.newest_sequence = std::max(session.newest_sequence, sequence);
   if (numbered) session.arrived.insert(sequence);
@@ -176,7 +183,9 @@ void ClientState::note_arrival(const Header& header, Moment moment, bool numbere
     candidate = {moment, oldest_open, numbered ? sequence + 1 : sequence};
   }
   if (session.arrived.contains(candidate.first, candidate.end)) confirm(candidate.moment);
-  session.arrived.forget_below(oldest_open);
+  session.oldest_open = std::max(session.oldest_open, oldest_open);
+  // The range that ends there stays, for the oldest open packet may be chained to it.
+  if (oldest_open != 0) session.arrived.forget_below(oldest_open - 1);
 }
 
 }  // namespace quire::detail::replication

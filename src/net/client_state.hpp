@@ -26,10 +26,12 @@ class ClientState {
     Mailbox mailbox{net::max_client_payload, net::max_server_payload};
     /// By the server's numbers. Empty until its welcome.
     std::vector<const Kind*> kinds;
-    /// Updates that have overtaken a reliable packet.
+    /// Updates that have overtaken a reliable packet, or one that they are chained to.
     std::deque<Bytes> early;
     NumberSet arrived;
     std::uint64_t newest_sequence = 0;
+    /// The server has had an answer to the packets before this one, or has given up on them.
+    std::uint64_t oldest_open = 0;
     Tick newest_tick = 0;
     bool acknowledgement_due = false;
     bool synced = false;
@@ -65,6 +67,9 @@ class ClientState {
   Result<void> dispatch(ByteSpan packet);
   [[nodiscard]] bool is_early(const Header& header) const noexcept;
   void take_early();
+  [[nodiscard]] std::uint64_t sequence_of(const Header& header) const noexcept {
+    return widen(header.sequence, 24, session.newest_sequence);
+  }
   [[nodiscard]] Moment moment_of(const Header& header) const noexcept;
   Result<void> take_control(const Header& header, ByteSpan body);
   Result<void> read_item(ByteReader& in, Control control, std::span<const Kind* const> kinds);

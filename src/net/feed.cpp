@@ -5,7 +5,7 @@
 namespace quire::detail::replication {
 
 Header Feed::header(Topic topic) const noexcept {
-  return {.topic = topic, .tick = shadow_.tick(), .after = stream_.packets(), .input = mailbox.highest_read()};
+  return {.topic = topic, .tick = shadow_.tick(), .after = stream_.packets(), .input = input_read};
 }
 
 Result<void> Feed::send(const World& world, Bulletin& bulletin, Emit emit) {
@@ -15,7 +15,7 @@ Result<void> Feed::send(const World& world, Bulletin& bulletin, Emit emit) {
   emit_ = &emit;
   const OnExit done([&] { emit_ = nullptr; });
   spent_ = 0;
-  any_update_ = false;
+  any_update_ = chained_ = false;
 
   report_progress();
   introduce();
@@ -37,7 +37,7 @@ Result<void> Feed::send(const World& world, Bulletin& bulletin, Emit emit) {
 // A client sees for itself that a tick is whole only if none of the packets in flight was lost or held back.
 void Feed::report_progress() {
   const Tick now = shadow_.tick();
-  if (mailbox.highest_read() != inputs_.back().second) inputs_.emplace_back(now, mailbox.highest_read());
+  if (input_read != inputs_.back().second) inputs_.emplace_back(now, input_read);
   while (inputs_.size() > 1 && inputs_[1].first <= settled_) inputs_.pop_front();
   if (ledger_.owes()) troubled_ = now;
   if (reported_ >= troubled_ || settled_ <= reported_ || !waiting_.empty()) return;

@@ -13,7 +13,8 @@
 namespace quire::detail::replication {
 
 /// Which entities exist goes on the reliable channel, and their changes on the other. An update holds all that changed
-/// since the ledger was settled, so whichever arrives leaves the entity exactly as it was at some tick.
+/// since the ledger was settled, so whichever arrives leaves the entity exactly as it was at some tick. On a link that
+/// loses nothing it holds only this tick's changes, and is chained to the packets that hold the rest.
 class Feed {
  public:
   Feed(ClientId client, const net::ServerOptions& options, const Catalog& catalog, const Shadow& shadow)
@@ -28,6 +29,8 @@ class Feed {
 
   Interest interest;
   Mailbox mailbox{net::max_server_payload, net::max_client_payload};
+  /// The highest number of an input that the game has read.
+  std::uint64_t input_read = 0;
 
  private:
   struct Mark {
@@ -39,6 +42,8 @@ class Feed {
   // them would be ambiguous.
   static constexpr std::uint64_t reliable_window = 16384;
   static constexpr std::uint64_t reliable_limit = 32000;
+  // A loss holds up all that is chained to it for a round trip, so after one nothing is chained for this long.
+  static constexpr Tick wary_ticks = 600;
 
   [[nodiscard]] Header header(Topic topic) const noexcept;
   [[nodiscard]] std::uint64_t unacknowledged() const noexcept { return stream_.packets() - reliable_acknowledged_; }
@@ -58,6 +63,8 @@ class Feed {
   // feed_updates.cpp
   void repeat_owed();
   void send_bulletin(Bulletin& bulletin);
+  /// Whether to send an update that leaves out the changes up to this tick. If so, it may chain the tick's packets.
+  bool lean_on(Tick needs) noexcept;
   /// With no `entries`, they are taken from the shadow. False if the budget is spent.
   bool offer(const Debt& debt, ByteSpan entries);
   void close_parcel();
@@ -89,6 +96,7 @@ class Feed {
   Tick settled_ = 0;
   std::size_t spent_ = 0;
   bool any_update_ = false;
+  bool chained_ = false;
   std::optional<Error> failure_;
   Bytes item_;
   Bytes control_;

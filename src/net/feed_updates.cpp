@@ -9,6 +9,14 @@ void Feed::repeat_owed() {
   while (ledger_.owes() && offer(ledger_.first_owed(), {})) ledger_.pop_owed();
 }
 
+bool Feed::lean_on(Tick needs) noexcept {
+  if (needs <= settled_) return true;
+  const bool wary = troubled_ != 0 && shadow_.tick() - troubled_ < wary_ticks;
+  if (wary || ledger_.open() >= max_early_packets / 2) return false;
+  chained_ = true;
+  return true;
+}
+
 void Feed::send_bulletin(Bulletin& bulletin) {
   const Tick now = shadow_.tick();
   // Once anything waits, all that follows queues up behind it.
@@ -17,15 +25,15 @@ void Feed::send_bulletin(Bulletin& bulletin) {
   };
   for (Bulletin::Page& page : bulletin.pages()) {
     const std::size_t size = page.parcel.packet.size();
-    if (known_ == shadow_.size() && page.needs <= settled_ && !ledger_.owes() &&
-        spent_ + size <= options_.bytes_per_tick) {
+    if (known_ == shadow_.size() && !ledger_.owes() && spent_ + size <= options_.bytes_per_tick &&
+        lean_on(page.needs)) {
       spent_ += size;
       any_update_ = true;
       hold(&page.parcel);
       continue;
     }
     for (const Bulletin::Update& update : page.updates) {
-      send_one(update.index, update.needs <= settled_ ? page.entries(update) : ByteSpan());
+      if (knows(update.index)) send_one(update.index, lean_on(update.needs) ? page.entries(update) : ByteSpan());
     }
   }
   for (const std::uint32_t index : bulletin.others()) send_one(index, {});
@@ -68,6 +76,7 @@ void Feed::hold(Parcel* parcel) {
   Parcel* due = std::exchange(held_, parcel);
   if (due == nullptr) return;
   Header head = header(Topic::updates);
+  head.chained = chained_;
   head.sequence = ledger_.next_sequence();
   head.open = std::min(ledger_.open(), max_open);
   head.complete = parcel == nullptr && !ledger_.owes() && waiting_.empty() && ledger_.open() <= max_open && !failure_;

@@ -5,7 +5,8 @@
 namespace quire::detail::replication {
 
 void Ledger::expire(Tick now) {
-  const Tick patience = round_trip_ + (round_trip_ / 4) + 2;
+  constexpr Tick before_any_answer = 30;
+  const Tick patience = latest_answered_ == 0 ? before_any_answer : round_trip_ + (round_trip_ / 4) + 2;
   for (; !flights_.empty(); flights_.pop_front(), ++first_sequence_) {
     const Flight& flight = flights_.front();
     if (!flight.debts) continue;

@@ -85,23 +85,25 @@ Result<void> Mailbox::deliver(ByteSpan body, bool reliable) {
   return {};
 }
 
-void Mailbox::read(std::uint32_t key, const Component& type, ValueCodec& codec, MapEntity map,
-                   FunctionRef<void(void*)> take) {
+std::uint64_t Mailbox::read(std::uint32_t key, const Component& type, ValueCodec& codec, MapEntity map,
+                            FunctionRef<void(void*)> take) {
   // One allowance for all, or many short messages could each ask for the whole of it.
   codec.expect(held_);
+  std::uint64_t highest = 0;
   for (Incoming& message : incoming_) {
     if (message.key != key || message.malformed) continue;
     message.read = any_read_ = true;
     ByteReader in(message.bytes);
     const Result<OwnedValue> value = codec.decode(type, in, nullptr, map);
     if (value && in.at_end()) {
-      highest_read_ = std::max(highest_read_, message.number);
+      highest = std::max(highest, message.number);
       take((*value)->get());
     } else {
       message.malformed = true;
       ++dropped_;
     }
   }
+  return highest;
 }
 
 void Mailbox::erase_read() {

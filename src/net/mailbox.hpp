@@ -31,13 +31,14 @@ class Mailbox {
   void flush(const Header& header, StreamWriter& stream, Emit emit);
 
   Result<void> deliver(ByteSpan body, bool reliable);
-  void read(std::uint32_t key, const Component& type, ValueCodec& codec, MapEntity map, FunctionRef<void(void*)> take);
+  /// Returns the highest number among those that it read, or 0.
+  std::uint64_t read(std::uint32_t key, const Component& type, ValueCodec& codec, MapEntity map,
+                     FunctionRef<void(void*)> take);
   void discard_read() {
     if (std::exchange(any_read_, false)) erase_read();
   }
 
   [[nodiscard]] std::uint64_t last_posted() const noexcept { return last_posted_; }
-  [[nodiscard]] std::uint64_t highest_read() const noexcept { return highest_read_; }
   [[nodiscard]] std::uint64_t dropped() const noexcept { return dropped_; }
 
  private:
@@ -69,7 +70,6 @@ class Mailbox {
   std::size_t held_ = 0;
   NumberSet seen_;
   bool any_read_ = false;
-  std::uint64_t highest_read_ = 0;
   std::uint64_t dropped_ = 0;
 };
 

@@ -20,6 +20,8 @@ inline constexpr std::uint64_t protocol_version = 1;
 inline constexpr std::size_t header_size = 16;
 inline constexpr std::size_t max_body_size = net::max_packet_size - header_size;
 inline constexpr std::uint64_t max_open = 0xFFFF;
+/// How many updates a client keeps that it cannot apply yet.
+inline constexpr std::size_t max_early_packets = 1024;
 
 /// What a body holds. The first four come from a server, and the others from a client.
 enum class Topic : std::uint8_t {
@@ -43,6 +45,8 @@ struct Header {
   bool more = false;
   /// The last packet of a tick after which the server owed this client nothing.
   bool complete = false;
+  /// Its updates lean on those of the packets still open, so it may be applied only after all of them.
+  bool chained = false;
   Tick tick = 0;
   std::uint64_t sequence = 0;
   /// How far back from `sequence` the oldest packet is for which the server awaits an acknowledgement.

@@ -1,5 +1,7 @@
 #include "quire/net/server.hpp"
 
+#include <algorithm>
+
 #include "net/server_state.hpp"
 
 namespace quire::net {
@@ -102,7 +104,10 @@ void Server::messages(ClientId client, ComponentId type, detail::FunctionRef<voi
   if (peer == nullptr) return;
   const detail::Component& component = detail::component_of(type);
   const auto known = [&](Entity entity) { return state().if_known(*peer, entity); };
-  peer->feed.mailbox.read(state().keys.of(component), component, state().codec, known, take);
+  const std::uint64_t highest =
+      peer->feed.mailbox.read(state().keys.of(component), component, state().codec, known, take);
+  const ComponentId input = state().options.input_message;
+  if (!input || input == type) peer->feed.input_read = std::max(peer->feed.input_read, highest);
 }
 
 }  // namespace quire::net

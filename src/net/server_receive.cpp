@@ -59,7 +59,6 @@ Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan
     }
   }
   if (!capture.owners().admit(entity, {client, number, epoch})) return {};
-  codec.expect(body.size());
   Result<void> applied = apply_write(client, peer, entity, entries);
   if (applied) {
     capture.owners().taken(entity, entries);
@@ -67,6 +66,35 @@ Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan
     capture.owners().refused(entity);
   }
   return applied;
+}
+
+// An owner has null where the server has a reference that is hidden from it, and writes that null back unawares.
+Result<OwnedValue> ServerState::decode_write(const Peer& peer, const Entry& entry, const void* existing) {
+  const Component& component = *entry.kind->component;
+  const auto decode = [&](MapEntity map) {
+    ByteReader in(entry.bytes);
+    codec.expect(entry.bytes.size());
+    return codec.decode(component, in, existing, map);
+  };
+  std::size_t references = 0;
+  Result<OwnedValue> value = decode([&](Entity written) {
+    ++references;
+    return if_known(peer, written);
+  });
+  if (!value || references == 0) return value;
+
+  std::vector<Entity> hidden;
+  static_cast<void>(codec.encode(component, existing, [&](Entity held) {
+    hidden.push_back(world->alive(held) && !if_known(peer, held) ? held : Entity{});
+    return held;
+  }));
+  // Places correspond only while there are as many as before.
+  if (hidden.size() != references) return value;
+  auto next = hidden.begin();
+  return decode([&](Entity written) {
+    const Entity kept = *next++;
+    return written ? if_known(peer, written) : kept;
+  });
 }
 
 Result<void> ServerState::apply_write(ClientId client, const Peer& peer, Entity entity,
@@ -77,8 +105,7 @@ Result<void> ServerState::apply_write(ClientId client, const Peer& peer, Entity 
     const Component& component = *entry.kind->component;
     const void* existing = world->get(entity, component.id());
     if (existing == nullptr) return write_refused(entity, "the entity has no ", component.name);
-    ByteReader in(entry.bytes);
-    Result<OwnedValue> value = codec.decode(component, in, existing, [&](Entity it) { return if_known(peer, it); });
+    Result<OwnedValue> value = decode_write(peer, entry, existing);
     if (!value) return value.error();
     void* proposed = staged.emplace_back(*std::move(value))->get();
     if (const auto found = validators.find(&component); found != validators.end()) {

@@ -60,6 +60,7 @@ class ServerState {
   void erase_removed();
   Result<void> dispatch(ClientId client, Peer& peer, ByteSpan packet);
   Result<void> take_write(ClientId client, const Peer& peer, ByteSpan body);
+  Result<OwnedValue> decode_write(const Peer& peer, const Entry& entry, const void* existing);
   Result<void> apply_write(ClientId client, const Peer& peer, Entity entity, std::span<const Entry> entries);
 
   Bulletin bulletin_;

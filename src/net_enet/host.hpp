@@ -33,7 +33,7 @@ class SimulatedLoss {
 
  private:
   std::bernoulli_distribution lost_;
-  std::minstd_rand random_;
+  std::mt19937 random_;
 };
 
 [[nodiscard]] Result<ENetAddress> resolve_address(const std::string& name, std::uint16_t port);

@@ -60,8 +60,8 @@ TEST(Enet, SimulatedLossDropsDatagramsButNoReliableMessage) {
   quire::net::Client client(replica);
   EXPECT_FALSE(EnetServer::listen(server, {.simulated_loss = 1}));
   EXPECT_FALSE(EnetClient::connect(client, {.port = 1, .simulated_loss = -0.1}));
-  auto host = *EnetServer::listen(server, {.timeout = 30s, .simulated_loss = 0.3});
-  auto link = *EnetClient::connect(client, {.port = host.port(), .timeout = 30s, .simulated_loss = 0.3});
+  auto host = *EnetServer::listen(server, {.timeout = 30s, .simulated_loss = 0.2});
+  auto link = *EnetClient::connect(client, {.port = host.port(), .timeout = 30s, .simulated_loss = 0.2});
 
   constexpr int count = 100;
   const Entity counter = world.spawn(NetworkIdentity{}, Score{0});

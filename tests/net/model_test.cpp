@@ -149,6 +149,7 @@ TEST(NetModel, EveryClientConvergesThroughStatesThatExisted) {
     Model model(seed, seed % 2 == 0 ? 150 : 100'000);
     model.add_player({});
     model.add_player({30, 20, 5});
+    model.add_player({2, 10, 1, 4});
     for (int tick = 0; tick < 100 && !HasFailure(); ++tick) {
       if (tick == 40) model.add_player({50, 0, 2});
       model.players[1].answers = tick < 60 || tick > 75;

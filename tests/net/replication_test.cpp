@@ -85,6 +85,69 @@ TEST_F(Replication, WireSizes) {
   EXPECT_EQ(server.traffic(player.id).packets_lost, 0U);
 }
 
+/// Each entity's Place and Score change by turns, so the other has always changed a tick before.
+struct SlowLink : Session {
+  explicit SlowLink(Weather weather) {
+    player.set_weather(weather);
+    world.spawn_batch(ids, NetworkIdentity{}, Place{}, Score{});
+  }
+
+  void change() {
+    ++changes;
+    for (const Entity e : ids) {
+      changes % 2 == 1 ? world.set(e, Place{static_cast<float>(changes), 0, 0}) : world.set(e, Score{changes});
+    }
+    round();
+  }
+
+  Player& player = join();
+  std::vector<Entity> ids = std::vector<Entity>(200);
+  int changes = 0;
+};
+
+TEST(Latency, AValueGoesOnceOverASoundLink) {
+  SlowLink link({.latency = 4});
+  while (link.changes < 30) {
+    link.change();
+    const std::size_t own = link.changes % 2 == 1 ? sizeof(Place) : sizeof(int);
+    EXPECT_TRUE(link.changes == 1 || link.player.down.logged().size() <= link.ids.size() * (own + 4)) << link.changes;
+  }
+  EXPECT_EQ(link.get<Score>(link.player, link.ids.back())->value, 26);
+  EXPECT_EQ(link.server.traffic().packets_lost, 0U);
+}
+
+TEST(Latency, AFirstLossOrOvertakingTearsNoEntity) {
+  for (const Weather trouble : {Weather{40, 0, 0, 3}, Weather{0, 30, 1, 3}, Weather{20, 20, 3, 3}}) {
+    SlowLink link({.latency = 3});
+    link.after_packet = [](Player& player) {
+      player.world.query<const Place, const Score>().each([](const Place& place, const Score& score) {
+        ASSERT_LE(std::abs(static_cast<int>(place.x) - score.value), 1);
+      });
+    };
+    while (link.changes < 30) {
+      link.player.down.weather = link.changes / 4 == 3 ? trouble : Weather{.latency = 3};
+      link.change();
+    }
+    link.round(5);
+    for (const Entity e : link.ids) EXPECT_EQ(link.get<Score>(link.player, e)->value, 30);
+    EXPECT_EQ(link.player.client.confirmed_tick(), link.server.tick() - 3);
+  }
+}
+
+TEST(Inputs, OtherMessagesDoNotAcknowledgeThem) {
+  Session session({.input_message = quire::ComponentId::of<Order>()});
+  Player& player = session.join();
+  const std::uint64_t input = player.client.send_message(Order{});
+  player.client.send_message(Note{"hello"});
+  session.round();
+  EXPECT_EQ(session.server.messages<Note>(player.id).size(), 1U);
+  session.round();
+  EXPECT_EQ(player.client.acknowledged_input(), 0U);
+  EXPECT_EQ(session.server.messages<Order>(player.id).size(), 1U);
+  session.round();
+  EXPECT_EQ(player.client.acknowledged_input(), input);
+}
+
 TEST_F(Replication, ALateJoinerGetsABareIdentity) {
   const Entity e = world.spawn(NetworkIdentity{});
   round(3);
@@ -105,9 +168,9 @@ TEST_F(Replication, AWriteArrivesAfterALongIdleTime) {
 }
 
 TEST_F(Replication, ALostValueIsRepeatedWithoutAnyAnswer) {
-  player.answers = false;
   const Entity e = world.spawn(NetworkIdentity{}, Score{1});
   round();
+  player.answers = false;
   world.set(e, Score{2});
   player.set_weather({.loss_percent = 100});
   round();
@@ -287,6 +350,22 @@ TEST_F(Authority, OnlyTheOwnerWritesAndSeesWhatIsItsOwn) {
   other.world.set(on(other, e), Hand{get<Hand>(other, e)->cards + std::string(3000, '!')});
   round();
   EXPECT_EQ(world.get<Hand>(e)->cards.size(), 3004U);
+}
+
+TEST_F(Authority, AWriteKeepsTheReferencesThatItsOwnerCannotSee) {
+  const Entity hidden = world.spawn(NetworkIdentity{});
+  const Entity seen = world.spawn(NetworkIdentity{});
+  server.set_visible(player.id, hidden, false);
+  world.set(e, Note{"old", {hidden, seen}});
+  round(2);
+  player.world.set(on(player, e), Note{"new", {Entity{}, Entity{}}});
+  round(2);
+  EXPECT_EQ(world.get<Note>(e)->text, "new");
+  EXPECT_THAT(world.get<Note>(e)->about, ElementsAre(hidden, Entity{}));
+
+  player.world.set(on(player, e), Note{"shorter", {Entity{}}});
+  round(2);
+  EXPECT_THAT(world.get<Note>(e)->about, ElementsAre(Entity{}));
 }
 
 TEST_F(Authority, ARefusedWriteIsUndoneOnTheClient) {

@@ -25,6 +25,8 @@ struct Weather {
   unsigned repeat_percent = 0;
   /// In rounds. The reliable channel is delayed too, but keeps its order.
   unsigned longest_delay = 0;
+  /// On top of that, for every packet.
+  unsigned latency = 0;
 };
 
 /// One direction of a link.
@@ -33,7 +35,7 @@ struct Pipe {
     EXPECT_LE(bytes.size(), quire::net::max_packet_size);
     const Packet packet(bytes.begin(), bytes.end());
     log.push_back(packet);
-    const auto due = [&] { return now + (random() % (weather.longest_delay + 1)); };
+    const auto due = [&] { return now + weather.latency + (random() % (weather.longest_delay + 1)); };
     if (channel == Channel::reliable) {
       last_reliable = std::max<std::size_t>(last_reliable, due());
       waiting.emplace(last_reliable, packet);

@@ -28,6 +28,8 @@ struct ServerOptions {
   bool visible_by_default = true;
   /// Described components to treat as replicated although their descriptions do not say so, such as Name.
   std::vector<ComponentId> also_replicate{};
+  /// If set, only messages of this type count towards Client::acknowledged_input.
+  ComponentId input_message{};
 };
 
 /// Turns a world's changes into packets for its clients, and their packets into writes and messages. It knows no
