@@ -17,7 +17,10 @@ Result<ByteSpan> read_value(ByteReader& in, const Kind& kind, ValueCodec& codec)
 }
 
 bool may_hold(std::uint32_t index, const Kind& kind) {
-  if (index == resource_index) return kind.number >= first_defined_kind && !kind.is_links();
+  if (index == resource_index) {
+    return kind.number >= first_defined_kind && !kind.is_links() &&
+           (kind.component == nullptr || !kind.component->attributes.entity_only);
+  }
   return kind.component == nullptr || !kind.component->attributes.resource_only;
 }
 

@@ -169,6 +169,7 @@ class Stager {
       if (mode_ == LoadMode::merge) {
         ignored_names_.insert(document_.name(column));
       } else if (const Component* component = target_of(column.component)) {
+        if (component->attributes.entity_only) return incompatible(*component, "is entity_only, but is a resource");
         if (!seen.insert(component).second) return incompatible(*component, "is a resource under two of its names");
         added = decode(*component, column, {}, staged_.resources);
       } else if (components_[column.component] == nullptr) {
