@@ -16,7 +16,7 @@ constexpr std::string_view reserved_words =
     // Macros of the standard library and of compilers, in snake case or Pascal case.
     " alloca assert errno i386 linux math_errhandling offsetof setjmp stderr stdin stdout sun unix va_arg va_copy"
     " va_end va_start BUFSIZ EDOM EOF ERANGE INFINITY NAN NDEBUG NULL WEOF"
-    " quire std ";
+    " quire std QuireTransparent ";
 
 constexpr std::string_view global_words =
     " abort abs accept access acct advance alarm asctime atexit basename bind brk calloc ceil chdir chmod chown clock"

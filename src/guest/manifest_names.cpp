@@ -1,9 +1,9 @@
 #include "guest/manifest_names.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/support.hpp"
+#include "guest/suggestion.hpp"
 
 namespace quire::detail::manifests {
 namespace {
@@ -15,28 +15,6 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_alphanumeric(char c) { return is_lower(c) || is_upper(c) || is_digit(c); }
 char to_lower(char c) { return is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
 char to_upper(char c) { return is_lower(c) ? static_cast<char>(c - 'a' + 'A') : c; }
-
-/// Insertions, deletions, replacements and swaps of neighbours, ignoring case. It gives up at `limit`.
-std::size_t slips_between(std::string_view a, std::string_view b, std::size_t limit) {
-  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= limit) return limit;
-  std::vector<std::size_t> older(b.size() + 1);
-  std::vector<std::size_t> old(b.size() + 1);
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  const auto same = [&](std::size_t i, std::size_t j) { return to_lower(a[i - 1]) == to_lower(b[j - 1]); };
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    older.swap(old);
-    old.swap(row);
-    std::ranges::fill(row, limit);
-    row[0] = i;
-    // Cells further than this from the diagonal are past the limit.
-    for (std::size_t j = i > limit ? i - limit : 1; j <= std::min(b.size(), i + limit); ++j) {
-      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (same(i, j) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) row[j] = std::min(row[j], older[j - 2] + 1);
-    }
-  }
-  return std::min(row.back(), limit);
-}
 
 }  // namespace
 

@@ -7,23 +7,28 @@
 #include "core/support.hpp"
 
 namespace quire::detail {
-namespace {
 
-/// How many characters must be inserted, dropped or replaced.
-std::size_t edits_between(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
+std::size_t slips_between(std::string_view a, std::string_view b, std::size_t limit) {
+  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= limit) return limit;
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> old(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+  const auto folded = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  const auto same = [&](std::size_t i, std::size_t j) { return folded(a[i - 1]) == folded(b[j - 1]); };
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(old);
+    old.swap(row);
+    std::ranges::fill(row, limit);
+    row[0] = i;
+    // Cells further than this from the diagonal are past the limit.
+    for (std::size_t j = i > limit ? i - limit : 1; j <= std::min(b.size(), i + limit); ++j) {
+      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) row[j] = std::min(row[j], older[j - 2] + 1);
     }
   }
-  return row.back();
+  return std::min(row.back(), limit);
 }
-
-}  // namespace
 
 std::string suggestion(std::string_view name, std::span<const std::string_view> candidates) {
   constexpr std::size_t longest_name = 200;
@@ -32,12 +37,7 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
   std::size_t fewest = std::min<std::size_t>(3, (name.size() + 2) / 3) + 1;
   std::string_view best;
   for (const std::string_view candidate : candidates) {
-    std::size_t edits = fewest;
-    if (candidate.ends_with(as_last_segment)) {
-      edits = 1;
-    } else if (candidate.size() < name.size() + fewest && name.size() < candidate.size() + fewest) {
-      edits = edits_between(name, candidate);
-    }
+    const std::size_t edits = candidate.ends_with(as_last_segment) ? 1 : slips_between(name, candidate, fewest);
     if (edits >= fewest) continue;
     fewest = edits;
     best = candidate;

@@ -1,6 +1,6 @@
 find_package(Git REQUIRED)
 
-# Each case builds the library again, so keep them few, and let only one build more than the core.
+# Each case builds the library again, so keep them few, and let each build as little as it can.
 function(add_package_test name route shared flags modules)
   add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND}
     -DROUTE=${route} -DSHARED=${shared} -DFLAGS=${flags} -DSOURCE=${PROJECT_SOURCE_DIR} -DGIT=${GIT_EXECUTABLE}
@@ -12,4 +12,4 @@ endfunction()
 add_package_test(install_static install OFF "" all)
 add_package_test(install_shared install ON "" core)
 add_package_test(fetch_static_no_exceptions fetch OFF "-fno-exceptions -fno-rtti" core)
-add_package_test(fetch_shared fetch ON "" core)
+add_package_test(fetch_shared fetch ON "" guest)

@@ -19,15 +19,15 @@ consteval std::array<Field, sizeof...(Fields)> generated_fields(const Fields&...
 }  // namespace quire::detail
 
 // Unlike in QUIRE_COMPONENT, a field may be named apart from its member, and there may be any number of them.
-#define QUIRE_DETAIL_GENERATED(Type, name, fields, ...)                             \
-  QUIRE_DETAIL_ATTRIBUTES(Type, true, name, ::quire::detail::Shared{}, __VA_ARGS__) \
-  QUIRE_DETAIL_ALLOW_OFFSETOF                                                       \
-  [[maybe_unused]] constexpr auto quire_fields(::quire::detail::TypeTag<Type>) {    \
-    return []<class Quire_Self>(::quire::detail::TypeTag<Quire_Self>) {             \
-      return ::quire::detail::generated_fields fields;                              \
-    };                                                                              \
-  }                                                                                 \
-  QUIRE_DETAIL_RESTORE_WARNINGS                                                     \
+#define QUIRE_DETAIL_GENERATED(Type, name, fields, ...)                                \
+  QUIRE_DETAIL_ATTRIBUTES(Type, true, name, ::quire::detail::Generated{}, __VA_ARGS__) \
+  QUIRE_DETAIL_ALLOW_OFFSETOF                                                          \
+  [[maybe_unused]] constexpr auto quire_fields(::quire::detail::TypeTag<Type>) {       \
+    return []<class Quire_Self>(::quire::detail::TypeTag<Quire_Self>) {                \
+      return ::quire::detail::generated_fields fields;                                 \
+    };                                                                                 \
+  }                                                                                    \
+  QUIRE_DETAIL_RESTORE_WARNINGS                                                        \
   QUIRE_DETAIL_REGISTER(Type)
 
 #define QUIRE_DETAIL_FIELD(name, member) \
