@@ -14,3 +14,22 @@ target_compile_definitions(quire_arena PRIVATE ARENA_DATA="${CMAKE_CURRENT_SOURC
 target_link_libraries(quire_arena PRIVATE quire::scene quire::codec quire::save quire::net_enet SDL2::SDL2)
 # Most of a small source's build time goes to its headers.
 set_target_properties(quire_arena PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+
+# The game does without any of these.
+foreach(module inspect)
+  if(TARGET quire::${module})
+    string(TOUPPER ${module} name)
+    target_link_libraries(quire_arena PRIVATE quire::${module})
+    target_compile_definitions(quire_arena PRIVATE ARENA_HAS_${name})
+  endif()
+endforeach()
+
+set(cases agrees_under_loss late_join notices_a_false_replica coming_and_going save_and_resume draws_a_frame bad_input)
+if(TARGET quire::lua)
+  list(APPEND cases mod_mends_ships)
+endif()
+foreach(case ${cases})
+  add_test(NAME arena.${case} COMMAND ${CMAKE_COMMAND}
+    -DARENA=$<TARGET_FILE:quire_arena> -DCASE=${case} -P ${CMAKE_CURRENT_SOURCE_DIR}/tests.cmake)
+  set_tests_properties(arena.${case} PROPERTIES LABELS arena TIMEOUT 300)
+endforeach()

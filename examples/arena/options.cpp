@@ -29,6 +29,8 @@ constexpr Option all_options[] = {
     {"--data", "FOLDER", &Options::data, "Where the prefabs and mods are."},
     {"--seed", "N", &Options::seed, "Picks the field of rocks."},
     {"--loss", "F", &Options::loss, "Throws away this share of the datagrams, each way."},
+    {"--inspect", "", &Options::inspect, "Serves the inspector, for the server or with --join for the client."},
+    {"--no-gpu", "", &Options::no_gpu, "Moves the sparks on the CPU, even where Vulkan is there."},
     {"--autopilot", "", &Options::autopilot, "Lets a bot fly your ship."},
     {"--frames", "N", &Options::frames, "Plays N steps without waiting, draws the last, and ends.", 1},
     {"--screenshot", "FILE", &Options::screenshot, "With --frames, writes the last one as a BMP file."},

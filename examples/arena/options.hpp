@@ -30,7 +30,9 @@ struct Options {
   std::string data;
   std::uint64_t seed = 1;
   double loss = 0;
+  bool inspect = false;
 
+  bool no_gpu = false;
   bool autopilot = false;
   std::uint64_t frames = 0;
   std::string screenshot;

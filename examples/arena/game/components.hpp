@@ -1,4 +1,4 @@
-// The state of a match. One description each says what is saved, sent, predicted and shown in the inspector.
+// The state of a match. One description each says what is saved, sent, predicted, inspected and open to mods.
 #pragma once
 
 #include <quire/net.hpp>
@@ -11,7 +11,8 @@
 
 namespace arena {
 
-using quire::debuggable, quire::pooled, quire::predicted, quire::replicated;
+using quire::debuggable, quire::guest_readonly, quire::guest_visible, quire::pooled, quire::predicted,
+    quire::replicated;
 
 // Bodies
 
@@ -19,7 +20,7 @@ struct Motion {
   vec2 velocity{};
   float spin = 0;
 };
-QUIRE_COMPONENT(Motion, "arena::motion", (velocity, spin), predicted, debuggable);
+QUIRE_COMPONENT(Motion, "arena::motion", (velocity, spin), predicted, debuggable, guest_visible);
 
 struct Collider {
   float radius = 10;
@@ -30,7 +31,7 @@ struct Hull {
   float points = 100;
   float max = 100;
 };
-QUIRE_COMPONENT(Hull, "arena::hull", (points, max), replicated, debuggable);
+QUIRE_COMPONENT(Hull, "arena::hull", (points, max), replicated, debuggable, guest_visible);
 
 /// A closed line around the entity's origin, from which every corner can be seen. The nose points along x.
 struct Outline {
@@ -55,13 +56,13 @@ QUIRE_COMPONENT(Bounty, "arena::bounty", (points), debuggable);
 // What they are
 
 struct Rock {};
-QUIRE_COMPONENT(Rock, "arena::rock", (), replicated);
+QUIRE_COMPONENT(Rock, "arena::rock", (), replicated, guest_readonly);
 
 struct Pilot {
   std::string name;
   int score = 0;
 };
-QUIRE_COMPONENT(Pilot, "arena::pilot", (name, score), replicated, debuggable);
+QUIRE_COMPONENT(Pilot, "arena::pilot", (name, score), replicated, debuggable, guest_readonly);
 
 /// Who flies a ship, and the last of their inputs that its Transform and Motion reflect.
 struct Helm {
@@ -79,7 +80,7 @@ struct Raider {
   /// How much of a wave's strength it uses up.
   int threat = 1;
 };
-QUIRE_COMPONENT(Raider, "arena::raider", (speed, distance, first_wave, threat), debuggable);
+QUIRE_COMPONENT(Raider, "arena::raider", (speed, distance, first_wave, threat), debuggable, guest_visible);
 
 enum class Gift : std::uint8_t { repair, shield, spread, fire, frost };
 inline constexpr int gift_count = 5;
@@ -98,7 +99,7 @@ struct Gun {
   float reload = 0;
   bool trigger = false;
 };
-QUIRE_COMPONENT(Gun, "arena::gun", (period, damage, speed, reload, trigger), debuggable);
+QUIRE_COMPONENT(Gun, "arena::gun", (period, damage, speed, reload, trigger), debuggable, guest_visible);
 
 struct Turret {
   float range = 400;
@@ -153,7 +154,7 @@ QUIRE_COMPONENT(Chilled, "arena::chilled", (seconds), pooled, replicated, debugg
 struct Wrecked {
   float seconds = 0;
 };
-QUIRE_COMPONENT(Wrecked, "arena::wrecked", (seconds), pooled, replicated, debuggable);
+QUIRE_COMPONENT(Wrecked, "arena::wrecked", (seconds), pooled, replicated, debuggable, guest_readonly);
 
 /// A disabled ship that waits for its pilot to come back.
 struct Docked {

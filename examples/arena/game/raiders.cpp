@@ -8,13 +8,14 @@ namespace arena {
 namespace {
 
 constexpr int most_raiders = 48;
+constexpr int strongest_wave = 20;
 constexpr float longest_wave = 40;
 constexpr float breather = 3;
 
 void send_wave(quire::World& world, int wave, int room) {
   Dice& dice = *world.resource_mut<Dice>();
   const auto& ships = world.resource<Beacons>()->ships;
-  int strength = (2 + (2 * wave)) * (1 + static_cast<int>(ships.size())) / 2;
+  int strength = (2 + (2 * std::min(wave, strongest_wave))) * (1 + static_cast<int>(ships.size())) / 2;
   for (; room > 0; --room) {
     std::vector<const Hangar::Model*> choice;
     for (const Hangar::Model& model : world.resource<Hangar>()->raiders) {

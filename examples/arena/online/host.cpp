@@ -10,7 +10,9 @@
 
 #include "game/dice.hpp"
 #include "game/game.hpp"
+#include "game/mods.hpp"
 #include "game/pilots.hpp"
+#include "inspector.hpp"
 #include "online/inputs.hpp"
 #include "online/interest.hpp"
 
@@ -39,15 +41,29 @@ quire::Result<void> check_save(const std::string& file) {
 
 quire::Result<void> Host::open(const Options& options) {
   quiet_ = options.soak;
+  quire::Result<void> outcome = set_up_match(options);
+  if (outcome) outcome = set_up_link(options);
+  if (!outcome || !options.inspect) return outcome;
+  quire::Result<std::shared_ptr<void>> inspector = open_inspector(game_, &server_);
+  if (!inspector) return inspector.error();
+  inspector_ = *std::move(inspector);
+  return {};
+}
+
+quire::Result<void> Host::set_up_match(const Options& options) {
+  // Mods first, since prefabs and saves may hold their components.
+  quire::Result<std::shared_ptr<void>> mods = load_mods(game_.schedule(), std::filesystem::path(options.data) / "mods");
+  if (!mods) return mods.error();
+  mods_ = *std::move(mods);
   quire::Result<Hangar> hangar = Hangar::load(options.data);
   if (!hangar) return hangar.error();
   install_rules(game_, *std::move(hangar));
-  if (options.load.empty()) {
-    start_match(game_, options.seed);
-  } else if (quire::Result<void> loaded = load(options.load); !loaded) {
-    return loaded;
-  }
+  if (!options.load.empty()) return load(options.load);
+  start_match(game_, options.seed);
+  return {};
+}
 
+quire::Result<void> Host::set_up_link(const Options& options) {
   auto link = quire::net::EnetServer::listen(
       server_, {.address = options.address,
                 .port = static_cast<std::uint16_t>(options.port),
@@ -63,12 +79,10 @@ quire::Result<void> Host::open(const Options& options) {
 
   quire::net::install(game_.schedule(), *link_);
   game_.add_system(quire::Stage::input, "take inputs", [this](quire::World&) { take_inputs(); });
-  game_
-      .add_system(quire::Stage::network_sync, "update interest",
-                  [this](quire::World& world) {
-                    for (const auto& [client, taken] : seats_) update_interest(server_, client, world, taken.ship);
-                  })
-      .before("quire::net::send");
+  const auto choose_views = [this](quire::World& world) {
+    for (const auto& [client, taken] : seats_) update_interest(server_, client, world, taken.ship);
+  };
+  game_.add_system(quire::Stage::network_sync, "update interest", choose_views).before("quire::net::send");
   return game_.schedule().build();
 }
 

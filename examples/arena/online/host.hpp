@@ -3,6 +3,7 @@
 #include <quire/net_enet.hpp>
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -39,6 +40,8 @@ class Host {
   [[nodiscard]] const std::map<quire::net::ClientId, Seat>& seats() const { return seats_; }
 
  private:
+  quire::Result<void> set_up_match(const Options& options);
+  quire::Result<void> set_up_link(const Options& options);
   [[nodiscard]] quire::Result<void> admit(const std::string& name) const;
   void seat(quire::net::ClientId client, const std::string& name);
   void unseat(quire::net::ClientId client);
@@ -50,6 +53,8 @@ class Host {
   quire::net::Server server_{game_, {.timeout_ticks = 100'000, .visible_by_default = false}};
   std::optional<quire::net::EnetServer> link_;
   std::map<quire::net::ClientId, Seat> seats_;
+  std::shared_ptr<void> mods_;
+  std::shared_ptr<void> inspector_;
   bool quiet_ = false;
 };
 

@@ -4,9 +4,15 @@
 #include <string_view>
 
 #include "online/player.hpp"
-#include "window/sparks.hpp"
+#include "window/canvas.hpp"
 
 namespace arena {
+
+/// The part of the arena that the window shows.
+struct Camera {
+  vec2 centre{};
+  vec2 half_size{};
+};
 
 /// These two draw in the arena's units.
 void draw_sky(Canvas& canvas, const Camera& camera);

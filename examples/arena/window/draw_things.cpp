@@ -18,8 +18,9 @@ void each_outline(const quire::World& world, F draw) {
     const vec2 slip = shown->at - place(*world.get<Transform>(root));
     corners.clear();
     for (const vec2 corner : outline.corners) corners.push_back(vec2(global.matrix * glm::vec4(corner, 0, 1)) + slip);
-    const vec3 colour = world.has<Chilled>(root) ? look_of(Gift::frost).colour : outline.colour;
-    draw(place(global) + slip, corners, glm::mix(colour, vec3(1), shown->flash));
+    vec3 colour = world.has<Chilled>(root) ? look_of(Gift::frost).colour : outline.colour;
+    if (parent) colour *= 0.55F;  // or a turret's short lines would add up to a blot
+    draw(place(global) + slip, corners, glm::mix(colour, vec3(1), shown->flash * 0.7F));
   }
 }
 

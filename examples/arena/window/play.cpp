@@ -5,6 +5,7 @@
 #include <list>
 #include <thread>
 
+#include "inspector.hpp"
 #include "interrupt.hpp"
 #include "online/autopilot.hpp"
 #include "window/draw.hpp"
@@ -29,6 +30,8 @@ class Session {
     }
     return joined;
   }
+
+  [[nodiscard]] Player& player() { return player_; }
 
   quire::Result<void> run_in_real_time() {
     using Clock = std::chrono::steady_clock;
@@ -76,7 +79,7 @@ class Session {
     canvas_.look(camera.centre, pixels / 2.0F, zoom);
     draw_sky(canvas_, camera);
     draw_things(canvas_, player_.game(), player_.ship());
-    sparks_->draw(canvas_, camera);
+    sparks_.draw(canvas_);
 
     const float scale = std::min(pixels.x / 1200, pixels.y / 675);
     canvas_.look({}, {}, scale);
@@ -106,11 +109,11 @@ class Session {
   Host* host_;
   const Options& options_;
   Canvas canvas_{window_.renderer()};
-  std::unique_ptr<Sparks> sparks_ = make_cpu_sparks();
+  Sparks sparks_{!options_.no_gpu};
   Player player_{[this](const quire::World& world, Entity ship) {
     return options_.autopilot ? autopilot(world, ship) : read_keyboard();
   }};
-  Show show_{player_, *sparks_};
+  Show show_{player_, sparks_};
   std::list<Player> wingmen_;
   std::string notice_ = "arrows: fly   space: fire   F5: save   F9: load";
   float notice_seconds_ = 10;
@@ -123,6 +126,9 @@ quire::Result<void> play(Host* host, const Options& options) {
   if (!window) return window.error();
   Session session(**window, host, options);
   if (quire::Result<void> joined = session.join(); !joined) return joined;
+  quire::Result<std::shared_ptr<void>> inspector = std::shared_ptr<void>();
+  if (options.inspect && host == nullptr) inspector = open_inspector(session.player().game(), nullptr);
+  if (!inspector) return inspector.error();
   return options.frames != 0 ? session.run_frames() : session.run_in_real_time();
 }
 

@@ -47,7 +47,7 @@ void Show::smoke(quire::World& world, float seconds) {
       [&](const Shown& shown, const Transform& transform, const Motion& motion, const Helm& helm) {
         const vec2 back = -direction(heading(transform));
         if (!helm.thrusting) return;
-        spray(shown.at + (back * 18.0F), motion.velocity + (back * 380.0F), 70, {1, 0.55, 0.2}, 150 * seconds);
+        spray(shown.at + (back * 18.0F), motion.velocity + (back * 380.0F), 70, {1, 0.55, 0.2}, 260 * seconds);
       });
   world.query<const Shown, const Collider, quire::With<Burning>>().each([&](const Shown& shown, const Collider& body) {
     spray(shown.at + dice_.within(body.radius), {}, 90, look_of(Gift::fire).colour, 90 * seconds);
@@ -75,8 +75,8 @@ void Show::explode(Entity replica) {
     return;
   }
   const float radius = body->radius * (world.has<Rock>(replica) ? 1.0F : 2.2F);
-  spray(at, {}, 170 + (radius * 4), colour, radius * 1.5F);
-  spray(at, {}, 90 + (radius * 2), {1, 0.8, 0.5}, radius);
+  spray(at, {}, 170 + (radius * 4), colour, radius * 3);
+  spray(at, {}, 90 + (radius * 2), {1, 0.8, 0.5}, radius * 2);
   shake_ = std::max(shake_, radius * 30 / (200 + glm::distance(at, focus_)));
   world.spawn(Blast{at, colour, radius * 2.2F});
 }
