@@ -5,4 +5,5 @@
 #include "quire/guest/items.hpp"
 #include "quire/guest/manifest.hpp"
 #include "quire/guest/types.hpp"
+#include "quire/guest/world_handle.hpp"
 #include "quire/quire.hpp"

@@ -1,5 +1,5 @@
 quire_add_library(guest guest)
-target_link_libraries(quire_guest PUBLIC quire)
+target_link_libraries(quire_guest PUBLIC quire PRIVATE ${CMAKE_DL_LIBS})
 # Only the headers of toml++ are used, so users need not have it.
 target_include_directories(quire_guest SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

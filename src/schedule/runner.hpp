@@ -30,6 +30,7 @@ class Runner {
   [[nodiscard]] std::size_t place_of(Stage stage) const;
   Stage insert_stage(std::string_view name, std::size_t place);
   Result<void> build();
+  Result<void> check_cycles() const { return find_cycle(systems_, diagnostics_.stages_); }
 
   /// With `fixed`, the physics stages run in steps. Returns how many.
   std::size_t run_frame(float dt, bool fixed);

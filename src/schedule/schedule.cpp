@@ -59,6 +59,7 @@ Stage Schedule::add_stage_before(std::string_view name, Stage before) {
 }
 
 Result<void> Schedule::build() { return runner().build(); }
+Result<void> Schedule::check_cycles() const { return runner().check_cycles(); }
 void Schedule::tick(float dt) { runner().run_frame(dt, false); }
 std::size_t Schedule::frame(float real_dt) { return runner().run_frame(real_dt, true); }
 void Schedule::step() { runner().step(); }

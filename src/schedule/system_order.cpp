@@ -17,10 +17,11 @@ class SystemSorter {
     for (std::size_t i = 0; i < stages.size(); ++i) stage_places_[stages[i].stage] = i;
   }
 
-  Result<void> link() {
+  Result<void> link(bool ignore_missing) {
     for (std::size_t system = 0; system < systems_.size(); ++system) {
       for (const bool leads : {true, false}) {
         for (const std::string& name : leads ? systems_[system]->before : systems_[system]->after) {
+          if ((ignore_missing || systems_[system]->ignores_missing) && !by_name_.contains(name)) continue;
           if (Result<void> linked = link(system, name, leads); !linked) return linked;
         }
       }
@@ -60,9 +61,7 @@ class SystemSorter {
     const std::string wish =
         text("the system ", quoted(system), " must run ", leads ? "before" : "after", " \"", name, "\"");
     const auto [first, last] = by_name_.equal_range(name);
-    if (first == last && !systems_[system]->ignores_missing) {
-      return Error(ErrorCode::not_found, text(wish, ", but no system has that name"));
-    }
+    if (first == last) return Error(ErrorCode::not_found, text(wish, ", but no system has that name"));
     for (auto other = first; other != last; ++other) {
       const std::size_t leader = leads ? system : other->second;
       const std::size_t follower = leads ? other->second : system;
@@ -106,8 +105,15 @@ class SystemSorter {
 Result<std::vector<std::vector<OrderedSystem>>> order_systems(std::span<const std::unique_ptr<System>> systems,
                                                               std::span<const Timing> stages) {
   SystemSorter sorter(systems, stages);
-  if (const Result<void> linked = sorter.link(); !linked) return linked.error();
+  if (const Result<void> linked = sorter.link(false); !linked) return linked.error();
   return sorter.sort();
+}
+
+Result<void> find_cycle(std::span<const std::unique_ptr<System>> systems, std::span<const Timing> stages) {
+  SystemSorter sorter(systems, stages);
+  if (Result<void> linked = sorter.link(true); !linked) return linked;
+  const auto sorted = sorter.sort();
+  return sorted ? Result<void>() : sorted.error();
 }
 
 }  // namespace quire::detail

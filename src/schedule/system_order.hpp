@@ -19,4 +19,7 @@ struct OrderedSystem {
 [[nodiscard]] Result<std::vector<std::vector<OrderedSystem>>> order_systems(
     std::span<const std::unique_ptr<System>> systems, std::span<const Timing> stages);
 
+/// The same errors, but for names that no system has.
+Result<void> find_cycle(std::span<const std::unique_ptr<System>> systems, std::span<const Timing> stages);
+
 }  // namespace quire::detail

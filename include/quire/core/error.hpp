@@ -24,6 +24,7 @@ enum class ErrorCode : std::uint8_t {
   would_lose_data = 11,  ///< A value would be dropped or narrowed, and the caller has not allowed it.
   incompatible = 12,     ///< The data is sound, but this program's types cannot take it.
   forbidden = 13,        ///< A guest may not write this, or a system has not declared it.
+  failed = 14,           ///< Guest code gave up, or the host's code threw an exception while a guest was calling it.
 };
 
 /// Why an input was refused.

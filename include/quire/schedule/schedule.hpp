@@ -78,6 +78,8 @@ class Schedule {
   /// Works out the order now. An error, with the names, if before or after names no system or makes a cycle.
   /// The calls that run systems do this themselves first, and fail on such an error.
   Result<void> build();
+  /// Only build's check for a cycle, for a schedule that is still being put together: unknown names are no error.
+  Result<void> check_cycles() const;
 
   // Running. If a system throws, the rest of its stage still runs and its commands are applied; then the exception of
   // the first such system passes through.

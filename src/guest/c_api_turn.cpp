@@ -1,0 +1,92 @@
+#include "guest/c_api_turn.hpp"
+
+#include "core/core.hpp"
+
+namespace quire::detail::c_api {
+namespace {
+
+thread_local Turn* current_turn = nullptr;
+
+/// No entity has a bit above 47.
+constexpr std::uint64_t stand_in_bit = std::uint64_t{1} << 63;
+constexpr std::uint64_t lower_half = 0xFFFFFFFF;
+
+}  // namespace
+
+Turn::Turn(SystemContext& running, const std::string& system, const OwnQueries& declared) noexcept
+    : context(running),
+      name(system),
+      queries(declared),
+      core_(&running.world().core()),
+      task_(Task::sharing(*core_)),
+      interrupted_(std::exchange(current_turn, this)) {}
+
+Turn::~Turn() { current_turn = interrupted_; }
+
+Turn* Turn::of(const quire_world& world) {
+  const Core& core = world.world().core();
+  Turn* turn = current_turn;
+  while (turn != nullptr && turn->core_ != &core) turn = turn->interrupted_;
+  return turn != nullptr && turn->task_ == Task::sharing(core) ? turn : nullptr;
+}
+
+Result<quire_entity> Turn::spawn(ComponentValues values) {
+  if (spawned_.size() == room_) {
+    // Asking costs as much as is asked for, so ask for more each time.
+    std::size_t extra = room_ + 1;
+    while (extra > 1 && !check_room_to_spawn(context.world(), room_ + extra)) extra /= 2;
+    QUIRE_TRY(check_room_to_spawn(context.world(), room_ + extra));
+    room_ += extra;
+  }
+  if (mark_ == 0) mark_ = stand_in_bit | (next_number() << 32);
+  make_room(spawned_);
+  spawned_.push_back(context.commands().spawn(values));
+  return mark_ | (spawned_.size() - 1);
+}
+
+Result<CommandTarget> Turn::target(quire_entity entity) const {
+  if ((entity & ~lower_half) == mark_ && (entity & lower_half) < spawned_.size()) {
+    return CommandTarget(spawned_[entity & lower_half]);
+  }
+  QUIRE_TRY(check_alive(context.world(), entity));
+  return CommandTarget(Entity::from_bits(entity));
+}
+
+Error Turn::undeclared(std::string_view what, std::string_view list) const {
+  return {ErrorCode::forbidden, text("the system \"", name, "\" has not listed ", what, " in its ", list)};
+}
+
+Result<Turn*> shared_turn(const quire_world& world) {
+  if (Task::sharing(world.world().core()) == nullptr) return static_cast<Turn*>(nullptr);
+  if (Turn* turn = Turn::of(world)) return turn;
+  return Error(ErrorCode::busy, "a C++ system is sharing the world. Call this from one that takes a World&");
+}
+
+Result<void> check_alive(const World& world, quire_entity entity) {
+  if (world.alive(Entity::from_bits(entity))) return {};
+  return Error(ErrorCode::not_found, text("the entity ", Entity::from_bits(entity), " is not alive"));
+}
+
+Result<void> check_reach(const quire_world& world, ComponentId id, bool writes) {
+  const Result<Turn*> turn = shared_turn(world);
+  QUIRE_TRY(turn);
+  if (*turn == nullptr || (writes ? (*turn)->context.may_write(id) : (*turn)->context.may_read(id))) return {};
+  return (*turn)->undeclared(id.name(), writes ? "writes" : "reads");
+}
+
+Result<void> check_unshared(const quire_world& world) {
+  if (Task::sharing(world.world().core()) == nullptr) return {};
+  return Error(ErrorCode::busy, "other systems may be using the world. Call this between ticks, or run alone");
+}
+
+Result<void> check_between_ticks(const quire_world& world) {
+  if (!world.schedule.running() && !world.world().core().queue.busy()) return {};
+  return Error(ErrorCode::busy, "a tick, a loop or a hook is under way. Call this after it");
+}
+
+Result<void> check_host(const quire_world& world) {
+  if (!world.view.is_guest()) return {};
+  return Error(ErrorCode::forbidden, "only the host may do this");
+}
+
+}  // namespace quire::detail::c_api
