@@ -1,0 +1,6 @@
+// Mods in Lua 5.4, each in a sandbox of its own. Link quire::lua.
+#pragma once
+
+#include "quire/lua/mods.hpp"
+#include "quire/lua/options.hpp"
+#include "quire/schedule.hpp"

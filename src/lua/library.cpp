@@ -1,0 +1,176 @@
+#include "lua/library.hpp"
+
+#include <lualib.h>
+
+#include <array>
+#include <string>
+
+namespace quire::detail::scripting {
+namespace {
+
+/// The compiler walks a list for each of these words, so its time can grow as the square of their number.
+std::uint64_t count_jumps(std::string_view source) {
+  const auto in_word = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
+  std::uint64_t jumps = 0;
+  for (std::size_t at = 0; at < source.size(); ++at) {
+    const std::size_t first = at;
+    while (at < source.size() && in_word(source[at])) ++at;
+    const std::string_view word = source.substr(first, at - first);
+    if (word == "or" || word == "and" || word == "elseif" || word == "goto" || word == "break") ++jumps;
+  }
+  return jumps;
+}
+
+int load_text(lua_State* state) {
+  std::string_view source;
+  const char* name = luaL_optstring(state, 2, "=(load)");
+  const bool has_environment = !lua_isnone(state, 4);
+  lua_settop(state, 4);
+  if (lua_isfunction(state, 1)) {
+    luaL_Buffer pieces;
+    luaL_buffinit(state, &pieces);
+    for (;;) {
+      charge(state, 8);
+      lua_pushvalue(state, 1);
+      lua_call(state, 0, 1);
+      if (lua_isnil(state, -1) || check_string(state, -1).empty()) break;
+      luaL_addvalue(&pieces);
+    }
+    lua_pop(state, 1);
+    luaL_pushresult(&pieces);
+    source = string_at(state, -1);
+  } else {
+    source = check_string(state, 1);
+  }
+  if (compile(state, source, name) != LUA_OK) {
+    luaL_pushfail(state);
+    lua_insert(state, -2);
+    return 2;
+  }
+  if (has_environment) {
+    lua_pushvalue(state, 4);
+    lua_setupvalue(state, -2, 1);
+  }
+  return 1;
+}
+
+/// Lua counts no instructions in a finalizer, and only a __gc that is there at this moment makes one.
+int set_metatable_without_gc(lua_State* state) {
+  if (lua_istable(state, 2)) {
+    lua_pushliteral(state, "__gc");
+    if (lua_rawget(state, 2) != LUA_TNIL) raise(state, "a mod cannot use __gc. Use __close");
+    lua_pop(state, 1);
+  }
+  return call_original(state);
+}
+
+int collect_garbage(lua_State* state) {
+  static constexpr std::array<const char*, 4> options{"count", "collect", "step", nullptr};
+  const Meter& meter = sandbox_of(state).meter;
+  if (luaL_checkoption(state, 1, "collect", options.data()) == 0) {
+    lua_pushnumber(state, static_cast<double>(meter.memory()) / 1024);
+    return 1;
+  }
+  charge_bytes(state, meter.memory());
+  lua_gc(state, LUA_GCCOLLECT);
+  lua_pushboolean(state, 1);
+  return 1;
+}
+
+/// With no argument, Lua's own would read the clock. The upvalues are that function and the mod's seed.
+int seed_random(lua_State* state) {
+  if (lua_isnone(state, 1)) lua_pushvalue(state, lua_upvalueindex(2));
+  lua_pushvalue(state, lua_upvalueindex(1));
+  lua_insert(state, 1);
+  lua_call(state, lua_gettop(state) - 1, LUA_MULTRET);
+  return lua_gettop(state);
+}
+
+/// For a function that may scan its string arguments, and allocate nothing.
+int metered_by_arguments(lua_State* state) {
+  for (int index = lua_gettop(state); index > 0; --index)
+    charge_bytes(state, lua_type(state, index) == LUA_TSTRING ? lua_rawlen(state, index) : 0);
+  return call_original(state);
+}
+
+int metered_by_results(lua_State* state) {
+  const int results = call_original(state);
+  charge(state, static_cast<std::uint64_t>(results));
+  return results;
+}
+
+/// Repeating nothing allocates nothing, and would still take a step each time.
+int repeat_string(lua_State* state) {
+  const bool empty = check_string(state, 1).empty() && (lua_isnoneornil(state, 3) || check_string(state, 3).empty());
+  const lua_Integer count = luaL_checkinteger(state, 2);
+  if (empty) {
+    lua_pushliteral(state, "");
+    return 1;
+  }
+  const int results = call_original(state);
+  charge(state, static_cast<std::uint64_t>(std::max<lua_Integer>(count, 0)) / 2);
+  return results;
+}
+
+void remove_fields(lua_State* state, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    lua_pushnil(state);
+    lua_setfield(state, -2, name);
+  }
+}
+
+}  // namespace
+
+int compile(lua_State* state, std::string_view source, const char* chunk_name) {
+  charge(state, 100 + (4 * std::uint64_t{source.size()}));
+  const std::uint64_t jumps = count_jumps(source);
+  charge(state, jumps * jumps / 8);
+  const int status = luaL_loadbufferx(state, source.data(), source.size(), chunk_name, "t");
+  check_budget(state);
+  return status;
+}
+
+void wrap_function(lua_State* state, const char* name, lua_CFunction wrapper) {
+  lua_getfield(state, -1, name);
+  lua_pushcclosure(state, wrapper, 1);
+  lua_setfield(state, -2, name);
+}
+
+void open_library(lua_State* state, std::uint64_t seed) {
+  const int top = lua_gettop(state);
+  luaL_requiref(state, LUA_GNAME, &luaopen_base, 1);
+  remove_fields(state, {"dofile", "loadfile", "print", "warn"});
+  set_functions(state, {{"load", &load_text}, {"collectgarbage", &collect_garbage}});
+  wrap_function(state, "setmetatable", &set_metatable_without_gc);
+  wrap_function(state, "tonumber", &metered_by_arguments);
+  replace_protected_calls(state);
+  replace_pairs(state);
+
+  luaL_requiref(state, LUA_COLIBNAME, &luaopen_coroutine, 1);
+  replace_coroutine_functions(state);
+
+  luaL_requiref(state, LUA_TABLIBNAME, &luaopen_table, 1);
+  replace_table_functions(state);
+
+  luaL_requiref(state, LUA_STRLIBNAME, &luaopen_string, 1);
+  remove_fields(state, {"dump"});
+  replace_pattern_functions(state);
+  wrap_function(state, "rep", &repeat_string);
+  for (const char* name : {"byte", "unpack"}) wrap_function(state, name, &metered_by_results);
+  for (const char* name : {"format", "pack", "packsize"}) wrap_function(state, name, &metered_by_arguments);
+
+  luaL_requiref(state, LUA_UTF8LIBNAME, &luaopen_utf8, 1);
+  wrap_function(state, "codepoint", &metered_by_results);
+  for (const char* name : {"len", "offset"}) wrap_function(state, name, &metered_by_arguments);
+
+  luaL_requiref(state, LUA_MATHLIBNAME, &luaopen_math, 1);
+  lua_getfield(state, -1, "randomseed");
+  lua_pushinteger(state, static_cast<lua_Integer>(seed));
+  lua_pushcclosure(state, &seed_random, 2);
+  lua_pushvalue(state, -1);
+  lua_call(state, 0, 0);
+  lua_setfield(state, -2, "randomseed");
+  lua_settop(state, top);
+}
+
+}  // namespace quire::detail::scripting

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "quire/lua/options.hpp"
+
+namespace quire::detail::scripting {
+
+/// Counts what a script uses. Once a budget is spent it stays spent.
+class Meter {
+ public:
+  /// How many instructions pass between two looks at the budgets.
+  static constexpr int period = 500;
+  /// How many bytes can be copied or scanned for the price of one instruction.
+  static constexpr std::size_t bytes_per_instruction = 16;
+
+  explicit Meter(const lua::Budget& budget) noexcept : budget_(budget) {}
+
+  void begin_turn(std::uint64_t instructions) noexcept;
+  /// Takes off every limit, so that a failure can be described.
+  void lift() noexcept;
+
+  void charge(std::uint64_t instructions) noexcept {
+    used_ += std::min(instructions, std::uint64_t{1} << 48);
+    if (used_ >= next_look_) [[unlikely]] {
+      look();
+    }
+  }
+  /// For what a script puts into the world.
+  void store(std::size_t count, std::size_t size) noexcept;
+  /// For memory that is kept for the script outside Lua's heap.
+  void hold(std::size_t bytes) noexcept;
+  void release(std::size_t bytes) noexcept { memory_ -= bytes; }
+
+  [[nodiscard]] bool spent() const noexcept { return spent_ != Spent::nothing; }
+  /// Which budget is spent.
+  [[nodiscard]] std::string reason() const;
+  [[nodiscard]] bool counts_instructions() const noexcept { return limit_ != 0 || budget_.seconds > 0; }
+  [[nodiscard]] std::size_t memory() const noexcept { return memory_; }
+  [[nodiscard]] std::uint64_t instructions() const noexcept { return used_; }
+  [[nodiscard]] const lua::Budget& budget() const noexcept { return budget_; }
+
+  /// A lua_Alloc.
+  static void* allocate(void* meter, void* block, std::size_t old_size, std::size_t size) noexcept;
+
+ private:
+  /// After a refusal Lua collects its garbage and asks again, so `refused` alone can be taken back.
+  enum class Spent : std::uint8_t { nothing, refused, memory, instructions, time, stored };
+
+  void look() noexcept;
+  [[nodiscard]] bool may_grow(std::size_t bytes) noexcept;
+  void spend(Spent what) noexcept {
+    if (spent_ == Spent::nothing) spent_ = what;
+  }
+
+  lua::Budget budget_;
+  Spent spent_ = Spent::nothing;
+  std::uint64_t limit_ = 0;
+  std::uint64_t used_ = 0;
+  std::uint64_t next_look_ = 0;
+  std::size_t memory_ = 0;
+  std::size_t refused_bytes_ = 0;
+  std::size_t stored_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> next_sample_;
+  std::optional<double> first_sample_;
+};
+
+}  // namespace quire::detail::scripting

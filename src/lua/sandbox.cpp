@@ -1,0 +1,148 @@
+#include "lua/sandbox.hpp"
+
+#include <cstdlib>
+#include <exception>
+
+namespace quire::detail::scripting {
+namespace {
+
+void count_instructions(lua_State* state, lua_Debug* /*where*/) { charge(state, Meter::period); }
+
+/// A program that also links Lua's C build may end up calling that one.
+bool errors_run_destructors(lua_State* state) {
+  bool ran = false;
+  lua_pushcfunction(state, [](lua_State* inner) {
+    const OnExit note([flag = static_cast<bool*>(lua_touserdata(inner, 1))] { *flag = true; });
+    return lua_error(inner);
+  });
+  lua_pushlightuserdata(state, &ran);
+  lua_pcall(state, 1, 0, 0);
+  lua_settop(state, 0);
+  return ran;
+}
+
+/// Runs none of the script's code, which may be what failed.
+std::string error_text(lua_State* state) {
+  constexpr std::size_t longest = 4096;
+  if (lua_type(state, -1) == LUA_TSTRING) return std::string(string_at(state, -1).substr(0, longest));
+  if (lua_isinteger(state, -1) != 0) return text("error ", lua_tointeger(state, -1));
+  return text("an error whose value is a ", luaL_typename(state, -1));
+}
+
+}  // namespace
+
+Result<void> Sandbox::open() {
+  main_ = lua_newstate(&Meter::allocate, &meter);
+  if (main_ != nullptr) {
+    *static_cast<Sandbox**>(lua_getextraspace(main_)) = this;
+    const bool unwinds = errors_run_destructors(main_);
+    if (!unwinds && !meter.spent()) {
+      return Error(ErrorCode::incompatible, "this program calls the C build of Lua. Link only the C++ build");
+    }
+    lua_pushcfunction(main_, [](lua_State* state) {
+      lua_newthread(state);
+      return 1;
+    });
+    if (lua_pcall(main_, 0, 1, 0) == LUA_OK) thread_ = lua_tothread(main_, 1);
+  }
+  if (thread_ == nullptr) return Error(ErrorCode::limit_exceeded, meter.reason());
+  return {};
+}
+
+void Sandbox::close() noexcept {
+  if (main_ != nullptr) lua_close(main_);
+  main_ = thread_ = nullptr;
+}
+
+int Sandbox::enter(lua_State* state) {
+  (*sandbox_of(state).body_)(state);
+  check_budget(state);
+  return 0;
+}
+
+Result<void> Sandbox::run(std::uint64_t instructions, FunctionRef<void(lua_State*)> body) {
+  meter.begin_turn(instructions);
+  lua_sethook(thread_, &count_instructions, meter.counts_instructions() ? LUA_MASKCOUNT : 0, Meter::period);
+  body_ = &body;
+  const OnExit forget([this] { body_ = nullptr; });
+  lua_pushcfunction(thread_, &guarded<enter>);
+  int results = 0;
+  if (lua_resume(thread_, main_, 0, &results) == LUA_OK) return {};
+  return describe_failure();
+}
+
+Error Sandbox::describe_failure() {
+  const ErrorCode code = meter.spent() ? ErrorCode::limit_exceeded : ErrorCode::invalid_argument;
+  std::string message = meter.spent() ? meter.reason() : error_text(thread_);
+  std::string place;
+  lua_Debug frame;
+  for (int level = 0; place.empty() && lua_getstack(thread_, level, &frame) != 0; ++level) {
+    lua_getinfo(thread_, "Sl", &frame);
+    if (frame.currentline > 0) place = text(frame.short_src, ":", frame.currentline, ": ");
+  }
+  if (place.empty()) return {code, std::move(message)};
+  if (meter.spent() || lua_type(thread_, -1) != LUA_TSTRING) message.insert(0, place);
+
+  meter.lift();
+  lua_pushcfunction(main_, [](lua_State* state) {
+    luaL_traceback(state, sandbox_of(state).thread_, nullptr, 0);
+    return 1;
+  });
+  if (lua_pcall(main_, 0, 1, 0) == LUA_OK) {
+    constexpr std::size_t longest = 16384;
+    const std::string_view traceback = string_at(main_, -1);
+    message += text("\n", traceback.substr(0, std::min(traceback.rfind('\n'), longest)));  // the last line is enter
+  }
+  return {code, std::move(message)};
+}
+
+void raise_text(lua_State* state, std::string_view message) {
+  luaL_checkstack(state, 2, nullptr);
+  luaL_where(state, 1);
+  push_string(state, message);
+  lua_concat(state, 2);
+  lua_error(state);
+  std::abort();
+}
+
+void raise_spent(lua_State* state) {
+  // The __close handlers on the way out get no further than their first instruction.
+  lua_sethook(state, &count_instructions, LUA_MASKCOUNT, 1);
+  luaL_checkstack(state, 1, nullptr);
+  lua_pushliteral(state, "a budget is spent");
+  lua_error(state);
+  std::abort();
+}
+
+void raise_current_exception(lua_State* state) {
+  try {
+    throw;
+  } catch (void*) {  // NOLINT(misc-throw-by-value-catch-by-reference): what Lua throws
+    throw;
+  } catch (const std::exception& exception) {
+    raise(state, "the host threw an exception: ", exception.what());
+  } catch (...) {
+    raise(state, "the host threw an exception");
+  }
+}
+
+std::string in_quotes(std::string_view value) {
+  constexpr std::size_t longest = 120;
+  return text("\"", value.substr(0, longest), value.size() > longest ? "...\"" : "\"");
+}
+
+void set_functions(lua_State* state, std::initializer_list<luaL_Reg> functions) {
+  for (const luaL_Reg& function : functions) {
+    lua_pushcfunction(state, function.func);
+    lua_setfield(state, -2, function.name);
+  }
+}
+
+void push_new_metatable(lua_State* state, const char* name, std::initializer_list<luaL_Reg> functions) {
+  luaL_newmetatable(state, name);
+  set_functions(state, functions);
+  lua_pushstring(state, name);
+  lua_setfield(state, -2, "__metatable");
+}
+
+}  // namespace quire::detail::scripting
