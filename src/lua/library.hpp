@@ -14,6 +14,9 @@ void open_library(lua_State* state, std::uint64_t seed);
 /// Charges for compiling text, and then is luaL_loadbuffer. It refuses bytecode.
 int compile(lua_State* state, std::string_view source, const char* chunk_name);
 
+/// Pushes a list of the keys of the table at an absolute index: numbers, strings, booleans, and then the rest.
+void push_sorted_keys(lua_State* state, int table);
+
 // Each of these replaces functions in the table on top of the stack.
 void replace_protected_calls(lua_State* state);
 void replace_coroutine_functions(lua_State* state);

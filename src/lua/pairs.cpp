@@ -64,25 +64,7 @@ int pairs_in_order(lua_State* state) {
     return 3;
   }
   luaL_checktype(state, 1, LUA_TTABLE);
-  lua_newtable(state);
-  std::vector<TableKey> keys;
-  for (lua_pushnil(state); lua_next(state, 1) != 0;) {
-    lua_copy(state, -2, -1);
-    keys.push_back(key_on_top(state, static_cast<lua_Integer>(keys.size()) + 1));
-    lua_rawseti(state, 2, keys.back().place);
-    charge_bytes(state, sizeof(TableKey) + keys.back().string.size());
-  }
-  if (!std::is_sorted(keys.begin(), keys.end())) {
-    charge(state, 2 * keys.size() * static_cast<std::size_t>(std::bit_width(keys.size())));
-    std::sort(keys.begin(), keys.end());
-    lua_createtable(state, static_cast<int>(keys.size()), 0);
-    lua_Integer at = 0;
-    for (const TableKey& key : keys) {
-      lua_rawgeti(state, 2, key.place);
-      lua_rawseti(state, 3, ++at);
-    }
-    lua_remove(state, 2);
-  }
+  push_sorted_keys(state, 1);
   lua_pushvalue(state, 1);
   lua_insert(state, 2);
   lua_pushinteger(state, 0);
@@ -93,6 +75,29 @@ int pairs_in_order(lua_State* state) {
 }
 
 }  // namespace
+
+void push_sorted_keys(lua_State* state, int table) {
+  luaL_checkstack(state, 4, nullptr);
+  lua_newtable(state);
+  const int found = lua_gettop(state);
+  std::vector<TableKey> keys;
+  for (lua_pushnil(state); lua_next(state, table) != 0;) {
+    lua_copy(state, -2, -1);
+    keys.push_back(key_on_top(state, static_cast<lua_Integer>(keys.size()) + 1));
+    lua_rawseti(state, found, keys.back().place);
+    charge_bytes(state, sizeof(TableKey) + keys.back().string.size());
+  }
+  // Charged whether or not it is needed, since that too depends on the hashes.
+  charge(state, keys.size() * static_cast<std::size_t>(std::bit_width(keys.size())));
+  if (!std::is_sorted(keys.begin(), keys.end())) std::sort(keys.begin(), keys.end());
+  lua_createtable(state, static_cast<int>(keys.size()), 0);
+  lua_Integer at = 0;
+  for (const TableKey& key : keys) {
+    lua_rawgeti(state, found, key.place);
+    lua_rawseti(state, -2, ++at);
+  }
+  lua_remove(state, found);
+}
 
 void replace_pairs(lua_State* state) { set_functions(state, {{"pairs", &guarded<pairs_in_order>}}); }
 

@@ -16,6 +16,11 @@ lua_Integer list_length(lua_State* state) {
   return luaL_len(state, 1);
 }
 
+/// In a component's list, the item on top of the stack refers to a place, whose value is about to change.
+void hold_still(lua_State* state) {
+  if (lua_isuserdata(state, 1) != 0 && luaL_callmeta(state, -1, "__copy") != 0) lua_remove(state, -2);
+}
+
 void copy_item(lua_State* state, int from, lua_Integer source, int to, lua_Integer target) {
   charge(state, 2);
   lua_geti(state, from, source);
@@ -31,6 +36,7 @@ int insert_item(lua_State* state) {
     position = luaL_checkinteger(state, 2);
     luaL_argcheck(state, position >= 1 && position <= length + 1, 2, "position out of bounds");
   }
+  hold_still(state);
   for (lua_Integer at = length; at >= position; --at) copy_item(state, 1, at, 1, at + 1);
   lua_seti(state, 1, position);
   return 0;
@@ -41,8 +47,7 @@ int remove_item(lua_State* state) {
   lua_Integer at = luaL_optinteger(state, 2, length);
   luaL_argcheck(state, at == length || (at >= 1 && at - 1 <= length), 2, "position out of bounds");
   lua_geti(state, 1, at);
-  // A reference would follow its place, and so become the next item.
-  if (lua_isuserdata(state, 1) != 0 && luaL_callmeta(state, -1, "__copy") != 0) lua_remove(state, -2);
+  hold_still(state);
   for (; at < length; ++at) copy_item(state, 1, at + 1, 1, at);
   lua_pushnil(state);
   lua_seti(state, 1, at);
@@ -134,7 +139,7 @@ int sort_items(lua_State* state) {
   for (lua_Integer at = 1; at <= length; ++at) {
     charge(state, 2);
     lua_geti(state, 1, at);
-    if (lua_isuserdata(state, 1) != 0 && luaL_callmeta(state, -1, "__copy") != 0) lua_remove(state, -2);
+    hold_still(state);
     lua_rawseti(state, from, at);
   }
   for (lua_Integer width = 1; width < length; width *= 2, std::swap(from, to)) {

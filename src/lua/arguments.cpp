@@ -1,0 +1,197 @@
+#include "lua/arguments.hpp"
+
+#include <algorithm>
+
+#include "guest/suggestion.hpp"
+
+namespace quire::detail::scripting {
+namespace {
+
+/// What the world keeps for one command, link or entity, beside the values.
+constexpr std::size_t bytes_of_a_change = 64;
+
+lua_Integer id_at(lua_State* state, int index) {
+  int is_whole = 0;
+  const lua_Integer id = lua_type(state, index) == LUA_TNUMBER ? lua_tointegerx(state, index, &is_whole) : 0;
+  if (is_whole == 0) {
+    const bool is_number = lua_type(state, index) == LUA_TNUMBER;
+    raise(state, "an id is a whole number, not ",
+          is_number ? luaL_tolstring(state, index, nullptr) : luaL_typename(state, index));
+  }
+  return id;
+}
+
+void check_declared_use(lua_State* state, ComponentId component, Use use) {
+  const Turn& turn = script_of(state).turn;
+  if (turn.alone() || use == Use::follow_links) return;
+  const bool reads = use == Use::read;
+  if (reads ? turn.context->may_read(component) : turn.context->may_write(component)) return;
+  raise(state, "the system \"", turn.system->name, reads ? "\" reads " : "\" writes ", component.name(),
+        " without declaring it. Add it to the system's ", reads ? "read" : "write", " list");
+}
+
+}  // namespace
+
+int return_entity(lua_State* state, Entity entity) {
+  entity ? push_entity(state, entity) : lua_pushnil(state);
+  return 1;
+}
+
+int return_refusal(lua_State* state, const Error& error) {
+  lua_pushnil(state);
+  push_string(state, error.message());
+  return 2;
+}
+
+void append_to_list(lua_State* state) {
+  charge(state, 2);
+  lua_rawseti(state, -2, static_cast<lua_Integer>(lua_rawlen(state, -2)) + 1);
+}
+
+void check_alone_for(lua_State* state, std::string_view what) {
+  const Turn& turn = script_of(state).turn;
+  if (turn.alone()) return;
+  raise(state, what, " needs the world to itself. Do it at the top of the script, or give the system \"",
+        turn.system->name, "\" exclusive = true");
+}
+
+void check_use(lua_State* state, ComponentId component, Use use) {
+  raise_unless(state, guest_view.check(component, use));
+  check_declared_use(state, component, use);
+}
+
+ComponentId component_at(lua_State* state, int index, Use use) {
+  if (lua_type(state, index) != LUA_TSTRING)
+    raise(state, "a component is named by a string, not by ", luaL_typename(state, index));
+  const std::string_view name = string_at(state, index);
+  charge_bytes(state, name.size());
+  auto& known = script_of(state).known_components;
+  auto found = known.find(name);
+  if (found == known.end()) {
+    constexpr std::uint64_t cost_of_a_suggestion = 20000;
+    const Result<ComponentId> id = guest_view.find(name);
+    if (!id) {
+      charge(state, cost_of_a_suggestion);
+      raise_text(state, id.error().message());
+    }
+    found = known.emplace(id->name(), *id).first;
+  }
+  raise_unless(state, guest_view.check(found->second, use));
+  return found->second;
+}
+
+ComponentId declared_component_at(lua_State* state, int index, Use use) {
+  const ComponentId component = component_at(state, index, use);
+  check_declared_use(state, component, use);
+  return component;
+}
+
+Entity entity_at(lua_State* state, int index) {
+  const lua_Integer id = id_at(state, index);
+  if (id < 0 && id >= -script_of(state).provisional_ids) {
+    raise(state, "the id ", id,
+          " is provisional: only set, add, remove, despawn and relate take it, and only in the run that made it. "
+          "A system with exclusive = true gets real ids");
+  }
+  return Entity::from_bits(static_cast<std::uint64_t>(id));
+}
+
+Subject subject_at(lua_State* state, int index) {
+  const Script& script = script_of(state);
+  const std::vector<Pending>& pending = script.turn.pending;
+  const lua_Integer id = id_at(state, index);
+  if (id < 0 && id >= -script.provisional_ids) {
+    const auto age = static_cast<std::size_t>(script.provisional_ids + id);
+    if (age < pending.size()) return {{}, &pending[pending.size() - 1 - age]};
+  }
+  return {entity_at(state, index)};
+}
+
+Commands& defer(lua_State* state, const Subject& subject) {
+  Turn& turn = script_of(state).turn;
+  if (subject.entity) turn.deferred.insert(subject.entity);
+  return turn.context->commands();
+}
+
+void charge_change(lua_State* state) {
+  charge(state, 20);
+  charge_stored(state, 1, bytes_of_a_change);
+}
+
+void check_room(lua_State* state, std::size_t entities) {
+  Script& script = script_of(state);
+  std::size_t wanted = entities + script.turn.pending.size();
+  for (const Host::Promise& promise : script.host.promises) wanted += promise.entities;
+  const std::size_t most = script.meter.budget().entities;
+  if (most != 0 && script.world().size() + wanted > most)
+    raise(state, "a mod cannot spawn once the world has ", most, " entities");
+  if (wanted <= script.turn.room) return;
+  charge(state, wanted);
+  // Counting takes as long as the count, so a system that spawns many asks ahead. Nothing else spawns meanwhile.
+  if (!script.turn.alone() && check_room_to_spawn(script.world(), 2 * wanted)) {
+    script.turn.room = 2 * wanted;
+    return;
+  }
+  raise_unless(state, check_room_to_spawn(script.world(), wanted));
+}
+
+void check_options(lua_State* state, int table, std::initializer_list<std::string_view> known) {
+  luaL_checktype(state, table, LUA_TTABLE);
+  for (lua_pushnil(state); lua_next(state, table) != 0; lua_pop(state, 1)) {
+    if (lua_type(state, -2) != LUA_TSTRING) raise(state, "options have names, as in { ", *known.begin(), " = ... }");
+    const std::string_view key = string_at(state, -2);
+    if (std::ranges::find(known, key) == known.end())
+      raise(state, "there is no option ", in_quotes(key), suggestion(key, std::vector(known)));
+  }
+}
+
+void for_each_in_option(lua_State* state, int table, const char* option, FunctionRef<void(int)> visit) {
+  constexpr lua_Integer most = 1024;
+  const int value = lua_gettop(state) + 1;
+  lua_pushstring(state, option);
+  if (lua_rawget(state, table) == LUA_TTABLE) {
+    lua_Integer entries = 0;
+    for (lua_pushnil(state); lua_next(state, value) != 0; lua_pop(state, 1)) {
+      if (++entries > most) raise(state, "the option ", option, " has more than ", most, " items");
+    }
+    for (lua_Integer at = 1; at <= entries; ++at, lua_settop(state, value)) {
+      if (lua_rawgeti(state, value, at) == LUA_TNIL) raise(state, "the option ", option, " takes a list");
+      visit(value + 1);
+    }
+  } else if (!lua_isnil(state, value)) {
+    visit(value);
+  }
+  lua_settop(state, value - 1);
+}
+
+void make_value(lua_State* state, TemporaryValue& value, ComponentId component, int index) {
+  if (!component.has_default()) raise(state, component.name(), " has no default value, so a script cannot make one");
+  charge_stored(state, 1, component.size());
+  component.construct_default(value.get());
+  value.adopt();
+  if (index != 0) read_value(state, index, place_of(component.type(), value.get()), {.name = component.name()});
+}
+
+void StagedValues::add(lua_State* state, ComponentId component, int index) {
+  TemporaryValue& value = memory_.emplace_front(component.type());
+  make_value(state, value, component, index);
+  values_.push_back(index != 0 ? ComponentValue::moved_from(component, value.get())
+                               : ComponentValue::default_of(component));
+}
+
+void StagedValues::add_table(lua_State* state, int table) {
+  if (lua_isnoneornil(state, table)) return;
+  luaL_checktype(state, table, LUA_TTABLE);
+  for (lua_pushnil(state); lua_next(state, table) != 0; lua_pop(state, 1)) {
+    const int value = lua_gettop(state);
+    const bool bare = lua_isinteger(state, value - 1) != 0;
+    const ComponentId component = declared_component_at(state, bare ? value : value - 1, Use::insert);
+    if (std::ranges::count(values_, component, &ComponentValue::component) != 0)
+      raise(state, "one call names ", component.name(), " twice. Name it once");
+    add(state, component, bare ? 0 : value);
+  }
+  // Lua's order differs from run to run, and the world's order of pools and rows follows this one.
+  std::ranges::sort(values_, {}, [](const ComponentValue& value) { return value.component.name(); });
+}
+
+}  // namespace quire::detail::scripting

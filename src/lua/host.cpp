@@ -1,0 +1,80 @@
+// The globals through which a script reaches its host.
+#include <iostream>
+
+#include "lua/arguments.hpp"
+
+namespace quire::detail::scripting {
+namespace {
+
+constexpr std::uint64_t print_cost = 1000;
+constexpr std::uint64_t host_call_cost = 20;
+
+int print_line(lua_State* state) {
+  const Script& script = script_of(state);
+  std::string line;
+  charge(state, print_cost);
+  for (int index = 1; index <= lua_gettop(state); ++index) {
+    luaL_tolstring(state, index, nullptr);
+    charge(state, 4 * (1 + lua_rawlen(state, -1)));
+    line += text(index > 1 ? "\t" : "", string_at(state, -1));
+    lua_pop(state, 1);
+  }
+  if (script.host.options.print) {
+    script.host.options.print(script.name, line);
+  } else {
+    std::cout << line + '\n';
+  }
+  return 0;
+}
+
+/// The upvalue is the Offer.
+int call_host(lua_State* state) {
+  const auto& offer = *static_cast<const Host::Offer*>(lua_touserdata(state, lua_upvalueindex(1)));
+  if (offer.reach == lua::Reach::world) check_alone_for(state, offer.name);
+  charge(state, host_call_cost);
+  const auto read_arguments = [&](std::span<const TypedAddress> parameters) {
+    const int count = static_cast<int>(parameters.size());
+    if (lua_gettop(state) > count) raise(state, offer.name, " takes ", count, " arguments, not ", lua_gettop(state));
+    luaL_checkstack(state, count + LUA_MINSTACK, nullptr);
+    lua_settop(state, count);
+    for (int index = 1; index <= count; ++index) {
+      const TypedAddress& parameter = parameters[index - 1];
+      const std::string subject = text("argument ", index, " of ", offer.name);
+      read_value(state, index, place_of(*parameter.type, parameter.value), {.name = subject});
+    }
+  };
+  int results = 0;
+  const auto give_result = [&](TypedAddress result) {
+    push_copy(state, place_of(*result.type, result.value));
+    results = 1;
+  };
+  const HostFunction function = offer.function;  // it may offer another in its own place
+  const Result<void> called = function({read_arguments, give_result});
+  if (!called) raise(state, offer.name, ": ", called.error().message());
+  return results;
+}
+
+}  // namespace
+
+void open_host(lua_State* state, bool reloaded) {
+  Script& script = script_of(state);
+  lua_register(state, "print", &guarded<print_line>);
+
+  lua_newtable(state);
+  push_string(state, script.name);
+  lua_setfield(state, -2, "name");
+  lua_pushboolean(state, reloaded ? 1 : 0);
+  lua_setfield(state, -2, "reloaded");
+  lua_setglobal(state, "mod");
+
+  lua_newtable(state);
+  for (auto& [name, offer] : script.host.functions) {
+    push_string(state, name);
+    lua_pushlightuserdata(state, &offer);
+    lua_pushcclosure(state, &guarded<call_host>, 1);
+    lua_rawset(state, -3);
+  }
+  lua_setglobal(state, "host");
+}
+
+}  // namespace quire::detail::scripting

@@ -1,0 +1,156 @@
+#include "lua/script.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <iostream>
+
+#include "core/core.hpp"
+#include "lua/library.hpp"
+
+namespace quire::detail::scripting {
+namespace {
+
+/// Editors add a byte order mark, and Lua's own loader skips a first line that starts with #.
+std::string_view without_preamble(std::string_view source) {
+  if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
+  if (source.starts_with('#')) source.remove_prefix(std::min(source.find_first_of("\r\n"), source.size()));
+  return source;
+}
+
+std::uint64_t seed_of(std::uint64_t seed, std::string_view name) {
+  for (const char c : name) seed = (seed * 1000003) + static_cast<unsigned char>(c);
+  return seed;
+}
+
+void open_world(lua_State* state) {
+  open_values(state);
+  open_references(state);
+  open_rows(state);
+  lua_newtable(state);
+  script_of(state).world_table = lua_topointer(state, -1);
+  add_entity_methods(state);
+  add_query_methods(state);
+  add_link_methods(state);
+  add_system_methods(state);
+  lua_setglobal(state, "world");
+}
+
+/// Declarations may name their mod's own systems without the mod.
+void qualify_order(std::vector<ScriptSystem>& systems, std::string_view mod) {
+  std::unordered_set<std::string> own;
+  for (const ScriptSystem& system : systems) own.insert(system.declaration.name);
+  for (ScriptSystem& system : systems) {
+    for (std::vector<std::string>* names : {&system.declaration.before, &system.declaration.after}) {
+      for (std::string& other : *names) {
+        if (own.contains(text(mod, "/", other))) other = text(mod, "/", other);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Script::Script(Host& shared, std::string mod_name, const lua::Budget& budget)
+    : Sandbox(budget), host(shared), name(std::move(mod_name)) {}
+
+Result<void> Script::take_turn(Turn next, FunctionRef<void(lua_State*)> body) {
+  if (std::exchange(host.in_turn, true))
+    fail("a function that a mod called has run the schedule. Step it from a system of the host's own");
+  const OnExit leave([this] {
+    turn = {};
+    host.in_turn = false;
+  });
+  turn = std::move(next);
+  world_ = &host.schedule.world();
+  std::erase_if(host.promises, [](const Host::Promise& promise) { return promise.commands->empty(); });
+  Result<void> result = run(turn.loading ? meter.budget().load_instructions : meter.budget().instructions, body);
+  if (!turn.pending.empty()) host.promises.push_back({&turn.context->commands(), turn.pending.size()});
+  try {
+    rows.close_all();
+  } catch (const std::exception& exception) {
+    if (result) result = Error(ErrorCode::invalid_argument, text("the host threw an exception: ", exception.what()));
+  }
+  return result;
+}
+
+Result<void> Script::load(std::string_view source, const std::string& chunk_name, bool reloaded) {
+  if (source.starts_with("\xFF\xFE") || source.starts_with("\xFE\xFF") || source.substr(0, 2).find('\0') < 2)
+    return Error(ErrorCode::invalid_argument, text(chunk_name, ": this is UTF-16 or UTF-32. Save it as UTF-8"));
+  if (source.starts_with(LUA_SIGNATURE))
+    return Error(ErrorCode::invalid_argument, text(chunk_name, ": this is bytecode, and a mod must be source text"));
+  const auto named = [&](const Error& error) {
+    const bool has_place = error.message().find(':') != std::string::npos;
+    return has_place ? error : Error(error.code(), text(chunk_name, ": ", error.message()));
+  };
+  if (const Result<void> opened = open(); !opened) return named(opened.error());
+  const Result<void> loaded = take_turn({.loading = true}, [&](lua_State* state) {
+    open_library(state, seed_of(host.options.seed, name));
+    open_world(state);
+    open_host(state, reloaded);
+    if (compile(state, without_preamble(source), text("@", chunk_name).c_str()) != LUA_OK) lua_error(state);
+    lua_call(state, 0, 0);
+  });
+  if (!loaded) return named(loaded.error());
+  qualify_order(systems, name);
+  return {};
+}
+
+void Script::take_back_spawns() {
+  if (spawned_by_load.empty()) return;
+  World& spawned_in = world();
+  const std::unordered_set<Entity> own(spawned_by_load.begin(), spawned_by_load.end());
+  for (const Entity entity : spawned_by_load) {
+    // Otherwise an older entity that the script has given a new parent would die with it.
+    for (std::size_t index = 0; index < spawned_in.core().relations.all().size(); ++index) {
+      const ComponentId relation = spawned_in.core().relations.all()[index]->tag().id();
+      for (const Entity source : spawned_in.sources(relation, entity)) {
+        if (!own.contains(source)) spawned_in.unrelate(relation, source, entity);
+      }
+    }
+  }
+  for (const Entity entity : std::exchange(spawned_by_load, {})) spawned_in.despawn(entity);
+}
+
+void Script::switch_off(const Error& error) {
+  failure = error;
+  close();
+  if (host.options.on_failure) {
+    host.options.on_failure(name, error);
+  } else {
+    std::cerr << text("quire: the mod \"", name, "\" is switched off: ", error.message(), "\n");
+  }
+}
+
+void Script::run_system(std::size_t number, SystemContext& context, const Time& time) {
+  if (failure) return;
+  const ScriptSystem& system = systems[number];
+  const Result<void> ran = take_turn({.context = &context, .system = &system.declaration}, [&](lua_State* state) {
+    lua_rawgeti(state, LUA_REGISTRYINDEX, system.function);
+    lua_pushnumber(state, time.delta);
+    lua_pushinteger(state, static_cast<lua_Integer>(time.tick));
+    lua_call(state, 2, 0);
+  });
+  if (!ran) switch_off({ran.error().code(), text(ran.error().message(), "\nin the system \"", system.declaration.name, "\"")});
+}
+
+Result<void> Script::call(std::string_view function, std::span<const TypedAddress> arguments, TypedAddress result) {
+  if (failure) return *failure;
+  bool found = false;
+  Result<void> called = take_turn({}, [&](lua_State* state) {
+    lua_pushglobaltable(state);
+    push_string(state, function);
+    found = lua_rawget(state, -2) == LUA_TFUNCTION;
+    if (!found) return;
+    luaL_checkstack(state, static_cast<int>(arguments.size()) + LUA_MINSTACK, nullptr);
+    for (const TypedAddress& argument : arguments) push_copy(state, place_of(*argument.type, argument.value));
+    lua_call(state, static_cast<int>(arguments.size()), 1);
+    if (result.type == nullptr) return;
+    const std::string subject = text("the result of ", function);
+    read_value(state, lua_gettop(state), place_of(*result.type, result.value), {.name = subject});
+  });
+  if (!called) switch_off(called.error());
+  if (!called || found) return called;
+  return Error(ErrorCode::not_found, text("the mod \"", name, "\" has no global function \"", function, "\""));
+}
+
+}  // namespace quire::detail::scripting

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "lua/rows.hpp"
+#include "lua/sandbox.hpp"
+#include "quire/lua/mods.hpp"
+
+namespace quire::detail::scripting {
+
+/// A prefab, and about how many bytes one copy of it takes.
+struct WeighedPrefab {
+  explicit WeighedPrefab(Prefab captured);
+
+  Prefab prefab;
+  std::size_t bytes = 0;
+};
+
+/// What the mods of one schedule share.
+struct Host {
+  struct Offer {
+    std::string name;
+    HostFunction function;
+    lua::Reach reach;
+  };
+
+  /// Entities that a system's commands will spawn after the stage.
+  struct Promise {
+    const Commands* commands;
+    std::size_t entities;
+  };
+
+  Schedule& schedule;
+  lua::Options options;
+  std::map<std::string, Offer, std::less<>> functions{};
+  std::map<std::string, WeighedPrefab, std::less<>> prefabs{};
+  std::vector<Promise> promises{};
+  bool in_turn = false;
+};
+
+struct SystemDeclaration {
+  Stage stage = Stage::input;
+  /// With the mod's name in front.
+  std::string name;
+  std::vector<ComponentId> reads;
+  std::vector<ComponentId> writes;
+  std::vector<ComponentId> sends;
+  std::vector<ComponentId> receives;
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+  bool exclusive = false;
+  bool main_thread = false;
+
+  friend bool operator==(const SystemDeclaration&, const SystemDeclaration&) = default;
+};
+
+struct ScriptSystem {
+  SystemDeclaration declaration;
+  /// In the registry.
+  int function;
+};
+
+/// What lasts for one run of a system, one call, or the top level.
+struct Turn {
+  /// Both are null outside a system.
+  SystemContext* context = nullptr;
+  const SystemDeclaration* system = nullptr;
+  bool loading = false;
+  /// What the latest provisional ids stand for.
+  std::vector<Pending> pending{};
+  /// The entities that a command waits for, so that a later set must wait too.
+  std::unordered_set<Entity> deferred{};
+  /// How many more entities are known to fit the world.
+  std::size_t room = 0;
+
+  /// Whether it has the world to itself, and so changes it at once.
+  [[nodiscard]] bool alone() const noexcept { return context == nullptr || context->runs_alone(); }
+};
+
+/// One version of one mod.
+class Script : public Sandbox {
+ public:
+  Script(Host& shared, std::string mod_name, const lua::Budget& budget);
+  Script(const Script&) = delete;
+  Script& operator=(const Script&) = delete;
+  ~Script() { close(); }
+
+  /// `chunk_name` is what messages call the source.
+  Result<void> load(std::string_view source, const std::string& chunk_name, bool reloaded);
+  /// Despawns what the top level spawned, and nothing else.
+  void take_back_spawns();
+  void run_system(std::size_t number, SystemContext& context, const Time& time);
+  Result<void> call(std::string_view function, std::span<const TypedAddress> arguments, TypedAddress result);
+
+  [[nodiscard]] World& world() const noexcept { return *world_; }
+
+  Host& host;
+  const std::string name;
+  Rows rows;
+  Turn turn;
+  std::optional<Error> failure;
+  std::vector<ScriptSystem> systems;
+  std::vector<Entity> spawned_by_load;
+  /// How many provisional ids it has given out.
+  lua_Integer provisional_ids = 0;
+  const void* world_table = nullptr;
+  std::unordered_map<std::string_view, ComponentId> known_components;
+  /// The world keeps a plan for each different query.
+  std::unordered_set<const Plan*> plans;
+  // These may be dropped only between ticks, so Lua's collector does not own them.
+  std::vector<UntypedQuery> prepared;
+  std::vector<UntypedWatch> watches;
+
+ private:
+  Result<void> take_turn(Turn next, FunctionRef<void(lua_State*)> body);
+  void switch_off(const Error& error);
+
+  World* world_ = nullptr;
+};
+
+inline Script& script_of(lua_State* state) noexcept { return static_cast<Script&>(sandbox_of(state)); }
+
+/// Sets `print`, `mod` and `host`.
+void open_host(lua_State* state, bool reloaded);
+
+// Each adds methods to `world`, which is on top of the stack.
+void add_entity_methods(lua_State* state);
+void add_query_methods(lua_State* state);
+void add_link_methods(lua_State* state);
+void add_system_methods(lua_State* state);
+
+}  // namespace quire::detail::scripting

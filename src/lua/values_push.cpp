@@ -1,0 +1,131 @@
+#include "core/numbers.hpp"
+#include "core/values.hpp"
+#include "lua/values.hpp"
+
+namespace quire::detail::scripting {
+namespace {
+
+constexpr const char* axes_metatable = "quire.axes";
+
+/// Turns the key x, y, z or w into its index.
+bool rename_axis(lua_State* state) {
+  const std::string_view key = lua_type(state, 2) == LUA_TSTRING ? string_at(state, 2) : "";
+  if (key.size() != 1 || axes.find(key[0]) == std::string_view::npos) return false;
+  lua_pushinteger(state, static_cast<lua_Integer>(axes.find(key[0])) + 1);
+  lua_replace(state, 2);
+  return true;
+}
+
+int get_axis(lua_State* state) {
+  if (!rename_axis(state)) return 0;
+  lua_rawget(state, 1);
+  return 1;
+}
+
+int set_axis(lua_State* state) {
+  rename_axis(state);
+  lua_rawset(state, 1);
+  return 0;
+}
+
+double load_real(const TypeInfo& type, const void* value) {
+  if (type.kind == TypeKind::floating) return type.size == 4 ? load_as<float>(value) : load_as<double>(value);
+  return type.kind == TypeKind::signed_integer ? static_cast<double>(load_signed(value, type.size))
+                                               : static_cast<double>(load_unsigned(value, type.size));
+}
+
+void push_table(lua_State* state, Place place, int depth) {
+  const TypeInfo& type = *place.type;
+  if (type.kind == TypeKind::structure) {
+    lua_createtable(state, 0, static_cast<int>(type.fields.size()));
+    for (const Field& field : type.fields) {
+      push_string(state, field.name);
+      push_copy(state, place.field(field), depth + 1);
+      lua_rawset(state, -3);
+    }
+  } else if (type.kind == TypeKind::map) {
+    lua_newtable(state);
+    type.access->visit(place.value, [&](const void* key, const void* value) {
+      push_copy(state, place_of(*type.key, key), depth + 1);
+      push_copy(state, place_of(*type.element, value), depth + 1);
+      lua_rawset(state, -3);
+    });
+  } else {
+    const std::size_t length = place.length();
+    lua_createtable(state, static_cast<int>(std::min<std::size_t>(length, 1 << 20)), 0);
+    for (std::size_t index = 0; index < length; ++index) {
+      push_copy(state, place.item(index), depth + 1);
+      lua_rawseti(state, -2, static_cast<lua_Integer>(index) + 1);
+    }
+    if (type.kind == TypeKind::array && length <= axes.size()) luaL_setmetatable(state, axes_metatable);
+  }
+}
+
+}  // namespace
+
+std::string Trail::spelled() const {
+  if (outer == nullptr) return std::string(name);
+  return name.empty() ? text(outer->spelled(), "[", item + 1, "]") : text(outer->spelled(), ".", name);
+}
+
+void open_values(lua_State* state) {
+  push_new_metatable(state, axes_metatable, {{"__index", &get_axis}, {"__newindex", &set_axis}});
+  lua_pop(state, 1);
+}
+
+void push_copy(lua_State* state, Place place, int depth) {
+  const TypeInfo& type = *place.type;
+  charge(state, 1);
+  switch (type.kind) {
+    case TypeKind::opaque:
+      return lua_pushnil(state);
+    case TypeKind::boolean:
+      return lua_pushboolean(state, *place.value != std::byte{0} ? 1 : 0);
+    case TypeKind::signed_integer:
+      return lua_pushinteger(state, load_signed(place.value, type.size));
+    case TypeKind::unsigned_integer:
+      return lua_pushinteger(state, static_cast<lua_Integer>(load_unsigned(place.value, type.size)));
+    case TypeKind::floating:
+      return lua_pushnumber(state, load_real(type, place.value));
+    case TypeKind::entity:
+      return push_entity(state, load_as<Entity>(place.value));
+    case TypeKind::string:
+      return push_string(state, *reinterpret_cast<const std::string*>(place.value));
+    case TypeKind::duration:
+      return lua_pushnumber(state, load_real(*type.element, place.value) * static_cast<double>(type.period_numerator) /
+                                       static_cast<double>(type.period_denominator));
+    case TypeKind::optional:
+      return place.length() != 0 ? push_copy(state, place.item(0), depth) : lua_pushnil(state);
+    case TypeKind::custom: {
+      TemporaryValue stored(*type.element);
+      type.access->encode(place.value, stored.get());
+      stored.adopt();
+      return push_copy(state, place_of(*type.element, stored.get()), depth);
+    }
+    default:
+      if (type.transparent) return push_copy(state, place.field(type.fields[0]), depth);
+      if (depth >= deepest_value) raise(state, "a value nests more than ", deepest_value, " deep");
+      luaL_checkstack(state, 5, nullptr);
+      return push_table(state, place, depth);
+  }
+}
+
+std::size_t weigh(Place place) {
+  const TypeInfo& type = *place.type;
+  std::size_t bytes = type.size;
+  if (type.trivial) return bytes;
+  if (type.kind == TypeKind::string) {
+    bytes += reinterpret_cast<const std::string*>(place.value)->size();
+  } else if (type.kind == TypeKind::structure) {
+    for (const Field& field : type.fields) bytes += weigh(place.field(field)) - field.type->size;
+  } else if (type.kind == TypeKind::map) {
+    type.access->visit(place.value, [&](const void* key, const void* value) {
+      bytes += weigh(place_of(*type.key, key)) + weigh(place_of(*type.element, value));
+    });
+  } else if (type.kind == TypeKind::array || type.kind == TypeKind::vector || type.kind == TypeKind::optional) {
+    for (std::size_t index = 0; index < place.length(); ++index) bytes += weigh(place.item(index));
+  }
+  return bytes;
+}
+
+}  // namespace quire::detail::scripting

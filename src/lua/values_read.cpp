@@ -1,0 +1,248 @@
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <vector>
+
+#include "core/values.hpp"
+#include "guest/suggestion.hpp"
+#include "lua/library.hpp"
+#include "lua/values.hpp"
+
+namespace quire::detail::scripting {
+namespace {
+
+[[noreturn]] void refuse_value(lua_State* state, int index, const Trail& trail, std::string_view wanted) {
+  const int type = lua_type(state, index);
+  const std::string given = type == LUA_TNUMBER   ? luaL_tolstring(state, index, nullptr)
+                            : type == LUA_TSTRING ? in_quotes(string_at(state, index))
+                            : type <= LUA_TNIL    ? "nil"
+                                                  : text("a ", lua_typename(state, type));
+  raise(state, trail.spelled(), " takes ", wanted, ", not ", given);
+}
+
+template <class T>
+void store_as(std::byte* value, T number) {
+  std::memcpy(value, &number, sizeof(T));
+}
+
+/// False if it does not fit. An unsigned number of 64 bits wraps, as in Lua's own string.pack and math.ult.
+bool store_integer(const TypeInfo& type, std::byte* value, lua_Integer number) {
+  if (type.size == 8) {
+    store_as(value, number);
+    return true;
+  }
+  const lua_Integer count = lua_Integer{1} << (8 * type.size);
+  const lua_Integer lowest = type.kind == TypeKind::signed_integer ? -count / 2 : 0;
+  if (number < lowest || number >= lowest + count) return false;
+  if (type.size == 1) store_as(value, static_cast<std::uint8_t>(number));
+  if (type.size == 2) store_as(value, static_cast<std::uint16_t>(number));
+  if (type.size == 4) store_as(value, static_cast<std::uint32_t>(number));
+  return true;
+}
+
+/// False if it does not fit. An integer type takes the nearest whole number.
+bool store_real(const TypeInfo& type, std::byte* value, double number) {
+  if (type.kind != TypeKind::floating) {
+    const double whole = std::round(number);
+    const bool fits = whole >= (type.kind == TypeKind::signed_integer ? -0x1p63 : 0) && whole < 0x1p63;
+    return fits && store_integer(type, value, static_cast<lua_Integer>(whole));
+  }
+  if (type.size == 8) {
+    store_as(value, number);
+    return true;
+  }
+  if (std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max()) return false;
+  store_as(value, static_cast<float>(number));
+  return true;
+}
+
+void read_number(lua_State* state, int index, Place place, const Trail& trail) {
+  const TypeInfo& type = *place.type;
+  const bool is_number = lua_type(state, index) == LUA_TNUMBER;
+  int is_whole = 0;
+  const lua_Integer whole = is_number ? lua_tointegerx(state, index, &is_whole) : 0;
+  if (type.kind == TypeKind::floating) {
+    if (is_number && store_real(type, place.value, lua_tonumber(state, index))) return;
+    refuse_value(state, index, trail, is_number ? "a number that fits a float" : "a number");
+  }
+  if (type.kind == TypeKind::duration) {
+    const double periods = lua_tonumber(state, index) * static_cast<double>(type.period_denominator) /
+                           static_cast<double>(type.period_numerator);
+    if (is_number && store_real(*type.element, place.value, periods)) return;
+    refuse_value(state, index, trail, is_number ? "a number of seconds in its range" : "a number of seconds");
+  }
+  if (type.kind == TypeKind::entity) {
+    if (lua_isnoneornil(state, index) || (is_whole != 0 && whole >= 0 && whole >> 48 == 0))
+      return store_as(place.value, Entity::from_bits(static_cast<std::uint64_t>(whole)));
+    refuse_value(state, index, trail, whole < 0 ? "a real id, which spawn gives in an exclusive system" : "an id");
+  }
+  if (is_whole != 0 && store_integer(type, place.value, whole)) return;
+  const char* sign = type.kind == TypeKind::signed_integer ? "a signed" : "an unsigned";
+  refuse_value(state, index, trail, text(sign, " whole number of ", 8 * type.size, " bits"));
+}
+
+/// A value for a script to fill in. `model` is copied if the type has no default constructor.
+void construct_blank(lua_State* state, TemporaryValue& blank, const TypeInfo& type, const void* model,
+                     const Trail& trail) {
+  if (type.lifetime.construct != nullptr) {
+    type.lifetime.construct(type, blank.get());
+  } else if (model != nullptr && type.lifetime.copy_construct != nullptr) {
+    type.lifetime.copy_construct(type, blank.get(), model);
+  } else {
+    raise(state, trail.spelled(), " has no default value, so a script cannot make one");
+  }
+  blank.adopt();
+}
+
+void resize_items(lua_State* state, Place place, std::size_t length, const Trail& trail) {
+  if (place.type->access->resize == nullptr)
+    raise(state, "the items of ", trail.spelled(), " have no default value, so a script cannot make one");
+  charge_stored(state, length - std::min(length, place.length()), place.type->element->size);
+  place.type->access->resize(place.value, length);
+}
+
+/// Reads each entry of a table into the field or item that its key names, and returns how many keys were numbers.
+std::size_t read_members(lua_State* state, int index, Place place, const Trail& trail) {
+  std::size_t numbered = 0;
+  for (lua_pushnil(state); lua_next(state, index) != 0; lua_pop(state, 1)) {
+    const int value = lua_gettop(state);
+    const std::optional<std::size_t> member = find_member(state, value - 1, place, trail);
+    if (!member) {
+      raise(state, trail.spelled(), " takes a list of ", place.length(), " items, which has no index ",
+            lua_tointeger(state, value - 1));
+    }
+    if (place.type->kind == TypeKind::structure) {
+      const Field& field = place.type->fields[*member];
+      read_value(state, value, place.field(field), trail.field(field.name));
+    } else {
+      read_value(state, value, place.item(*member), trail.at(*member));
+    }
+    numbered += lua_type(state, value - 1) == LUA_TNUMBER ? 1 : 0;
+  }
+  return numbered;
+}
+
+void read_map(lua_State* state, int index, Place place, const Trail& trail) {
+  const TypeInfo& type = *place.type;
+  type.access->clear(place.value);
+  push_sorted_keys(state, index);
+  const int keys = lua_gettop(state);
+  for (lua_Integer at = 1; lua_rawgeti(state, keys, at) != LUA_TNIL; ++at, lua_settop(state, keys)) {
+    lua_pushvalue(state, -1);
+    lua_rawget(state, index);
+    charge_stored(state, 1, type.key->size + type.element->size + (4 * sizeof(void*)));
+    TemporaryValue key(*type.key);
+    TemporaryValue value(*type.element);
+    construct_blank(state, key, *type.key, nullptr, trail);
+    construct_blank(state, value, *type.element, nullptr, trail);
+    read_value(state, keys + 1, place_of(*type.key, key.get()), trail.field("<key>"));
+    read_value(state, keys + 2, place_of(*type.element, value.get()), trail.field("<value>"));
+    if (!type.access->insert(place.value, key.get(), value.get())) raise(state, trail.spelled(), " has a key twice");
+  }
+}
+
+void read_table(lua_State* state, int index, Place place, const Trail& trail) {
+  const TypeInfo& type = *place.type;
+  if (trail.depth >= deepest_value) raise(state, "a value nests more than ", deepest_value, " deep, or holds itself");
+  luaL_checkstack(state, 8, nullptr);
+  const int top = lua_gettop(state);
+  if (lua_isuserdata(state, index) != 0 && luaL_callmeta(state, index, "__copy") != 0) index = top + 1;
+  if (!lua_istable(state, index)) {
+    if (type.fields.size() == 1) return read_value(state, index, place.field(type.fields[0]), trail);
+    if (type.kind == TypeKind::structure && type.fields.empty() && lua_toboolean(state, index) != 0) return;
+    refuse_value(state, index, trail, type.empty ? "true" : "a table");
+  }
+  if (type.kind == TypeKind::map) {
+    read_map(state, index, place, trail);
+  } else {
+    if (type.kind == TypeKind::vector) {
+      type.access->clear(place.value);
+      resize_items(state, place, lua_rawlen(state, index), trail);
+    }
+    const std::size_t numbered = read_members(state, index, place, trail);
+    if (numbered != 0 && numbered != place.length())
+      raise(state, trail.spelled(), " takes a list of ", place.length(), " items, not ", numbered);
+  }
+  lua_settop(state, top);
+}
+
+}  // namespace
+
+void read_value(lua_State* state, int index, Place place, const Trail& trail) {
+  const TypeInfo& type = *place.type;
+  charge(state, 4);
+  switch (type.kind) {
+    case TypeKind::opaque:
+      raise(state, trail.spelled(), " has no description, so a script cannot set it");
+    case TypeKind::boolean:
+      if (!lua_isboolean(state, index)) refuse_value(state, index, trail, "true or false");
+      return store_as(place.value, lua_toboolean(state, index) != 0);
+    case TypeKind::string:
+      if (lua_type(state, index) != LUA_TSTRING) refuse_value(state, index, trail, "a string");
+      charge_stored(state, lua_rawlen(state, index), 1);
+      *reinterpret_cast<std::string*>(place.value) = string_at(state, index);
+      return;
+    case TypeKind::optional:
+      if (lua_isnoneornil(state, index)) return type.access->clear(place.value);
+      resize_items(state, place, 1, trail);
+      return read_value(state, index, place.item(0), trail);
+    case TypeKind::custom: {
+      TemporaryValue stored(*type.element);
+      type.access->encode(place.value, stored.get());
+      stored.adopt();
+      read_value(state, index, place_of(*type.element, stored.get()), trail);
+      return type.access->decode(place.value, stored.get());
+    }
+    case TypeKind::structure:
+    case TypeKind::array:
+    case TypeKind::vector:
+    case TypeKind::map:
+      if (type.transparent) return read_value(state, index, place.field(type.fields[0]), trail);
+      return read_table(state, index, place, trail);
+    default:
+      return read_number(state, index, place, trail);
+  }
+}
+
+void assign_value(lua_State* state, int index, Place place, const Trail& trail) {
+  const TypeInfo& type = *place.type;
+  if (type.kind <= TypeKind::duration) return read_value(state, index, place, trail);
+  TemporaryValue fresh(type);
+  construct_blank(state, fresh, type, place.value, trail);
+  read_value(state, index, place_of(type, fresh.get()), trail);
+  if (type.lifetime.move_assign == nullptr) raise(state, trail.spelled(), " cannot be moved, so it cannot be replaced");
+  type.lifetime.move_assign(type, place.value, fresh.get());
+}
+
+void append_value(lua_State* state, int index, Place vector, const Trail& trail) {
+  const TypeInfo& type = *vector.type->element;
+  const std::size_t length = vector.length();
+  const std::size_t budget = sandbox_of(state).meter.budget().memory;
+  if (budget != 0 && length >= budget / type.size)
+    raise(state, trail.spelled(), " would be larger than the mod's budget of memory");
+  TemporaryValue fresh(type);
+  construct_blank(state, fresh, type, nullptr, trail);
+  read_value(state, index, place_of(type, fresh.get()), trail.at(length));
+  resize_items(state, vector, length + 1, trail);
+  type.lifetime.move_assign(type, vector.item(length).value, fresh.get());
+}
+
+std::optional<std::size_t> find_member(lua_State* state, int key, Place place, const Trail& trail) {
+  const TypeInfo& type = *place.type;
+  int is_whole = 0;
+  const lua_Integer number = lua_type(state, key) == LUA_TNUMBER ? lua_tointegerx(state, key, &is_whole) : 0;
+  if (is_whole != 0 && type.kind != TypeKind::structure) {
+    if (number < 1 || static_cast<std::size_t>(number) > place.length()) return std::nullopt;
+    return static_cast<std::size_t>(number - 1);
+  }
+  if (lua_type(state, key) != LUA_TSTRING)
+    refuse_value(state, key, trail, type.kind == TypeKind::structure ? "field names as keys" : "whole numbers as keys");
+  const std::string_view name = string_at(state, key);
+  if (const Field* field = type.field(name)) return static_cast<std::size_t>(field - type.fields.data());
+  if (type.length <= axes.size() && name.size() == 1 && axes.find(name[0]) < type.length) return axes.find(name[0]);
+  std::vector<std::string_view> names;
+  for (const Field& field : type.fields) names.push_back(field.name);
+  raise(state, trail.spelled(), " has no field ", in_quotes(name), suggestion(name, names));
+}
+
+}  // namespace quire::detail::scripting

@@ -1,0 +1,164 @@
+// The world's methods on relations, names and prefabs.
+#include <new>
+
+#include "core/prefab_data.hpp"
+#include "lua/arguments.hpp"
+#include "quire/core/builtin_components.hpp"
+
+namespace quire::detail::scripting {
+namespace {
+
+constexpr const char* prefab_metatable = "quire.prefab";
+
+int relate_entities(lua_State* state) {
+  const Script& script = script_of(state);
+  const ComponentId relation = declared_component_at(state, 2, Use::change_links);
+  const Subject source = subject_at(state, 3);
+  const Subject target = subject_at(state, 4);
+  charge_change(state);
+  if (script.turn.alone()) {
+    const Result<void> related = script.world().relate(relation, source.entity, target.entity);
+    if (!related) return return_refusal(state, related.error());
+  } else if (source.exists(script.world()) && target.exists(script.world())) {
+    defer(state, {}).relate(relation, source.target(), target.target());
+  } else {
+    return return_refusal(state, {ErrorCode::not_found, "cannot relate an entity that is not alive"});
+  }
+  return return_boolean(state, true);
+}
+
+int unrelate_entities(lua_State* state) {
+  const Script& script = script_of(state);
+  const ComponentId relation = declared_component_at(state, 2, Use::change_links);
+  const Subject source = subject_at(state, 3);
+  const Subject target = subject_at(state, 4);
+  charge_change(state);
+  if (script.turn.alone()) return return_boolean(state, script.world().unrelate(relation, source.entity, target.entity));
+  if (source.exists(script.world()) && target.exists(script.world()))
+    defer(state, {}).unrelate(relation, source.target(), target.target());
+  return return_boolean(state, script.world().related(relation, source.entity, target.entity));
+}
+
+int are_related(lua_State* state) {
+  const ComponentId relation = component_at(state, 2, Use::follow_links);
+  const Entity source = entity_at(state, 3);
+  return return_boolean(state, script_of(state).world().related(relation, source, entity_at(state, 4)));
+}
+
+int first_target(lua_State* state) {
+  const ComponentId relation = component_at(state, 2, Use::follow_links);
+  return return_entity(state, script_of(state).world().target(relation, entity_at(state, 3)));
+}
+
+template <LinkEnd End>
+int list_linked(lua_State* state) {
+  const ComponentId relation = component_at(state, 2, Use::follow_links);
+  const Links links(script_of(state).world().core(), relation, entity_at(state, 3), End);
+  lua_newtable(state);
+  for (const Entity linked : links) {
+    push_entity(state, linked);
+    append_to_list(state);
+  }
+  return 1;
+}
+
+int find_by_path(lua_State* state) {
+  const World& world = script_of(state).world();
+  check_use(state, ComponentId::of<Name>(), Use::read);
+  charge(state, 50 + world.query<const Name>().count());
+  if (lua_type(state, 2) == LUA_TSTRING) return return_entity(state, world.find(string_at(state, 2)));
+  const Entity parent = entity_at(state, 2);
+  return return_entity(state, world.find(parent, check_string(state, 3)));
+}
+
+int path_of_entity(lua_State* state) {
+  check_use(state, ComponentId::of<Name>(), Use::read);
+  const std::string path = script_of(state).world().path(entity_at(state, 2));
+  path.empty() ? lua_pushnil(state) : push_string(state, path);
+  return 1;
+}
+
+int drop_prefab(lua_State* state) {
+  auto* prefab = static_cast<WeighedPrefab*>(lua_touserdata(state, 1));
+  sandbox_of(state).meter.release(prefab->bytes);
+  prefab->~WeighedPrefab();
+  return 0;
+}
+
+int capture_entity(lua_State* state) {
+  Script& script = script_of(state);
+  check_alone_for(state, "capture");
+  Result<Prefab> captured = guest_view.capture(script.world(), entity_at(state, 2));
+  if (!captured) return return_refusal(state, captured.error());
+  WeighedPrefab weighed(*std::move(captured));
+  const std::size_t bytes = weighed.bytes;
+  // Tells the collector of memory that it cannot see, so that prefabs which were dropped go in time.
+  lua_gc(state, LUA_GCSTEP, static_cast<int>(std::min<std::size_t>(1 + (bytes >> 10), 1 << 20)));
+  luaL_getmetatable(state, prefab_metatable);
+  ::new (lua_newuserdatauv(state, sizeof(WeighedPrefab), 0)) WeighedPrefab(std::move(weighed));
+  script.meter.hold(bytes);
+  lua_insert(state, -2);
+  lua_setmetatable(state, -2);
+  charge(state, bytes / 4);
+  return 1;
+}
+
+WeighedPrefab prefab_at(lua_State* state, int index) {
+  if (lua_type(state, index) != LUA_TSTRING)
+    return *static_cast<const WeighedPrefab*>(luaL_checkudata(state, index, prefab_metatable));
+  const auto& offered = script_of(state).host.prefabs;
+  const auto found = offered.find(string_at(state, index));
+  if (found == offered.end()) raise(state, "the host offers no prefab ", in_quotes(string_at(state, index)));
+  return found->second;
+}
+
+int instantiate_prefab(lua_State* state) {
+  Script& script = script_of(state);
+  World& world = script.world();
+  check_alone_for(state, "instantiate");
+  const WeighedPrefab prefab = prefab_at(state, 2);
+  StagedValues overrides;
+  overrides.add_table(state, 3);
+  check_room(state, prefab.prefab.size());
+  charge_stored(state, 1, prefab.bytes);
+  charge(state, 50 * prefab.prefab.size());
+  const Entity root = world.instantiate(prefab.prefab, overrides.values());
+  if (script.turn.loading) {
+    std::vector<Entity>& spawned = script.spawned_by_load;
+    spawned.push_back(root);
+    for (std::size_t at = spawned.size() - 1; at < spawned.size(); ++at) {
+      for (const Entity child : world.sources<ChildOf>(spawned[at])) spawned.push_back(child);
+    }
+  }
+  return return_entity(state, root);
+}
+
+}  // namespace
+
+WeighedPrefab::WeighedPrefab(Prefab captured) : prefab(std::move(captured)) {
+  const PrefabData& data = prefab.data();
+  bytes = 1024 + (sizeof(Command) * (data.entities.size() + data.links.size()));
+  for (const Command* entity = data.entities.front(); entity != nullptr; entity = entity->next) {
+    for (const ComponentValue& value : std::span(entity->values, entity->bundle->size())) {
+      if (value.component.size() != 0 && value.value != nullptr)
+        bytes += weigh(place_of(value.component.type(), value.value));
+    }
+  }
+}
+
+void add_link_methods(lua_State* state) {
+  set_functions(state, {{"relate", method<relate_entities>},
+                        {"unrelate", method<unrelate_entities>},
+                        {"related", method<are_related>},
+                        {"target", method<first_target>},
+                        {"targets", method<list_linked<LinkEnd::source>>},
+                        {"sources", method<list_linked<LinkEnd::target>>},
+                        {"find", method<find_by_path>},
+                        {"path", method<path_of_entity>},
+                        {"capture", method<capture_entity>},
+                        {"instantiate", method<instantiate_prefab>}});
+  push_new_metatable(state, prefab_metatable, {{"__gc", &drop_prefab}});
+  lua_pop(state, 1);
+}
+
+}  // namespace quire::detail::scripting

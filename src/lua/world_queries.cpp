@@ -1,0 +1,164 @@
+// The world's methods that make queries and watches.
+#include <new>
+
+#include "core/core.hpp"
+#include "lua/arguments.hpp"
+
+namespace quire::detail::scripting {
+namespace {
+
+constexpr const char* query_metatable = "quire.query";
+constexpr const char* watch_metatable = "quire.watch";
+/// Of different queries, of prepared ones, and of watches.
+constexpr std::size_t most_queries = 1024;
+
+/// From index 2 on: names, and then perhaps a table of options. Returns the index of that table, or 0.
+int read_terms(lua_State* state, AccessDescriptor& access) {
+  const int options = lua_gettop(state) > 1 && lua_istable(state, -1) ? lua_gettop(state) : 0;
+  for (int index = 2; index <= (options != 0 ? options - 1 : lua_gettop(state)); ++index)
+    access.read(component_at(state, index));
+  if (options != 0) {
+    check_options(state, options, {"with", "without", "any_of", "optional", "changed", "added", "related"});
+    const auto add = [&](const char* option, AccessDescriptor& (AccessDescriptor::*term)(ComponentId)) {
+      for_each_in_option(state, options, option, [&](int index) { (access.*term)(component_at(state, index)); });
+    };
+    add("optional", &AccessDescriptor::read_optional);
+    add("with", &AccessDescriptor::with);
+    add("without", &AccessDescriptor::without);
+    add("changed", &AccessDescriptor::changed);
+    add("added", &AccessDescriptor::added);
+    std::vector<ComponentId> choices;
+    for_each_in_option(state, options, "any_of", [&](int index) { choices.push_back(component_at(state, index)); });
+    if (!choices.empty()) access.any_of(choices);
+  }
+  raise_unless(state, guest_view.check(access));
+  const auto columns = static_cast<std::size_t>(std::ranges::count_if(access.terms(), &Term::has_column));
+  if (columns > Handle::columns) raise(state, "a query passes at most ", Handle::columns, " values, not ", columns);
+  charge(state, 20 * access.terms().size());
+  return options;
+}
+
+bool follows_changes(const Term& term) { return term.kind == TermKind::changed || term.kind == TermKind::added; }
+
+UntypedQuery read_query(lua_State* state, bool kept) {
+  Script& script = script_of(state);
+  AccessDescriptor access;
+  const int options = read_terms(state, access);
+  if (!kept && std::ranges::any_of(access.terms(), follows_changes))
+    raise(state, "changed and added need a query that remembers its last run. Make one with world:prepare");
+  if (script.plans.size() > most_queries) raise(state, "a mod may make ", most_queries, " different queries");
+  UntypedQuery query = script.world().query(access);
+  if (script.plans.insert(&query.handle().plan()).second) charge(state, 2000);
+  if (options == 0) return query;
+
+  ComponentId relation;
+  for_each_in_option(state, options, "related", [&](int index) {
+    if (relation) query = query.related_to(relation, entity_at(state, index));
+    relation = relation ? ComponentId() : component_at(state, index, Use::follow_links);
+  });
+  if (relation) raise(state, "the option related takes a relation and a target: { \"quire::child_of\", parent }");
+  return query;
+}
+
+void check_reads(lua_State* state, const UntypedQuery& query, bool values) {
+  for (const Term& term : query.handle().plan().terms()) {
+    if ((values && term.has_column()) || follows_changes(term)) check_use(state, term.component, Use::read);
+  }
+}
+
+int open_loop(lua_State* state, const UntypedQuery& query) {
+  Script& script = script_of(state);
+  check_reads(state, query, true);
+  std::vector<OpenLoop::Column> columns;
+  for (const Term& term : query.handle().plan().terms()) {
+    if (!term.has_column()) continue;
+    const ComponentId id = term.component;
+    const bool writable = guest_view.may_write(id) && (script.turn.alone() || script.turn.context->may_write(id));
+    columns.push_back({id, id.size(), script.rows.shape_of(state, id), writable});
+  }
+  return script.rows.open(state, query, std::move(columns));
+}
+
+int count_matches(lua_State* state, const UntypedQuery& query) {
+  check_reads(state, query, false);
+  const std::size_t count = query.count();
+  charge(state, 50 + (count / 64));
+  lua_pushinteger(state, static_cast<lua_Integer>(count));
+  return 1;
+}
+
+int run_query(lua_State* state) { return open_loop(state, read_query(state, false)); }
+int count_query(lua_State* state) { return count_matches(state, read_query(state, false)); }
+
+/// Keeps a query or a watch for the life of the script, and pushes its number as an object.
+template <class T>
+int return_kept(lua_State* state, std::vector<T>& list, T made, const char* metatable) {
+  if (list.size() == most_queries) raise(state, "a mod may keep ", most_queries, " queries, and as many watches");
+  list.push_back(std::move(made));
+  ::new (lua_newuserdatauv(state, sizeof(std::size_t), 0)) std::size_t(list.size() - 1);
+  luaL_setmetatable(state, metatable);
+  return 1;
+}
+
+int prepare_query(lua_State* state) {
+  check_alone_for(state, "prepare");
+  return return_kept(state, script_of(state).prepared, read_query(state, true), query_metatable);
+}
+
+const UntypedQuery& prepared_query(lua_State* state) {
+  return script_of(state).prepared[*static_cast<std::size_t*>(luaL_checkudata(state, 1, query_metatable))];
+}
+
+int run_prepared(lua_State* state) { return open_loop(state, prepared_query(state)); }
+int count_prepared(lua_State* state) { return count_matches(state, prepared_query(state)); }
+
+int prepared_contains(lua_State* state) {
+  check_reads(state, prepared_query(state), false);
+  return return_boolean(state, prepared_query(state).contains(entity_at(state, 2)));
+}
+
+int make_watch(lua_State* state) {
+  Script& script = script_of(state);
+  check_alone_for(state, "watch");
+  AccessDescriptor access;
+  if (const int options = read_terms(state, access)) check_options(state, options, {"with", "without", "any_of"});
+  // A watch has a slot for each entity that it may meet.
+  script.meter.hold(1024 + (16 * script.world().size()));
+  charge(state, 2000 + script.world().size());
+  return return_kept(state, script.watches, script.world().watch(access), watch_metatable);
+}
+
+template <bool Entered>
+int report_watch(lua_State* state) {
+  UntypedWatch& watch = script_of(state).watches[*static_cast<std::size_t*>(luaL_checkudata(state, 1, watch_metatable))];
+  lua_newtable(state);
+  const auto append = [&](Entity entity) {
+    push_entity(state, entity);
+    append_to_list(state);
+  };
+  Entered ? watch.entered(append) : watch.left(append);
+  return 1;
+}
+
+void define_class(lua_State* state, const char* metatable, std::initializer_list<luaL_Reg> methods) {
+  push_new_metatable(state, metatable, {});
+  lua_newtable(state);
+  set_functions(state, methods);
+  lua_setfield(state, -2, "__index");
+  lua_pop(state, 1);
+}
+
+}  // namespace
+
+void add_query_methods(lua_State* state) {
+  set_functions(state, {{"query", method<run_query>},
+                        {"count", method<count_query>},
+                        {"prepare", method<prepare_query>},
+                        {"watch", method<make_watch>}});
+  define_class(
+      state, query_metatable,
+      {{"each", &guarded<run_prepared>}, {"count", &guarded<count_prepared>}, {"contains", &guarded<prepared_contains>}});
+  define_class(state, watch_metatable, {{"entered", &guarded<report_watch<true>>}, {"left", &guarded<report_watch<false>>}});
+}
+
+}  // namespace quire::detail::scripting
