@@ -9,18 +9,6 @@
 namespace quire::tool {
 namespace {
 
-Result<ManifestOptions> options_with_roots(const std::vector<std::string>& roots) {
-  ManifestOptions options;
-  for (const std::string& root : roots) {
-    const std::size_t equals = root.find('=');
-    if (equals == std::string::npos || equals + 1 == root.size()) {
-      return Error(ErrorCode::invalid_argument, "--root takes ALIAS=FILE, and not \"" + root + "\"");
-    }
-    options.roots.push_back({root.substr(0, equals), root.substr(equals + 1)});
-  }
-  return options;
-}
-
 std::string escaped_for_make(const std::filesystem::path& path) {
   std::string escaped;
   for (const char letter : path.generic_string()) {
@@ -61,6 +49,18 @@ int refuse_manifest(std::string_view prefix, const Error& error) {
 }
 
 }  // namespace
+
+Result<ManifestOptions> options_with_roots(const std::vector<std::string>& roots) {
+  ManifestOptions options;
+  for (const std::string& root : roots) {
+    const std::size_t equals = root.find('=');
+    if (equals == std::string::npos || equals + 1 == root.size()) {
+      return Error(ErrorCode::invalid_argument, "--root takes ALIAS=FILE, and not \"" + root + "\"");
+    }
+    options.roots.push_back({root.substr(0, equals), root.substr(equals + 1)});
+  }
+  return options;
+}
 
 int check_manifest(const ManifestArguments& arguments) {
   const Result<ManifestOptions> options = options_with_roots(arguments.roots);

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "quire/guest/manifest.hpp"
+
 namespace quire::tool {
 
 struct ManifestArguments {
@@ -13,6 +15,9 @@ struct ManifestArguments {
   std::string outer_namespace;
   std::string depfile;
 };
+
+/// From the values of --root.
+Result<ManifestOptions> options_with_roots(const std::vector<std::string>& roots);
 
 int check_manifest(const ManifestArguments& arguments);
 
