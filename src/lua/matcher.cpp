@@ -196,7 +196,8 @@ void Matcher::push_capture(std::size_t number) const {
   if (number >= count_) raise(state_, "invalid capture index %", number + 1, " in replacement string");
   const Capture& capture = captures_[number];
   if (capture.kind == Capture::Kind::open) raise(state_, "unfinished capture");
-  if (capture.kind == Capture::Kind::position) return lua_pushinteger(state_, static_cast<lua_Integer>(capture.first) + 1);
+  if (capture.kind == Capture::Kind::position)
+    return lua_pushinteger(state_, static_cast<lua_Integer>(capture.first) + 1);
   push_string(state_, subject_.substr(capture.first, capture.end - capture.first));
 }
 

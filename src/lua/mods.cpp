@@ -96,7 +96,8 @@ Result<void> Mods::load(std::string_view name, std::string_view source, const st
 Result<void> Mods::load_file(const std::filesystem::path& path, const std::optional<Budget>& budget) {
   using detail::scripting::shown_path;
   const std::string name = shown_path(path.stem());
-  if (name.empty()) return Error(ErrorCode::io, detail::text("cannot read \"", shown_path(path), "\": it is not a file"));
+  if (name.empty())
+    return Error(ErrorCode::io, detail::text("cannot read \"", shown_path(path), "\": it is not a file"));
   const Mod* known = list().find(name);
   std::error_code ignored;
   if (known != nullptr && !known->source().path.empty() && known->source().path != path &&

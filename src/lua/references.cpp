@@ -71,7 +71,8 @@ class Resolved {
     charge(state, 4 + reference.depth);
     trails_[0].name = reference.component.name();
     std::size_t level = 0;
-    for (; level < reference.depth && has_members(*place.type) && reference.path[level] < count_members(place); ++level) {
+    for (; level < reference.depth && has_members(*place.type) && reference.path[level] < count_members(place);
+         ++level) {
       trails_[level + 1] = trail_to_member(trails_[level], place, reference.path[level]);
       place = unwrapped(member_of(place, reference.path[level]));
     }
@@ -199,7 +200,8 @@ void open_references(lua_State* state) {
 }
 
 void raise_kept_past_loop(lua_State* state, ComponentId component) {
-  raise(state, "a value of ", component.name(), " was used after its loop ended. Keep the entity's id, or world:copy it");
+  raise(state, "a value of ", component.name(),
+        " was used after its loop ended. Keep the entity's id, or world:copy it");
 }
 
 }  // namespace quire::detail::scripting

@@ -13,8 +13,12 @@ namespace {
 
 using MemberKind = RowShape::Member::Kind;
 
-Handle handle_at(lua_State* state, int index) { return {reinterpret_cast<std::uintptr_t>(lua_touserdata(state, index))}; }
-void push_handle(lua_State* state, Handle handle) { lua_pushlightuserdata(state, reinterpret_cast<void*>(handle.bits)); }
+Handle handle_at(lua_State* state, int index) {
+  return {reinterpret_cast<std::uintptr_t>(lua_touserdata(state, index))};
+}
+void push_handle(lua_State* state, Handle handle) {
+  lua_pushlightuserdata(state, reinterpret_cast<void*>(handle.bits));
+}
 
 /// A member of a loop's current row. Anything else takes the way of references.
 struct RowMember {
@@ -191,7 +195,8 @@ std::uint16_t Rows::add_shape(lua_State* state, const Reference& reference, cons
 void open_rows(lua_State* state) {
   push_handle(state, {});
   push_reference_metatable(state, "quire.row");
-  set_functions(state, {{"__index", &get_row_member}, {"__newindex", &set_row_member}, {"__close", &guarded<close_loop>}});
+  set_functions(state,
+                {{"__index", &get_row_member}, {"__newindex", &set_row_member}, {"__close", &guarded<close_loop>}});
   lua_setmetatable(state, -2);
   lua_pop(state, 1);
 }

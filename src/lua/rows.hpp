@@ -90,7 +90,9 @@ class OpenLoop {
   /// Null unless the loop has been there.
   [[nodiscard]] Entity entity_of_row(std::size_t row) const noexcept;
   [[nodiscard]] const WriteContext& context() const noexcept { return loop_.context(); }
-  [[nodiscard]] std::size_t runs() const noexcept { return static_cast<std::size_t>(loop_.end() - loop_.begin()) / stride_; }
+  [[nodiscard]] std::size_t runs() const noexcept {
+    return static_cast<std::size_t>(loop_.end() - loop_.begin()) / stride_;
+  }
 
   const std::uint64_t serial;
   Handle current;

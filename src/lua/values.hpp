@@ -59,7 +59,8 @@ void push_copy(lua_State* state, Place place, int depth = 0);
 /// About how many bytes a value takes, with what it owns.
 [[nodiscard]] std::size_t weigh(Place place);
 
-/// Overwrites what the Lua value at an absolute index gives, and leaves the other fields. An error may leave it half done.
+/// Overwrites what the Lua value at an absolute index gives, and leaves the other fields. An error may leave it half
+/// done.
 void read_value(lua_State* state, int index, Place place, const Trail& trail);
 /// Replaces the whole value, or after an error none of it.
 void assign_value(lua_State* state, int index, Place place, const Trail& trail);

@@ -33,7 +33,8 @@ int unrelate_entities(lua_State* state) {
   const Subject source = subject_at(state, 3);
   const Subject target = subject_at(state, 4);
   charge_change(state);
-  if (script.turn.alone()) return return_boolean(state, script.world().unrelate(relation, source.entity, target.entity));
+  if (script.turn.alone())
+    return return_boolean(state, script.world().unrelate(relation, source.entity, target.entity));
   if (source.exists(script.world()) && target.exists(script.world()))
     defer(state, {}).unrelate(relation, source.target(), target.target());
   return return_boolean(state, script.world().related(relation, source.entity, target.entity));

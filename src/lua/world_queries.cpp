@@ -130,7 +130,8 @@ int make_watch(lua_State* state) {
 
 template <bool Entered>
 int report_watch(lua_State* state) {
-  UntypedWatch& watch = script_of(state).watches[*static_cast<std::size_t*>(luaL_checkudata(state, 1, watch_metatable))];
+  UntypedWatch& watch =
+      script_of(state).watches[*static_cast<std::size_t*>(luaL_checkudata(state, 1, watch_metatable))];
   lua_newtable(state);
   const auto append = [&](Entity entity) {
     push_entity(state, entity);
@@ -155,10 +156,12 @@ void add_query_methods(lua_State* state) {
                         {"count", method<count_query>},
                         {"prepare", method<prepare_query>},
                         {"watch", method<make_watch>}});
-  define_class(
-      state, query_metatable,
-      {{"each", &guarded<run_prepared>}, {"count", &guarded<count_prepared>}, {"contains", &guarded<prepared_contains>}});
-  define_class(state, watch_metatable, {{"entered", &guarded<report_watch<true>>}, {"left", &guarded<report_watch<false>>}});
+  define_class(state, query_metatable,
+               {{"each", &guarded<run_prepared>},
+                {"count", &guarded<count_prepared>},
+                {"contains", &guarded<prepared_contains>}});
+  define_class(state, watch_metatable,
+               {{"entered", &guarded<report_watch<true>>}, {"left", &guarded<report_watch<false>>}});
 }
 
 }  // namespace quire::detail::scripting

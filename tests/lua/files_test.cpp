@@ -1,0 +1,89 @@
+#include <sys/wait.h>
+
+#include <fstream>
+
+#include "lua/fixture.hpp"
+#include "save/helpers.hpp"
+
+namespace lua_test {
+namespace {
+
+class LuaFiles : public Lua {
+ protected:
+  void write(const std::string& name, const std::string& text) {
+    std::ofstream(folder / name, std::ios::binary) << text;
+  }
+
+  /// Runs `quire run` in the folder, and returns its exit status.
+  int run(const std::string& arguments) {
+    const std::string line =
+        "cd '" + (folder / "").string() + "' && '" QUIRE_COMMAND "' run " + arguments + " >out 2>err";
+    const int status = std::system(line.c_str());
+    out = sample::contents(folder / "out");
+    err = sample::contents(folder / "err");
+    return WEXITSTATUS(status);
+  }
+
+  sample::Folder folder;
+  std::string out;
+  std::string err;
+};
+
+TEST_F(LuaFiles, AScriptReadsTheSameHoweverItWasSaved) {
+  for (const char* text : {"\nprint([[a\nb]])\nerror('x')", "\xEF\xBB\xBF\r\nprint([[a\r\nb]])\r\nerror('x')\r\n",
+                           "\xEF\xBB\xBF#!/usr/bin/lua\rprint([[a\rb]])\rerror('x')"}) {
+    printed.clear();
+    write("mod.lua", text);
+    EXPECT_THAT(outcome(mods.load_file(folder / "mod.lua")), HasSubstr("mod.lua:4: x"));
+    EXPECT_THAT(printed, ElementsAre("a\nb"));
+  }
+  write("mod.lua", std::string("\xFF\xFEp\0", 4));
+  EXPECT_THAT(outcome(mods.load_file(folder / "mod.lua")), HasSubstr("Save it as UTF-8"));
+}
+
+TEST_F(LuaFiles, ReloadingReadsTheFileAgain) {
+  write("mod.lua", "print(mod.name, 1)");
+  ASSERT_EQ(outcome(mods.load_file(folder / "mod.lua")), "ok");
+  write("mod.lua", "print(mod.name, 2)");
+  ASSERT_EQ(outcome(mods.reload("mod")), "ok");
+  EXPECT_THAT(printed, ElementsAre("mod\t1", "mod\t2"));
+  write("mod.txt", "");
+  EXPECT_EQ(mods.load_file(folder / "mod.txt").error().code(), ErrorCode::already_exists);
+  EXPECT_EQ(mods.load_file(folder / "none.lua").error().code(), ErrorCode::not_found);
+  EXPECT_EQ(mods.load_file(folder / "").error().code(), ErrorCode::io);
+  std::filesystem::resize_file(folder / "mod.lua", quire::lua::Mods::max_script_bytes + 1);
+  EXPECT_EQ(mods.reload("mod").error().code(), ErrorCode::limit_exceeded);
+}
+
+TEST_F(LuaFiles, TheExampleModRunsAndGoesOnFromASave) {
+  const std::string camp = "'" QUIRE_EXAMPLE_MOD "/camp.lua' --manifest '" QUIRE_EXAMPLE_MOD "' ";
+  ASSERT_EQ(run(camp + "--ticks 12 --save whole.json"), 0) << err;
+  EXPECT_EQ(out + err,
+            "tick 0: runner has 10\ntick 0: walker has 10\ntick 3: runner has 4\ntick 8: walker has 4\n"
+            "tick 9: walker goes home\n");
+  ASSERT_EQ(run(camp + "--ticks 5 --save half.quire"), 0) << err;
+  ASSERT_EQ(run(camp + "--ticks 7 --load half.quire --save halves.json"), 0) << err;
+  EXPECT_EQ(sample::contents(folder / "halves.json"), sample::contents(folder / "whole.json"));
+}
+
+TEST_F(LuaFiles, AFailedRunSaysWhyAndSavesNothing) {
+  write("quire.toml",
+        "[package]\nname = 'p'\nversion = '1'\n[components]\nmood = { type = 'Mood' }\n"
+        "[enums.Mood.members]\nCalm = ''\nCross = ''\n");
+  write("a.lua",
+        "world:spawn({ ['p::mood'] = world:enum('p::Mood').Cross })\n"
+        "world:system('input', 's', {}, function(dt, tick) while tick == 2 do end end)");
+  EXPECT_EQ(run("a.lua --manifest . --ticks 9 --instructions 90000 --save a.json"), 2);
+  EXPECT_THAT(err, testing::AllOf(HasSubstr("a.lua:2: the budget of 90000"), HasSubstr("in tick 3")));
+  EXPECT_FALSE(std::filesystem::exists(folder / "a.json"));
+  EXPECT_EQ(run("a.lua --manifest . --save a.json"), 0);
+  EXPECT_THAT(err, HasSubstr("p::mood is not saved"));
+  for (const char* arguments :
+       {"a.lua --manifest . --save a.lua", "a.lua --ticks -1", "a.lua --load none", "none.lua"}) {
+    EXPECT_EQ(run(arguments), 2) << arguments;
+    EXPECT_NE(err, "");
+  }
+}
+
+}  // namespace
+}  // namespace lua_test

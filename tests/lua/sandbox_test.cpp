@@ -1,0 +1,263 @@
+#include <random>
+
+#include "lua/fixture.hpp"
+#include "lua/fuzz/checks.hpp"
+
+namespace lua_test {
+namespace {
+
+class LuaSandbox : public Lua {
+ protected:
+  /// Runs `body` as a system, and returns why the mod was switched off.
+  std::string stopped(const std::string& body, const quire::lua::Budget& budget) {
+    failures.clear();
+    printed.clear();
+    *mods.load(
+        "runaway",
+        "local function spin() while true do end end world:system('input', 's', { exclusive = true }, function() " +
+            body + " print('went on') end)",
+        budget);
+    const std::string failure = tick();
+    EXPECT_THAT(printed, ElementsAre()) << body;
+    return failure;
+  }
+};
+
+TEST_F(LuaSandbox, HasNoWayOut) {
+  EXPECT_EQ(load(R"(
+    local names = {}
+    for name in pairs(_G) do names[#names + 1] = name end
+    print(table.concat(names, " "))
+    assert(string.dump == nil and ("").dump == nil)
+    assert(select(2, load("\27Lua", "x", "b")):find("attempt to load a binary chunk"))
+    assert(load("return a", "x", "t", { a = 1 })() == 1 and load("return world")() == world)
+    local pieces = { "return ", "2" }
+    assert(load(function() return table.remove(pieces, 1) end)() == 2)
+    fails("cannot use __gc", setmetatable, {}, { __gc = true })
+  )"),
+            "ok");
+  EXPECT_THAT(printed,
+              ElementsAre("_G _VERSION assert collectgarbage coroutine error fails getmetatable host ipairs load "
+                          "math mod next pairs pcall print rawequal rawget rawlen rawset select setmetatable "
+                          "string table tonumber tostring type utf8 world xpcall"));
+  EXPECT_EQ(load(R"(
+    local e = world:spawn({ "game::health" })
+    assert(type(getmetatable(world:get(e, "game::health"))) == "string")
+    assert(type(getmetatable(world:capture(e))) == "string")
+    local step, loop = world:query("game::health")
+    assert(type(getmetatable(loop)) == "string")
+    fails("this is a loop", function() return loop.hp end)
+    fails("this loop has ended", step, world:get(e, "game::health"))
+    string.rep = nil
+  )"),
+            "ok");
+  EXPECT_EQ(load("assert(('a'):rep(2) == 'aa')", "other"), "ok");
+  EXPECT_THAT(outcome(mods.load("bytes", "\x1bLuaT")), HasSubstr("bytecode"));
+}
+
+TEST_F(LuaSandbox, NothingSwallowsOrOutrunsTheInstructions) {
+  world.spawn(Health{});
+  for (const char* body : {
+           "spin()",
+           "pcall(spin)",
+           "while true do pcall(pcall, spin) end",
+           "xpcall(spin, spin)",
+           "xpcall(error, spin)",
+           "while true do pcall(error) end",
+           "coroutine.resume(coroutine.create(spin))",
+           "pcall(coroutine.wrap(function() pcall(spin) spin() end))",
+           "while true do coroutine.wrap(function() for i = 1, 200 do end end)() end",
+           "pcall(function() local x <close> = setmetatable({}, { __close = spin }) spin() end)",
+           "coroutine.wrap(function() local x <close> = setmetatable({}, { __close = spin }) spin() end)()",
+           "local c = coroutine.create(function() local x <close> = setmetatable({}, { __close = spin }) "
+           "coroutine.yield() end) coroutine.resume(c) coroutine.close(c)",
+           "pcall(load, spin)",
+           "load(math.random)",
+           "pcall(load, 'return ' .. ('a or '):rep(5000) .. 'a')",
+           "for _ in world:query('game::health') do pcall(spin) end",
+           "pcall(string.find, ('a'):rep(60), ('a*'):rep(30) .. 'b')",
+           "string.match(('a'):rep(60), ('a?'):rep(60) .. ('a'):rep(60))",
+           "for _ in ('a'):rep(9000):gmatch('.-.-b') do end",
+           "string.gsub(('('):rep(9000), '%b()', '')",
+           "string.gsub(('a'):rep(9000), '', ('%0'):rep(9000))",
+           "string.find(('a'):rep(40000), ('a'):rep(20000) .. 'b', 1, true)",
+           "table.move({}, 1, 1 << 60, 2)",
+           "table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, 0)",
+           "table.remove(setmetatable({}, { __len = function() return 1 << 60 end }), 1)",
+           "table.concat(setmetatable({}, { __index = table.concat }), '', 1, 1 << 60)",
+           "table.sort(setmetatable({}, { __len = function() return 9000 end }), rawequal)",
+           "local s = ('a'):rep(50000) for i = 1, 500 do local t = s .. s end",
+           "local s = ('a'):rep(50000) for i = 1, 500 do utf8.len(s) end",
+           "local t = {} for i = 1, 20 do t = { inside = { t, t } } end world:spawn({ ['game::body'] = { held = t } })",
+       }) {
+    const std::string failure = stopped(body, {.instructions = 100'000});
+    EXPECT_THAT(failure, testing::StartsWith("runaway:1: the budget of 100000 instructions is spent\nstack traceback:"))
+        << body;
+    EXPECT_EQ(mods.status("runaway")->failure->code(), ErrorCode::limit_exceeded);
+  }
+  EXPECT_THAT(outcome(mods.load("top", "while true do end", {{.load_instructions = 9000}})), HasSubstr("9000 instr"));
+  EXPECT_EQ(load("assert((''):rep(1 << 60) == '') fails('too many results', table.unpack, {}, 1, 1 << 40)"), "ok");
+}
+
+TEST_F(LuaSandbox, EachTurnHasAFreshBudgetAndGarbageIsFree) {
+  *mods.load("busy", "world:system('input', 's', {}, function() for i = 1, 2000 do local t = { i, i } end end)",
+             {{.memory = 100'000, .instructions = 100'000}});
+  EXPECT_EQ(tick(30), "ok");
+  EXPECT_GT(mods.status("busy")->instructions, 8000U);
+  *mods.load("full", "local kept = ('a'):rep(300000) kept = { kept, kept .. 'b' } for i = 1, 50000 do local t = {} end",
+             {{.memory = 1'000'000}});
+}
+
+TEST_F(LuaSandbox, NothingSwallowsTheMemory) {
+  for (const char* body : {
+           "local t = {} while true do t[#t + 1] = {} end",
+           "pcall(string.rep, 'a', 1 << 30)",
+           "xpcall(function() local s = 'a' while true do s = s .. s end end, print)",
+           "coroutine.resume(coroutine.create(string.rep), 'a', 1 << 30)",
+           "pcall(function() local x <close> = setmetatable({}, { __close = error }) local s = ('a'):rep(1 << 30) end)",
+           "local function deep() return 1 + deep() end pcall(deep)",
+           "table.sort(setmetatable({}, { __len = function() return 1 << 24 end }))",
+           "local t, e = {}, world:spawn() while true do t[#t + 1] = world:capture(e) end",
+           "local s = ('a'):rep(100000) while true do pcall(world.spawn, world, { ['quire::name'] = s }) end",
+           "local t = {} for i = 40, 0, -1 do t[1 << i] = {} end world:spawn({ ['game::body'] = { bag = t } })",
+       }) {
+    const std::string failure = stopped(body, {.memory = 1'000'000});
+    EXPECT_THAT(failure, testing::StartsWith("runaway:1: the budget of 1000000 bytes of memory is spent")) << body;
+  }
+}
+
+TEST_F(LuaSandbox, MemoryMayRunOutAnywhere) {
+  const std::string script = R"(
+    local e = world:spawn({ ["game::body"] = { bag = { { name = ("x"):rep(99) } }, skills = { a = 1 } } })
+    for _, body in world:query("game::body") do kept = { world:copy(body), world:capture(e), tostring(body) } end
+    world:despawn(e))";
+  std::size_t memory = 1;
+  for (; !mods.load("tight", script, {{.memory = memory}}); memory += memory < 20'000 ? 1999 : 149)
+    ASSERT_EQ(world.size(), 0U);
+  EXPECT_GT(memory, 10'000U);
+  EXPECT_EQ(tick(), "ok");
+}
+
+TEST_F(LuaSandbox, TimeStopsWhatInstructionsCannotCount) {
+  EXPECT_THAT(stopped("local a = ('a'):rep(1 << 20) local b = a:sub(2) .. 'a' while a == b do end",
+                      {.instructions = 0, .seconds = 0.02}),
+              HasSubstr("the budget of 0.02 seconds is spent"));
+}
+
+TEST_F(LuaSandbox, RecursionEndsInAnError) {
+  EXPECT_EQ(load(R"(
+    local function nest() return coroutine.wrap(nest)() end
+    fails("stack overflow", nest)
+    local function replace() return ("a"):gsub("a", replace) end
+    fails("stack overflow", replace)
+    fails("too complex", string.find, ("a"):rep(300), ("a?"):rep(300))
+    local last
+    for i = 1, 100 do
+      local before = last
+      last = coroutine.create(function()
+        local x <close> = setmetatable({}, { __close = function() assert(coroutine.close(before)) end })
+        coroutine.yield()
+      end)
+      coroutine.resume(last)
+    end
+    assert(select(2, coroutine.close(last)):find("closing each other"))
+  )"),
+            "ok");
+}
+
+TEST(LuaEntities, RunningOutIsTheModsErrorAndNoFailure) {
+  quire::World world(quire::WorldOptions{.first_index = 1, .last_index = 10});
+  quire::Schedule schedule(world, {.threads = 1});
+  std::string failure;
+  quire::lua::Mods mods(
+      schedule, {.on_failure = [&](std::string_view, const quire::Error& error) { failure = error.message(); }});
+  EXPECT_THAT(outcome(mods.load("a", "while true do world:spawn() end", {{.entities = 5}})),
+              HasSubstr("has 5 entities"));
+  EXPECT_THAT(outcome(mods.load("a", "while true do world:spawn() end")), HasSubstr("run out of entity indices"));
+  *mods.load("a",
+             "for i = 1, 2 do world:system('input', 's', {}, function() for j = 1, 6 do world:spawn() end end) end");
+  schedule.tick(1);
+  EXPECT_THAT(failure, HasSubstr("run out of entity indices"));
+  EXPECT_EQ(world.size(), 10U);
+}
+
+TEST_F(LuaSandbox, EveryRunGivesTheSameNumbersAndOrders) {
+  const std::string script = R"(
+    local first = math.random(1 << 40)
+    math.randomseed()
+    assert(math.random(1 << 40) == first)
+    local keys, list = {}, {}
+    local t = { zeta = 1, alpha = 1, [10] = 1, [2] = 1, [0.5] = 1, [true] = 1, gone = 1 }
+    for key in pairs(t) do keys[#keys + 1] = tostring(key); t.gone = nil end
+    for i = 1, 500 do list[i] = i end
+    table.sort(list, function(a, b) return a % 2 < b % 2 end)
+    for i = 1, 250 do assert(list[i] == 2 * i) end
+    print(table.concat(keys, " "))
+    print(first))";
+  for (const char* name : {"a", "a", "b"}) ASSERT_EQ(load(script, name), "ok");
+  EXPECT_EQ(printed[0], "2 10 0.5 alpha zeta true");
+  EXPECT_EQ(printed[1], printed[3]);
+  EXPECT_NE(printed[1], printed[5]);
+}
+
+TEST(LuaLibrary, PatternsAgreeWithLuasOwn) {
+  const std::vector<std::string> pieces{"a",  "b", "c", ".", "%a",   "%d",    "%S",    "%p", "[ab]", "[^a]",   "[a-c]",
+                                        "[]", "]", "*", "+", "-",    "?",     "(",     ")",  "()",   "(a*)",   "(.)",
+                                        "%1", "^", "$", "%", "%b()", "%f[a]", "[%d-]", "%(", "%u",   {"\0", 1}};
+  std::mt19937 random(1);
+  const auto pick = [&](std::string_view letters, std::size_t most) {
+    std::string picked(random() % most, ' ');
+    for (char& letter : picked) letter = letters[random() % letters.size()];
+    return picked;
+  };
+  for (int round = 0; round < 400; ++round) {
+    std::string pattern;
+    for (std::size_t count = random() % 6; count > 0; --count) pattern += pieces[random() % pieces.size()];
+    const std::string subject = pick({"aaabbc1( )]-A\xE9\0", 15}, 12);
+    const auto [own, theirs] = lua_fuzz::match_both(subject, pattern, pick("x%%012", 7));
+    ASSERT_NE(theirs, "");
+    ASSERT_EQ(own, theirs) << pattern << " in " << subject;
+  }
+}
+
+TEST(LuaLibrary, TablesAndProtectedCallsAgreeWithLuasOwn) {
+  const auto [own, theirs] = lua_fuzz::run_both(R"(
+    function run()
+      local log = {}
+      local function note(ok, ...)
+        for _, value in ipairs({ ok, ok and select("#", ...), ok and ... }) do
+          log[#log + 1] = type(value) == "table" and "table" or tostring(value)
+        end
+      end
+      math.randomseed(3)
+      local function place() return math.random(-1, 6) end
+      for round = 1, 300 do
+        local t = {}
+        for i = 1, math.random(0, 4) do t[i] = math.random(9) end
+        note(pcall(table.concat, t, "-", place(), place()))
+        note(pcall(table.unpack, t, place(), place()))
+        note(pcall(table.sort, t, round % 2 == 0 and function(a, b) return a > b end or nil))
+        note(pcall(table.insert, t, place(), 0))
+        note(pcall(table.remove, t, place()))
+        note(pcall(table.remove, t))
+        note(pcall(table.move, t, place(), place(), place()))
+        for i = -1, 12 do log[#log + 1] = tostring(t[i]) end
+      end
+      local step = coroutine.wrap(function(...)
+        note(pcall(coroutine.yield, ...))
+        note(true, xpcall(function(a) error({ coroutine.yield(a) }) end, function(e) return e[1] end, 5))
+        local x <close> = setmetatable({}, { __close = function() error("second", 0) end })
+        error("first")
+      end)
+      note(true, step(1, 2)) note(true, step(3, 4))
+      note(true, select(2, pcall(step, 6)):match("second")) note(pcall(step))
+      note(true, coroutine.isyieldable(), xpcall(select, print, 2, "a", "b"))
+      return table.concat(log, " ")
+    end)",
+                                                "", "", "");
+  EXPECT_THAT(theirs, HasSubstr("second"));
+  EXPECT_EQ(own, theirs);
+}
+
+}  // namespace
+}  // namespace lua_test

@@ -1,0 +1,81 @@
+#include "run.hpp"
+
+#include <cmath>
+#include <iostream>
+#include <quire/guest.hpp>
+#include <quire/lua.hpp>
+#include <quire/save.hpp>
+
+#include "../guest/manifest.hpp"
+#include "commands.hpp"
+
+namespace quire::tool {
+namespace {
+
+/// Returns every file that it read.
+Result<std::vector<std::filesystem::path>> load_manifests(const RunArguments& arguments) {
+  const Result<ManifestOptions> options = options_with_roots(arguments.roots);
+  if (!options) return options.error();
+  std::vector<std::filesystem::path> files;
+  for (const std::string& path : arguments.manifests) {
+    const Result<Manifest> manifest = load_manifest(path, *options);
+    if (!manifest) return manifest.error();
+    for (const std::string& warning : manifest->warnings) std::cerr << warning << '\n';
+    files.insert(files.end(), manifest->files.begin(), manifest->files.end());
+  }
+  return files;
+}
+
+/// A manifest's components are transient unless they say otherwise, which is easily forgotten.
+void warn_of_unsaved(const World& world) {
+  for (const ComponentId id : ComponentId::all()) {
+    if (!id.attributes().transient || !id.attributes().guest_visible) continue;
+    if (world.resource(id) != nullptr || !world.storage(id).empty())
+      std::cerr << "quire: " << id.name() << " is not saved, because it lacks the attribute Store\n";
+  }
+}
+
+Result<void> run_world(RunArguments& arguments) {
+  if (!std::isfinite(arguments.dt) || arguments.dt < 0)
+    return Error(ErrorCode::invalid_argument, "--dt takes a finite number of seconds that is not negative");
+  Result<std::vector<std::filesystem::path>> sources = load_manifests(arguments);
+  if (!sources) return sources.error();
+  sources->emplace_back(arguments.script);
+  for (const std::filesystem::path& source : *sources) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(arguments.save, source, ignored))
+      return Error(ErrorCode::would_lose_data, "--save would overwrite " + source.string());
+  }
+
+  World world;
+  if (!arguments.load.empty()) {
+    const Result<LoadReport> loaded = load_file(world, arguments.load);
+    if (!loaded) return loaded.error();
+    for (const std::string& name : loaded->unknown)
+      std::cerr << "quire: no manifest declares " << name << ", so it is kept and the script cannot see it\n";
+  }
+  Schedule schedule(world, {.threads = 1});
+  std::optional<Error> failure;
+  arguments.options.on_failure = [&](std::string_view /*mod*/, const Error& error) { failure = error; };
+  lua::Mods mods(schedule, arguments.options);
+  if (Result<void> loaded = mods.load_file(arguments.script); !loaded) return loaded;
+  for (std::uint64_t tick = 1; tick <= arguments.ticks; ++tick) {
+    schedule.tick(arguments.dt);
+    if (failure) return Error(failure->code(), failure->message() + ", in tick " + std::to_string(tick));
+  }
+  if (arguments.save.empty()) return {};
+  warn_of_unsaved(world);
+  const Result<SaveReport> saved = save_file(world, arguments.save);
+  return saved ? Result<void>() : saved.error();
+}
+
+}  // namespace
+
+int run_script(RunArguments arguments) {
+  const Result<void> ran = run_world(arguments);
+  if (ran) return 0;
+  std::cerr << "quire: " << ran.error().message() << '\n';
+  return status_error;
+}
+
+}  // namespace quire::tool

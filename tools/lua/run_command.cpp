@@ -1,0 +1,51 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <memory>
+
+#include "commands.hpp"
+#include "run.hpp"
+
+namespace quire::tool {
+
+void add_run_command(CLI::App& app, Run& run) {
+  const auto arguments = std::make_shared<RunArguments>();
+  lua::Budget& budget = arguments->options.budget;
+  const CLI::Validator not_negative(
+      [](const std::string& number) {
+        return number.starts_with('-') ? "it cannot be negative: " + number : std::string();
+      },
+      "");
+  CLI::App* command = app.add_subcommand("run", "Run a Lua script on a world of its own");
+  command->add_option("SCRIPT", arguments->script, "The script")->required();
+  command->add_option("--manifest", arguments->manifests, "A manifest of the script's components, or its folder")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command->add_option("--root", arguments->roots, "A package that manifests may name without declaring it")
+      ->type_name("ALIAS=FILE")
+      ->allow_extra_args(false);
+  command->add_option("--load", arguments->load, "Start from this saved world")->type_name("FILE");
+  command->add_option("--save", arguments->save, "Save the world at the end, unless the script has failed")
+      ->type_name("FILE");
+  const auto add_number = [&](const char* name, auto& number, const char* help) {
+    return command->add_option(name, number, help)->capture_default_str()->transform(not_negative)->type_name("N");
+  };
+  add_number("--ticks", arguments->ticks, "How many ticks to run");
+  add_number("--dt", arguments->dt, "The seconds of one tick");
+  add_number("--seed", arguments->options.seed, "Decides what math.random gives");
+  const CLI::Option* instructions =
+      add_number("--instructions", budget.instructions, "The budget of each run of a system, and of the top level");
+  add_number("--seconds", budget.seconds, "The same in processor time");
+  add_number("--entities", budget.entities, "How many entities the world may have");
+  command->add_option("--memory", budget.memory, "The script's budget of memory, such as 1GiB")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->transform(not_negative)  // the last one added runs first
+      ->type_name("SIZE");
+  command->footer("A budget of 0 has no limit.");
+  command->callback([arguments, instructions, &budget, &run] {
+    if (instructions->count() != 0) budget.load_instructions = budget.instructions;
+    run = [arguments] { return run_script(*arguments); };
+  });
+}
+
+}  // namespace quire::tool
