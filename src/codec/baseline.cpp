@@ -11,8 +11,7 @@ BaselineKeeper& BaselineKeeper::of(Core& core) {
 Baseline BaselineKeeper::close_version(Core& core) {
   Baseline baseline;
   for (const Relation* relation : core.relations.all()) baseline.relation_edits.push_back(relation->edits());
-  const std::scoped_lock lock(core.mutex);
-  baseline.version = core.version++;
+  baseline.version = core.close_version();
   return baseline;
 }
 

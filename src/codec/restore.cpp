@@ -105,6 +105,7 @@ class Restorer {
 
   void commit() noexcept {
     rewrite_->commit();
+    ++core_.restores;
     notices_.tell_readers(core_);
     Baseline next = BaselineKeeper::close_version(core_);
     next.image = snapshot_->image;

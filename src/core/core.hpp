@@ -69,6 +69,11 @@ struct Core final : StorageListener {
     }
   }
 
+  /// Returns the version of every stamp so far, and makes later stamps higher.
+  std::uint64_t close_version() noexcept {
+    return std::atomic_ref<std::uint64_t>(version).fetch_add(1, std::memory_order_relaxed);
+  }
+
   void records_moved() noexcept override { lookups.records_moved(); }
   void archetype_made(Archetype& archetype) override;
   void page_changed(std::uint32_t page, const Archetype* before) noexcept override;
@@ -77,6 +82,8 @@ struct Core final : StorageListener {
   World* owner;
   /// What chunks are stamped with. Whoever reads the stamps raises it, so that it tells later writes from earlier ones.
   std::uint64_t version = 1;
+  /// How often a snapshot was restored.
+  std::uint64_t restores = 0;
   Memory memory;
   Queue queue;
   EntityTable entities;

@@ -131,6 +131,7 @@ void EntityTable::set_next_generation(std::uint32_t index, std::uint32_t generat
 }
 
 void EntityTable::forget_history() noexcept {
+  ++era_;
   std::fill_n(window_, window_size_, Record{});
   std::ranges::fill(versions_, version_);
   for_each_mask(0, window_size_, [&](std::uint32_t word, std::uint64_t mask) {

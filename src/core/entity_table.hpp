@@ -95,6 +95,8 @@ class EntityTable {
   void set_next_generation(std::uint32_t index, std::uint32_t generation);
   /// Makes every index as new. No entity may be alive.
   void forget_history() noexcept;
+  /// How often it has been called. An id of one era has nothing to do with the same id of another.
+  [[nodiscard]] std::uint64_t era() const noexcept { return era_; }
 
   /// Notes that the entity's record was written.
   void touch(Entity entity) noexcept {
@@ -190,6 +192,7 @@ class EntityTable {
 
   SparseArray<Record> outside_;
   std::uint64_t outside_version_ = 0;
+  std::uint64_t era_ = 0;
   Rewound rewound_;
   std::pmr::memory_resource& memory_;
   StorageListener& listener_;

@@ -283,7 +283,8 @@ void Plan::note_cached_writes(const Source& source, std::uint64_t own_version) n
 void Plan::note_writes(const Cell* begin, const Cell* end, std::uint64_t own_version) noexcept {
   if (!has_writes_) return;
   const bool all_cached = begin == cells_.data() && end == begin + cells_.size();
-  const bool stamped = all_cached && stamped_ == core_->version;
+  const std::uint64_t version = load_version(core_->version);
+  const bool stamped = all_cached && stamped_ == version;
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     const Component& component = *sources_[i].component;
     if (sources_[i].kind != TermKind::write) continue;
@@ -301,7 +302,7 @@ void Plan::note_writes(const Cell* begin, const Cell* end, std::uint64_t own_ver
       }
     }
   }
-  if (all_cached) stamped_ = core_->version;
+  if (all_cached) stamped_ = version;
 }
 
 }  // namespace quire::detail

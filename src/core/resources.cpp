@@ -8,7 +8,7 @@ namespace quire::detail {
 void* Resources::write(const Component& component) noexcept {
   Entry* entry = entries_.find(component.index);
   if (entry == nullptr) return nullptr;
-  entry->version = version_;
+  entry->version = load_version(version_);
   return entry->value;
 }
 

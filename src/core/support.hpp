@@ -129,9 +129,15 @@ inline constexpr std::uint32_t chunk_rows = 1U << chunk_bits;
 
 constexpr std::uint32_t chunks_for(std::uint32_t rows) noexcept { return (rows + chunk_rows - 1) >> chunk_bits; }
 
+/// Reads a world's version, which a system that copies other components may be raising.
+inline std::uint64_t load_version(const std::uint64_t& version) noexcept {
+  return std::atomic_ref<std::uint64_t>(const_cast<std::uint64_t&>(version)).load(std::memory_order_relaxed);
+}
+
 /// Stamps the chunks of some rows. Threads that write different rows of one chunk store the same number.
 inline void stamp_chunks(std::uint64_t* versions, std::uint32_t first, std::uint32_t count,
-                         std::uint64_t version) noexcept {
+                         const std::uint64_t& world_version) noexcept {
+  const std::uint64_t version = load_version(world_version);
   for (std::uint32_t chunk = first >> chunk_bits; chunk <= (first + count - 1) >> chunk_bits; ++chunk) {
     std::atomic_ref<std::uint64_t>(versions[chunk]).store(version, std::memory_order_relaxed);
   }

@@ -25,6 +25,9 @@ enum class ErrorCode : std::uint8_t {
   incompatible = 12,     ///< The data is sound, but this program's types cannot take it.
   forbidden = 13,        ///< A guest may not write this, or a system has not declared it.
   failed = 14,           ///< Guest code gave up, or the host's code threw an exception while a guest was calling it.
+  no_device = 15,        ///< There is no graphics driver, or no device that can do the job.
+  out_of_memory = 16,    ///< A graphics driver could not allocate. The call may be tried again.
+  device_lost = 17,      ///< The graphics device stopped working, and what it held is gone.
 };
 
 /// Why an input was refused.

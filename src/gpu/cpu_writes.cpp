@@ -1,0 +1,27 @@
+#include "gpu/cpu_writes.hpp"
+
+namespace quire::detail {
+
+// The AnyOf always holds. It is there to name Disabled, so that disabled entities match too.
+CpuWrites::CpuWrites(World& world, ComponentId component)
+    : reader_(world.query(AccessDescriptor().changed(component).any_of({component, ComponentId::of<Disabled>()}))) {}
+
+void CpuWrites::collect() {
+  reader_.each_run([&](const Run& run) {
+    for (const Entity entity : run.entities()) {
+      // A later entity of the same index is new to the device, and is sent for that reason.
+      if (std::exchange(written_at_.at(entity.index()), now_) != now_) unsent_.push_back(entity);
+    }
+  });
+}
+
+void CpuWrites::ignore() {
+  reader_.each_run([](const Run& /*run*/) {});
+}
+
+void CpuWrites::sent() noexcept {
+  unsent_.clear();
+  ++now_;
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gpu/selection.hpp"
+#include "gpu/shader_source.hpp"
+
+namespace quire::detail {
+
+/// The GLSL of a compute system. Components that are not mirrored yet count as they are on the CPU.
+Result<ShaderSource> source_of(const MirrorState& mirror, const QueryHandle& query, const gpu::Shader& shader);
+
+/// A compute system's pipeline, and the tables that lead its invocations to their rows.
+class Kernel {
+ public:
+  static Result<std::unique_ptr<Kernel>> create(MirrorState& mirror, const QueryHandle& query, const gpu::Shader& shader);
+
+  Kernel(Selection selection, const gpu::Shader& shader);
+
+  /// Syncs its columns and records a pass. Returns how many rows that covers.
+  Result<std::size_t> record(const SyncJob& job);
+
+  /// Its terms that pass a value.
+  std::vector<Term> values;
+  std::vector<ComponentId> resources;
+  std::string name;
+
+ private:
+  struct Pipeline;
+
+  static Result<std::shared_ptr<Pipeline>> make_pipeline(VulkanContext& context, std::span<const std::uint32_t> spirv);
+  Result<void> send_table(const SyncJob& job);
+  Result<void> send_inputs(const SyncJob& job);
+
+  Selection selection_;
+  std::unique_ptr<DeviceColumn> ids_;
+  std::shared_ptr<Pipeline> pipeline_;
+  SharedBuffer table_;
+  SharedBuffer inputs_;
+  std::uint32_t rows_ = 0;
+};
+
+}  // namespace quire::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "gpu/device_column.hpp"
+#include "gpu/kernel.hpp"
+
+namespace quire::detail {
+
+/// A copy of a column on its way to the CPU.
+struct ColumnCopy {
+  DeviceColumn* column = nullptr;
+  StagedBytes staged;
+  /// Whose value each row is.
+  std::vector<Entity> entities;
+  std::uint64_t submission = 0;
+  /// CpuWrites::time when it was made.
+  std::uint64_t time = 0;
+};
+
+/// All that a Mirror has. It owns every Vulkan object, so that none outlives the application's device.
+struct MirrorState {
+  MirrorState(World& world, std::unique_ptr<VulkanContext> made, std::uint32_t frames_in_flight);
+  MirrorState(const MirrorState&) = delete;
+  MirrorState& operator=(const MirrorState&) = delete;
+  ~MirrorState() { submitter.drain(); }
+
+  /// An error if the world is gone or the device is lost.
+  Result<void> usable() const;
+  [[nodiscard]] DeviceColumn* find(ComponentId component) const noexcept;
+  Result<void> add(DeviceForm form);
+  /// Runs `work` on a recording, with the world's structural changes held back, since a mapping is the user's code.
+  Result<gpu::SyncReport> run(const WorkTarget& target, FunctionRef<Result<void>(const SyncJob&)> work);
+
+  std::shared_ptr<Anchor> anchor;
+  std::unique_ptr<VulkanContext> context;
+  Submitter submitter;
+  std::vector<std::unique_ptr<DeviceColumn>> columns;
+  std::list<std::unique_ptr<Kernel>> kernels;
+  std::list<ColumnCopy> copies;
+  std::optional<Error> system_error;
+};
+
+/// Keeps an entry of one of a mirror's lists for as long as both exist.
+template <class T, std::list<T> MirrorState::* List>
+class Lease {
+ public:
+  Lease(const std::shared_ptr<MirrorState>& mirror, T entry)
+      : mirror_(mirror), entry_(((*mirror).*List).insert(((*mirror).*List).end(), std::move(entry))) {}
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() {
+    if (const std::shared_ptr<MirrorState> owner = mirror()) ((*owner).*List).erase(entry_);
+  }
+
+  /// Null once it is gone, and with it the entry.
+  [[nodiscard]] std::shared_ptr<MirrorState> mirror() const noexcept { return mirror_.lock(); }
+  [[nodiscard]] T& entry() const noexcept { return *entry_; }
+
+ private:
+  std::weak_ptr<MirrorState> mirror_;
+  typename std::list<T>::iterator entry_;
+};
+
+struct KernelLease : Lease<std::unique_ptr<Kernel>, &MirrorState::kernels> {
+  using Lease::Lease;
+};
+
+struct DownloadLease : Lease<ColumnCopy, &MirrorState::copies> {
+  using Lease::Lease;
+};
+
+[[nodiscard]] Error not_mirrored(ComponentId component);
+[[nodiscard]] Error mirror_gone();
+/// An error unless the component's bytes can go to the device as they are.
+Result<void> check_device_value(ComponentId component);
+Result<gpu::Download> begin_download(const std::shared_ptr<MirrorState>& mirror, ComponentId component);
+
+}  // namespace quire::detail

@@ -1,1 +1,0 @@
-#include "quire/quire.hpp"

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "quire/core/describe.hpp"
+#include "quire/gpu/compute.hpp"
+
+namespace quire::detail {
+
+inline constexpr std::uint32_t group_size = 128;
+/// The specialisation constant whose default value is ShaderSource::layout.
+inline constexpr std::uint32_t layout_constant = 7400;
+
+/// The part of Time that a shader sees.
+struct ShaderTime {
+  float delta = 0;
+  float alpha = 1;
+  std::uint32_t tick = 0;
+};
+QUIRE_FIELDS(ShaderTime, (delta, alpha, tick));
+
+/// What each dispatch is told.
+///
+/// `inputs` holds the address of each column, in two words, and then each resource. `table` holds, for each group of
+/// invocations and one more, the run in which it starts; and from the word `runs_at` on, for each run, how many rows
+/// come before it, and its first row in each column.
+struct PushConstants {
+  VkDeviceAddress inputs;
+  VkDeviceAddress table;
+  std::uint32_t runs_at;
+  std::uint32_t rows;
+  std::uint32_t first_group;
+};
+inline constexpr std::uint32_t push_constant_bytes = 28;
+
+/// A variable of the body.
+struct ShaderValue {
+  /// Its component's full name.
+  std::string name;
+  const TypeInfo* type;
+  bool writes = false;
+  bool optional = false;
+};
+
+struct ShaderSource {
+  std::string text;
+  /// A hash of all that was generated, and so of every offset that the shader uses.
+  std::uint32_t layout = 0;
+  bool uses_doubles = false;
+};
+
+/// `terms` are the columns but for that of the ids, which comes last. The time comes first among the resources.
+Result<ShaderSource> generate_source(const gpu::Shader& shader, std::span<const ShaderValue> terms,
+                                     std::span<const ShaderValue> resources);
+
+/// Compiles a generated source. An error gives the line of the user's own text.
+Result<std::vector<std::uint32_t>> compile_glsl(const gpu::Shader& shader, const ShaderSource& source);
+
+/// An error unless the words were compiled from a source with the same layout.
+Result<void> check_spirv(const gpu::Shader& shader, const ShaderSource& source);
+
+/// An error if sound SPIR-V expects descriptors.
+Result<void> check_no_bindings(std::span<const std::uint32_t> words);
+
+/// Says which system an error is about.
+[[nodiscard]] Error shader_error(const gpu::Shader& shader, const Error& error);
+
+}  // namespace quire::detail
