@@ -84,7 +84,21 @@ void RowMap::find_matches(const Core& core) {
   });
 }
 
+// The device never got these rows. Giving them up lets a world that has shrunk since then fit again.
+void RowMap::undo_growth() {
+  const auto is_new = [&](std::uint32_t row) { return row >= committed_rows_; };
+  for (Block& block : blocks_) {
+    if (is_new(block.first)) block = {};
+  }
+  for (std::vector<std::uint32_t>& free : free_) std::erase_if(free, is_new);
+  std::erase_if(abandoned_, [&](const Stretch& rows) { return is_new(rows.first); });
+  std::erase_if(changed_words_, [&](std::uint32_t word) { return is_new(word * 32); });
+  held_.resize(committed_rows_);
+  live_.resize(committed_rows_ / 32);
+}
+
 void RowMap::survey(Core& core, bool everything) {
+  if (rows() != committed_rows_) undo_growth();
   if (is_filtered()) find_matches(core);
   std::size_t needed = core.pages.limit();
   if (component_ != nullptr && component_->pooled) {

@@ -94,6 +94,7 @@ class RowMap {
 
   [[nodiscard]] Source source(const Core& core, std::uint32_t id) const noexcept;
   [[nodiscard]] bool is_filtered() const noexcept { return matches_ && !matches_->matches_whole_archetypes(); }
+  void undo_growth();
   void find_matches(const Core& core);
   void survey_block(Block& block, const Source& source, bool everything);
   void place(Block& block, std::uint32_t capacity);
