@@ -34,7 +34,11 @@ struct Upload : Workload {
 
   template <class Find>
   void change(Find find) {
-    for (std::size_t i = 0; i < changes; ++i) find(changes == million ? i : lottery.draw()).x += 1;
+    if (changes == million) {
+      for (std::size_t i = 0; i < million; ++i) find(i).x += 1;
+    } else {
+      for (const std::uint32_t i : lottery.draw(changes)) find(i).x += 1;
+    }
   }
 
   std::size_t changes;
@@ -132,9 +136,11 @@ class PlainCopier {
     const VkMemoryBarrier written{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_TRANSFER_WRITE_BIT,
                                   VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_HOST_READ_BIT};
     vkCmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                         VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &written, 0, nullptr, 0, nullptr);
+                         VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &written, 0, nullptr, 0,
+                         nullptr);
     insist(vkEndCommandBuffer(commands_));
-    const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands_};
+    const VkSubmitInfo submit{
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands_};
     insist(vkQueueSubmit(device_.queue, 1, &submit, fence_));
     insist(vkWaitForFences(device_.device, 1, &fence_, VK_TRUE, UINT64_MAX));
     insist(vkResetFences(device_.device, 1, &fence_));
@@ -182,7 +188,8 @@ Benchmark sync_row(const std::string& row, std::size_t changes, double bar) {
   return {row, [=](Report& report) {
             if (!device_owner()) return report.fail(row, device_owner().error().message());
             const std::string upload = "upload on " + std::string(device_owner()->device_name());
-            report.compare(row, {contestant<MirrorSync>("Quire", changes), contestant<PlainUpload>(upload, changes)}, bar);
+            report.compare(row, {contestant<MirrorSync>("Quire", changes), contestant<PlainUpload>(upload, changes)},
+                           bar);
           }};
 }
 

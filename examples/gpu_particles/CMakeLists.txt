@@ -16,7 +16,8 @@ target_include_directories(gpu_particles PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gpu_particles PRIVATE quire::gpu PNG::PNG)
 
 add_test(NAME example.gpu_particles COMMAND gpu_particles 20000 10)
+# What the globals of an unloaded driver point to looks leaked.
 set_tests_properties(example.gpu_particles PROPERTIES LABELS example
-  ENVIRONMENT "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation;VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
+  ENVIRONMENT "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation;VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;ASAN_OPTIONS=detect_leaks=0"
   PASS_REGULAR_EXPRESSION " [1-9][0-9][0-9][0-9]+ pixels lit\n20000 of 20000 particles agree with the CPU"
   FAIL_REGULAR_EXPRESSION "Validation;Sanitizer")

@@ -155,8 +155,8 @@ bool run(std::size_t particles, std::size_t ticks, const char* path) {
 
 int main(int argc, char** argv) {
   try {
-    const bool agreed = run(argc > 1 ? number(argv[1], 16'000'000) : 1'000'000, argc > 2 ? number(argv[2], 10'000) : 120,
-                            argc > 3 ? argv[3] : "gpu_particles.png");
+    const bool agreed = run(argc > 1 ? number(argv[1], 16'000'000) : 1'000'000,
+                            argc > 2 ? number(argv[2], 10'000) : 120, argc > 3 ? argv[3] : "gpu_particles.png");
     return agreed ? 0 : 1;
   } catch (const std::runtime_error& error) {
     std::fprintf(stderr, "gpu_particles: %s\n", error.what());

@@ -148,8 +148,9 @@ void Renderer::make_pass() {
 
 void Renderer::make_pipeline() {
   const VkPushConstantRange exposure{VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof(float)};
-  const VkPipelineLayoutCreateInfo layout{
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .pushConstantRangeCount = 1, .pPushConstantRanges = &exposure};
+  const VkPipelineLayoutCreateInfo layout{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                          .pushConstantRangeCount = 1,
+                                          .pPushConstantRanges = &exposure};
   check(vkCreatePipelineLayout(gpu_.device, &layout, nullptr, &layout_));
 
   const std::array stages{make_stage(gpu_.device, VK_SHADER_STAGE_VERTEX_BIT, vertex_code),
@@ -163,16 +164,17 @@ void Renderer::make_pipeline() {
                                                    .pVertexBindingDescriptions = bindings.data(),
                                                    .vertexAttributeDescriptionCount = attributes.size(),
                                                    .pVertexAttributeDescriptions = attributes.data()};
-  const VkPipelineInputAssemblyStateCreateInfo points{.sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-                                                      .topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
+  const VkPipelineInputAssemblyStateCreateInfo points{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+      .topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
   const VkViewport viewport{0, 0, side, side, 0, 1};
   const VkPipelineViewportStateCreateInfo view{.sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
                                                .viewportCount = 1,
                                                .pViewports = &viewport,
                                                .scissorCount = 1,
                                                .pScissors = &whole};
-  const VkPipelineRasterizationStateCreateInfo raster{.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-                                                      .lineWidth = 1};
+  const VkPipelineRasterizationStateCreateInfo raster{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
   const VkPipelineMultisampleStateCreateInfo samples{.sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
                                                      .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
   const VkPipelineColorBlendAttachmentState add{
@@ -220,17 +222,19 @@ void Renderer::draw(const quire::gpu::Batches& batches, float exposure) {
   }
   vkCmdEndRenderPass(commands_);
 
-  const VkBufferImageCopy region{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {side, side, 1}};
+  const VkBufferImageCopy region{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
+                                 .imageExtent = {side, side, 1}};
   vkCmdCopyImageToBuffer(commands_, image_, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, picture_, 1, &region);
   const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_TRANSFER_WRITE_BIT,
                                 VK_ACCESS_HOST_READ_BIT};
-  vkCmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0,
-                       nullptr);
+  vkCmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
+                       nullptr, 0, nullptr);
 }
 
 std::span<const std::uint8_t> Renderer::end_frame() {
   check(vkEndCommandBuffer(commands_));
-  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands_};
+  const VkSubmitInfo info{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands_};
   check(vkQueueSubmit(gpu_.queue, 1, &info, VK_NULL_HANDLE));
   check(vkQueueWaitIdle(gpu_.queue));
   return {static_cast<const std::uint8_t*>(pixels_), picture_bytes};

@@ -6,6 +6,8 @@ find_package(Glslang QUIET)
 if(Glslang_FOUND)
   target_link_libraries(quire_gpu PRIVATE Glslang::Glslang)
   target_compile_definitions(quire_gpu PRIVATE QUIRE_GLSLANG)
+  # glslang is built without the type information that this check of UBSan's needs.
+  target_compile_options(quire_gpu PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fno-sanitize=vptr>)
   if(NOT BUILD_SHARED_LIBS)
     quire_export_dependency(Glslang)
   endif()

@@ -42,7 +42,8 @@ void choose_device(const VulkanFunctions& vk, const std::vector<VkPhysicalDevice
 }
 
 Error missing_function(const char* name) {
-  return {ErrorCode::no_device, text("Vulkan has no function ", name, ". The instance and the device need version 1.2")};
+  return {ErrorCode::no_device,
+          text("Vulkan has no function ", name, ". The instance and the device need version 1.2")};
 }
 
 }  // namespace
@@ -51,10 +52,11 @@ Result<std::unique_ptr<VulkanContext>> VulkanContext::create(const gpu::MirrorOp
   const PFN_vkGetInstanceProcAddr find =
       options.get_instance_proc_addr != nullptr ? options.get_instance_proc_addr : &vkGetInstanceProcAddr;
   const gpu::Device& given = options.device;
-  const auto named = std::ranges::count(
-      std::array{!given.instance, !given.physical_device, !given.device, !given.queue}, false);
+  const auto named =
+      std::ranges::count(std::array{!given.instance, !given.physical_device, !given.device, !given.queue}, false);
   if (named != 0 && named != 4) {
-    return Error(ErrorCode::invalid_argument, "a gpu::Device needs an instance, a physical device, a device and a queue");
+    return Error(ErrorCode::invalid_argument,
+                 "a gpu::Device needs an instance, a physical device, a device and a queue");
   }
 
   auto context = std::make_unique<VulkanContext>();
@@ -82,7 +84,7 @@ VulkanContext::~VulkanContext() {
 
 Result<void> VulkanContext::load_instance(PFN_vkGetInstanceProcAddr find) {
   const char* missing = nullptr;
-#define QUIRE_LOAD(name)                                                  \
+#define QUIRE_LOAD(name)                                                 \
   vk.name = reinterpret_cast<PFN_##name>(find(handles.instance, #name)); \
   if (vk.name == nullptr) missing = #name;
   QUIRE_VULKAN_INSTANCE_FUNCTIONS(QUIRE_LOAD)
@@ -93,7 +95,7 @@ Result<void> VulkanContext::load_instance(PFN_vkGetInstanceProcAddr find) {
 
 Result<void> VulkanContext::load_device() {
   const char* missing = nullptr;
-#define QUIRE_LOAD(name)                                                                  \
+#define QUIRE_LOAD(name)                                                                 \
   vk.name = reinterpret_cast<PFN_##name>(vk.vkGetDeviceProcAddr(handles.device, #name)); \
   if (vk.name == nullptr) missing = #name;
   QUIRE_VULKAN_DEVICE_FUNCTIONS(QUIRE_LOAD)
@@ -122,10 +124,12 @@ Result<void> VulkanContext::make_device() {
   devices.resize(count);
   choose_device(vk, devices, handles);
   if (handles.physical_device == VK_NULL_HANDLE) {
-    return Error(ErrorCode::no_device, text("none of the ", count, " Vulkan devices has version 1.2 and a compute queue"));
+    return Error(ErrorCode::no_device,
+                 text("none of the ", count, " Vulkan devices has version 1.2 and a compute queue"));
   }
 
-  auto offered12 = vulkan_struct<VkPhysicalDeviceVulkan12Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  auto offered12 =
+      vulkan_struct<VkPhysicalDeviceVulkan12Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
   auto offered = vulkan_struct<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
   auto wanted12 = offered12;
   auto wanted = offered;

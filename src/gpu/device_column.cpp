@@ -84,7 +84,8 @@ DeviceColumn::Transfer DeviceColumn::plan(const Core& core) const {
   std::uint32_t last_chunk = RowMap::absent;
   for (const RowMap::Rows& rows : transfer.uploads) {
     transfer.uploaded_rows += rows.count;
-    if (count_chunks && std::exchange(last_chunk, rows.first / chunk_rows) != rows.first / chunk_rows) ++transfer.chunks;
+    if (count_chunks && std::exchange(last_chunk, rows.first / chunk_rows) != rows.first / chunk_rows)
+      ++transfer.chunks;
   }
   return transfer;
 }
@@ -101,7 +102,8 @@ void DeviceColumn::plan_single_rows(const Core& core, Transfer& transfer) const 
   };
   for (const RowMap::Change& change : transfer.changes) {
     if (!change.entity) continue;
-    if (change.from == RowMap::absent || (cpu_writes_ && cpu_writes_->written_after(change.entity, cpu_writes_->time()))) {
+    if (change.from == RowMap::absent ||
+        (cpu_writes_ && cpu_writes_->written_after(change.entity, cpu_writes_->time()))) {
       upload(rows_.place_of(core, change.entity));
     } else {
       transfer.moves.push_back(change);
@@ -130,8 +132,8 @@ void DeviceColumn::fill(const RowMap::Rows& rows, std::byte* target) const {
     std::memcpy(target, rows.values, rows.count * size);
   } else {
     for (std::size_t i = 0; i < rows.count; ++i) {
-      std::memcpy(target + (i * stride), form_.origin == Origin::copied ? rows.values + (i * size) : form_.initial.data(),
-                  size);
+      std::memcpy(target + (i * stride),
+                  form_.origin == Origin::copied ? rows.values + (i * size) : form_.initial.data(), size);
     }
   }
 }

@@ -9,10 +9,14 @@ namespace {
 
 /// GLSL's keywords and reserved words that have no digit and no capital, and the generated code's own names.
 constexpr std::string_view reserved_words =
-    " active asm atomic_uint attribute bool break buffer case cast centroid class coherent common const continue default "
-    "defined discard do double else enum extern external false filter fixed flat float for goto half highp if in inline "
-    "inout input int interface invariant layout long lowp main mediump namespace noinline noperspective out output packed "
-    "partition patch precise precision public readonly resource restrict return sample sampler shared short sizeof smooth "
+    " active asm atomic_uint attribute bool break buffer case cast centroid class coherent common const continue "
+    "default "
+    "defined discard do double else enum extern external false filter fixed flat float for goto half highp if in "
+    "inline "
+    "inout input int interface invariant layout long lowp main mediump namespace noinline noperspective out output "
+    "packed "
+    "partition patch precise precision public readonly resource restrict return sample sampler shared short sizeof "
+    "smooth "
     "static struct subroutine superp switch template this true typedef uint uniform union unsigned using varying void "
     "volatile while writeonly ";
 
@@ -32,7 +36,8 @@ bool is_builtin_type(std::string_view name) {
 
 const TypeInfo& unwrapped(const TypeInfo& type) {
   if (type.kind == TypeKind::duration) return unwrapped(*type.element);
-  return type.transparent && type.fields.size() == 1 && type.fields[0].offset == 0 ? unwrapped(*type.fields[0].type) : type;
+  return type.transparent && type.fields.size() == 1 && type.fields[0].offset == 0 ? unwrapped(*type.fields[0].type)
+                                                                                   : type;
 }
 
 /// "", "d", "i" or "u" for a number that GLSL has vectors of, and otherwise null.
@@ -69,7 +74,9 @@ struct Place {
   std::string loops = {};
   int depth = 0;
 
-  [[nodiscard]] std::string byte(std::size_t extra = 0) const { return text("(at + ", offset + extra, "u", loops, ")"); }
+  [[nodiscard]] std::string byte(std::size_t extra = 0) const {
+    return text("(at + ", offset + extra, "u", loops, ")");
+  }
   [[nodiscard]] std::string word(std::size_t extra = 0) const { return text("data.words[", byte(extra), " >> 2]"); }
 };
 
@@ -138,7 +145,8 @@ std::string camel_case(std::string_view name) {
   std::string joined;
   bool starts_word = true;
   for (const char letter : name) {
-    if (letter != '_') joined += starts_word && letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 32) : letter;
+    if (letter != '_')
+      joined += starts_word && letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 32) : letter;
     starts_word = letter == '_';
   }
   return glsl_identifier(joined);
@@ -149,7 +157,8 @@ std::string camel_case(std::string_view name) {
 std::string glsl_identifier(std::string_view name) {
   std::string made;
   for (const char letter : name.substr(0, 200)) {
-    const bool kept = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
+    const bool kept =
+        (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
     // GLSL keeps two underscores in a row for itself.
     if (kept || !made.ends_with('_')) made += kept ? letter : '_';
   }
@@ -202,7 +211,8 @@ Result<std::string> GlslTypes::declare_struct(const TypeInfo& type, const std::s
   for (std::size_t i = 0; i < names.size(); ++i) {
     const Field& field = type.fields[i];
     if (field.offset % std::min<std::size_t>(field.type->alignment, 4) != 0) {
-      return Error(ErrorCode::incompatible, text(path, ".", field.name, " is not aligned, so a shader cannot reach it"));
+      return Error(ErrorCode::incompatible,
+                   text(path, ".", field.name, " is not aligned, so a shader cannot reach it"));
     }
     Result<std::string> member = declare(*field.type, text(path, ".", field.name), text(hint, "_", names[i]));
     if (!member) return member;

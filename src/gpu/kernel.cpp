@@ -40,8 +40,8 @@ Result<ShaderSource> source_of(const MirrorState& mirror, const QueryHandle& que
     if (column == nullptr) {
       if (Result<void> plain = check_device_value(term.component); !plain) return plain.error();
     }
-    terms.push_back({std::string(term.component.name()), column != nullptr ? column->form().type : &term.component.type(),
-                     term.writes(), term.optional});
+    terms.push_back({std::string(term.component.name()),
+                     column != nullptr ? column->form().type : &term.component.type(), term.writes(), term.optional});
   }
   std::vector<ShaderValue> resources;
   for (const ComponentId resource : shader.resources) {
@@ -105,14 +105,16 @@ Kernel::Kernel(Selection selection, const gpu::Shader& shader)
   selection_.add_ids(*ids_);
 }
 
-Result<std::unique_ptr<Kernel>> Kernel::create(MirrorState& mirror, const QueryHandle& query, const gpu::Shader& shader) {
+Result<std::unique_ptr<Kernel>> Kernel::create(MirrorState& mirror, const QueryHandle& query,
+                                               const gpu::Shader& shader) {
   VulkanContext& context = *mirror.context;
   const Result<ShaderSource> source = source_of(mirror, query, shader);
   if (!source) return source.error();
   if (!context.handles.buffer_device_address || (source->uses_doubles && !context.handles.float64)) {
-    return Error(ErrorCode::no_device, text("it needs a device with the feature ",
-                                            context.handles.buffer_device_address ? "shaderFloat64" : "bufferDeviceAddress",
-                                            ". Turn it on, and say so in gpu::Device"));
+    return Error(ErrorCode::no_device,
+                 text("it needs a device with the feature ",
+                      context.handles.buffer_device_address ? "shaderFloat64" : "bufferDeviceAddress",
+                      ". Turn it on, and say so in gpu::Device"));
   }
   Result<std::vector<std::uint32_t>> spirv = std::vector(shader.spirv.begin(), shader.spirv.end());
   if (shader.spirv.empty()) {

@@ -15,7 +15,8 @@ Result<ShaderSource> source_of(const MirrorState& mirror, const QueryHandle& que
 /// A compute system's pipeline, and the tables that lead its invocations to their rows.
 class Kernel {
  public:
-  static Result<std::unique_ptr<Kernel>> create(MirrorState& mirror, const QueryHandle& query, const gpu::Shader& shader);
+  static Result<std::unique_ptr<Kernel>> create(MirrorState& mirror, const QueryHandle& query,
+                                                const gpu::Shader& shader);
 
   Kernel(Selection selection, const gpu::Shader& shader);
 

@@ -16,7 +16,8 @@ Result<SyncReport> sync_to(detail::MirrorState& mirror, const detail::WorkTarget
 
 }  // namespace
 
-Batches::Batches(std::vector<VkBuffer> buffers, std::span<const std::uint32_t> counts, std::vector<VkDeviceSize> offsets)
+Batches::Batches(std::vector<VkBuffer> buffers, std::span<const std::uint32_t> counts,
+                 std::vector<VkDeviceSize> offsets)
     : buffers_(std::move(buffers)), offsets_(std::move(offsets)) {
   batches_.reserve(counts.size());
   for (const std::uint32_t count : counts) {
@@ -61,9 +62,10 @@ Result<void> Mirror::add_for_matches(ComponentId component, const detail::QueryH
   const detail::Plan& plan = detail::plan_of(core, query);
   for (const detail::Term& term : plan.terms()) {
     const detail::DeviceColumn* column = state().find(term.component);
-    if (term.component != component && (column == nullptr || column->form().origin != detail::Origin::initial)) continue;
-    return Error(ErrorCode::invalid_argument, detail::text("the query that says who has ", component.name(),
-                                                           " names ", term.component.name(), ", which is device-only"));
+    if (term.component != component && (column == nullptr || column->form().origin != detail::Origin::initial))
+      continue;
+    return Error(ErrorCode::invalid_argument, detail::text("the query that says who has ", component.name(), " names ",
+                                                           term.component.name(), ", which is device-only"));
   }
 
   std::vector<std::byte> value(component.size() + component.alignment());
@@ -71,7 +73,8 @@ Result<void> Mirror::add_for_matches(ComponentId component, const detail::QueryH
   std::size_t room = value.size();
   if (initial == nullptr) {
     if (!component.has_default()) {
-      return Error(ErrorCode::invalid_argument, detail::text(component.name(), " has no default. Pass its first value"));
+      return Error(ErrorCode::invalid_argument,
+                   detail::text(component.name(), " has no default. Pass its first value"));
     }
     component.construct_default(std::align(component.alignment(), component.size(), aligned, room));
     initial = aligned;

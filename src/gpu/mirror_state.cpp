@@ -35,8 +35,9 @@ DeviceColumn* MirrorState::find(ComponentId component) const noexcept {
 Result<void> MirrorState::add(DeviceForm form) {
   if (const DeviceColumn* known = find(form.component)) {
     if (form.origin == Origin::copied && known->form().origin == Origin::copied) return {};
-    return Error(ErrorCode::already_exists,
-                 text(form.name(), " is on the GPU already. Add each component once, before any compute system uses it"));
+    return Error(
+        ErrorCode::already_exists,
+        text(form.name(), " is on the GPU already. Add each component once, before any compute system uses it"));
   }
   columns.push_back(std::make_unique<DeviceColumn>(std::move(form)));
   return {};

@@ -54,8 +54,14 @@ RowMap::Source RowMap::source(const Core& core, std::uint32_t id) const noexcept
 
   if (id == 0 || id >= core.pages.limit() || core.pages[id].archetype == nullptr) return {};
   const Page& page = core.pages[id];
-  Source found{std::max<std::uint32_t>(page.capacity, smallest_block), page.used, page.chunks(), page.ids, nullptr,
-               page.live, page.versions, page.versions};
+  Source found{std::max<std::uint32_t>(page.capacity, smallest_block),
+               page.used,
+               page.chunks(),
+               page.ids,
+               nullptr,
+               page.live,
+               page.versions,
+               page.versions};
   if (is_filtered()) {
     if (id >= matching_.size() || matching_[id].empty()) return {};
     found.live = matching_[id].data();
@@ -124,7 +130,8 @@ void RowMap::survey_block(Block& block, const Source& source, bool everything) {
     if (!everything && !stamped && !resized && !matching_changed_) continue;
     bool differs = everything || stamped;
     for_each_marked(mark, block.capacity, [&](std::uint32_t first, std::uint32_t end) {
-      for (std::uint32_t row = first; row < end; row += 64) differs |= set_live(block.first + row, source.live_word(row));
+      for (std::uint32_t row = first; row < end; row += 64)
+        differs |= set_live(block.first + row, source.live_word(row));
     });
     if (differs) block.reshaped |= mark;
   }

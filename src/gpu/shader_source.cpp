@@ -61,7 +61,8 @@ Result<std::vector<std::string>> name_variables(const gpu::Shader& shader, std::
   std::map<std::string, int> uses;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::string& full = values[i].name;
-    names.push_back(i < shader.variables.size() ? shader.variables[i] : glsl_identifier(full.substr(full.rfind(':') + 1)));
+    names.push_back(i < shader.variables.size() ? shader.variables[i]
+                                                : glsl_identifier(full.substr(full.rfind(':') + 1)));
     if (glsl_identifier(names.back()) != names.back()) {
       return Error(ErrorCode::invalid_argument, text("\"", names.back(), "\" cannot name a GLSL variable"));
     }
@@ -149,7 +150,8 @@ Result<ShaderSource> generate_source(const gpu::Shader& shader, std::span<const 
     if (value.type->size > largest_value) {
       return Error(ErrorCode::limit_exceeded, text(value.name, " is larger than ", largest_value, " bytes"));
     }
-    const Result<std::string> type = types.declare(*value.type, value.name, value.name.substr(value.name.rfind(':') + 1));
+    const Result<std::string> type =
+        types.declare(*value.type, value.name, value.name.substr(value.name.rfind(':') + 1));
     if (!type) return type.error();
     add_accessors(parts, types, value, *type, i);
     if (i < columns) {
@@ -166,10 +168,11 @@ Result<ShaderSource> generate_source(const gpu::Shader& shader, std::span<const 
            "  quire_body(", parts.arguments, ");\n", parts.stores, "}\n");
   const std::uint32_t layout = hash_of(text(shader_header, generated));
   // The user's text comes last, so that a stray brace in it cannot be blamed on a generated line.
-  return ShaderSource{text(shader_header, "layout(constant_id = ", layout_constant, ") const uint quire_layout = ", layout,
-                           "u;\n", generated, "#line 1 1\n", without_bom(shader.functions), "\n\n#line 1 3\nvoid quire_body(",
-                           parts.parameters, ") {\n#line 1 2\n", without_bom(shader.body), "\n\n}\n"),
-                      layout, types.uses_doubles()};
+  return ShaderSource{
+      text(shader_header, "layout(constant_id = ", layout_constant, ") const uint quire_layout = ", layout, "u;\n",
+           generated, "#line 1 1\n", without_bom(shader.functions), "\n\n#line 1 3\nvoid quire_body(", parts.parameters,
+           ") {\n#line 1 2\n", without_bom(shader.body), "\n\n}\n"),
+      layout, types.uses_doubles()};
 }
 
 }  // namespace quire::detail

@@ -12,7 +12,7 @@ namespace quire::detail {
 
 inline constexpr std::uint32_t group_size = 128;
 /// The specialisation constant whose default value is ShaderSource::layout.
-inline constexpr std::uint32_t layout_constant = 7400;
+inline constexpr std::uint32_t layout_constant = 1740;
 
 /// The part of Time that a shader sees.
 struct ShaderTime {

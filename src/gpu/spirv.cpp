@@ -28,7 +28,8 @@ constexpr std::uint32_t descriptor_set = 34;
 
 Result<void> check_spirv(const gpu::Shader& shader, const ShaderSource& source) {
   const std::span<const std::uint32_t> words = shader.spirv;
-  if (words.size() <= header_words || words[0] != spirv_magic) return Error(ErrorCode::corrupt, "its spirv is not SPIR-V");
+  if (words.size() <= header_words || words[0] != spirv_magic)
+    return Error(ErrorCode::corrupt, "its spirv is not SPIR-V");
   if (words[1] > version_of_vulkan_1_2) {
     return Error(ErrorCode::too_new, "its SPIR-V is later than version 1.5. Compile it with --target-env=vulkan1.2");
   }
@@ -49,9 +50,10 @@ Result<void> check_spirv(const gpu::Shader& shader, const ShaderSource& source) 
   }
   if (code != op_function_end) return Error(ErrorCode::corrupt, "its SPIR-V is cut short");
   if (layout == source.layout) return {};
-  return Error(ErrorCode::incompatible,
-               text("its SPIR-V was ", layout == 0 ? "not made from Mirror::source" : "compiled for other terms or layouts",
-                    ", so it could misread the values. Compile what Mirror::source gives now"));
+  return Error(
+      ErrorCode::incompatible,
+      text("its SPIR-V was ", layout == 0 ? "not made from Mirror::source" : "compiled for other terms or layouts",
+           ", so it could misread the values. Compile what Mirror::source gives now"));
 }
 
 #ifdef QUIRE_GLSLANG
@@ -117,16 +119,18 @@ Result<std::vector<std::uint32_t>> compile_glsl(const gpu::Shader& shader, const
 }
 #else
 Result<std::vector<std::uint32_t>> compile_glsl(const gpu::Shader& /*shader*/, const ShaderSource& /*source*/) {
-  return Error(ErrorCode::incompatible,
-               "Quire was built without glslang, so it cannot compile GLSL. Compile Mirror::source, and pass the SPIR-V");
+  return Error(
+      ErrorCode::incompatible,
+      "Quire was built without glslang, so it cannot compile GLSL. Compile Mirror::source, and pass the SPIR-V");
 }
 #endif
 
 Result<void> check_no_bindings(std::span<const std::uint32_t> words) {
   for (std::size_t at = header_words; at < words.size(); at += words[at] >> 16) {
     if (words[at] != (4U << 16 | op_decorate) || words[at + 2] != descriptor_set) continue;
-    return Error(ErrorCode::invalid_argument,
-                 "it declares a buffer, a uniform or an image, and nothing would be bound to it. Use Shader::resources");
+    return Error(
+        ErrorCode::invalid_argument,
+        "it declares a buffer, a uniform or an image, and nothing would be bound to it. Use Shader::resources");
   }
   return {};
 }

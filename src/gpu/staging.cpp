@@ -7,7 +7,7 @@
 namespace quire::detail {
 
 Result<StagedBytes> StagingRing::take(VkDeviceSize size) {
-  constexpr VkDeviceSize smallest_block = VkDeviceSize{256} * 1024;
+  constexpr VkDeviceSize least_bytes = VkDeviceSize{256} * 1024;
   // No two parts share an atom, so flushing one cannot disturb another.
   const VkDeviceSize padded =
       round_up(size, std::max<VkDeviceSize>(context_.properties.limits.nonCoherentAtomSize, 64));
@@ -21,12 +21,13 @@ Result<StagedBytes> StagingRing::take(VkDeviceSize size) {
       block->filled = 0;
       if (fits(*block) && (best == blocks_.end() || block->buffer->size() <= best->buffer->size())) best = block;
     }
-    if (best != blocks_.end() && best->buffer->size() <= 8 * std::max(padded, smallest_block)) {
+    if (best != blocks_.end() && best->buffer->size() <= 8 * std::max(padded, least_bytes)) {
       std::rotate(best, best + 1, blocks_.end());
     } else {
       // Sizes come in steps of a quarter, so that an upload which grows slowly does not need a new block each time.
-      const VkDeviceSize step = std::max(std::bit_floor(padded) / 4, smallest_block);
-      const VkDeviceSize wanted = std::max(padded, std::min<VkDeviceSize>(round_up(padded, step), context_.largest_buffer));
+      const VkDeviceSize step = std::max(std::bit_floor(padded) / 4, least_bytes);
+      const VkDeviceSize wanted =
+          std::max(padded, std::min<VkDeviceSize>(round_up(padded, step), context_.largest_buffer));
       Result<SharedBuffer> made = DeviceBuffer::create(context_, wanted, use_, "staging");
       if (!made) {
         std::erase_if(blocks_, [](const Block& block) { return !block.in_use(); });

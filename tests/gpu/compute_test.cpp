@@ -30,7 +30,7 @@ struct Creature {
   int secret = 0;
   double precise = 0;
   std::array<std::array<Limb, 2>, 5> limbs{};
-  Entity friend_of;
+  Entity friend_of = {};
   std::uint64_t big = 0;
   glm::mat3 axes{1};
   std::array<std::uint8_t, 4> tint{};
@@ -76,15 +76,16 @@ TEST_F(Computes, RunOverTheLiveMatchesOnly) {
   world.set_resource(quire::Time{.delta = 0.5F});
   faults.most_groups = 7;  // so that it takes several dispatches
   Mirror mirror = make_mirror(world);
-  const Compute move = *mirror.compute(
-      world.query<Position, const Velocity, quire::Optional<Heat>, quire::Without<Frozen>>(),
-      {.body = "position += velocity * twice(time.delta) * gravity.pull;\r\n"
-               "position.z = float(entity.index);\r\n"
-               "if (!has_heat) return;\r\n"
-               "heat.level *= 2; // no newline follows",
-       .functions = "\xEF\xBB\xBF" "float twice(float x) { return 2.0 * x; }",
-       .resources = {quire::ComponentId::of<Gravity>()},
-       .entity = true});
+  const Compute move =
+      *mirror.compute(world.query<Position, const Velocity, quire::Optional<Heat>, quire::Without<Frozen>>(),
+                      {.body = "position += velocity * twice(time.delta) * gravity.pull;\r\n"
+                               "position.z = float(entity.index);\r\n"
+                               "if (!has_heat) return;\r\n"
+                               "heat.level *= 2; // no newline follows",
+                       .functions = "\xEF\xBB\xBF"
+                                    "float twice(float x) { return 2.0 * x; }",
+                       .resources = {quire::ComponentId::of<Gravity>()},
+                       .entity = true});
   EXPECT_EQ(*move.run(), 4997);
   EXPECT_EQ(world.get<Position>(ids[0])->y, 0);
   EXPECT_EQ(*mirror.download<Position>(), 4999);
@@ -230,11 +231,13 @@ TEST_F(Computes, TakeTheirPlaceInTheSchedule) {
   std::vector<float> seen;
   schedule.add(quire::Stage::physics, "accelerate",
                [](quire::Query<Velocity>& all) { all.each([](Velocity& v) { v.y *= 2; }); });
-  mirror.compute(world.query<Position, const Velocity>(), {.name = "move", .body = "position += velocity * time.delta;"})
+  mirror
+      .compute(world.query<Position, const Velocity>(), {.name = "move", .body = "position += velocity * time.delta;"})
       ->add_to(schedule, quire::Stage::physics, ReadBack::blocking);
   mirror.compute(world.query<Heat>(), {.name = "warm", .body = "++heat.level;"})
       ->add_to(schedule, quire::Stage::physics, ReadBack::next_run);
-  schedule.add(quire::Stage::physics, "look", [&](quire::Lookup<const Position>& at) { seen.push_back(at.get(ids[599])->y); });
+  schedule.add(quire::Stage::physics, "look",
+               [&](quire::Lookup<const Position>& at) { seen.push_back(at.get(ids[599])->y); });
   schedule.add(quire::Stage::physics, "unrelated", [](quire::Query<Age>& all) { all.each([](Age& a) { ++a.ticks; }); });
   for (int tick = 0; tick < 3; ++tick) schedule.tick(0.5F);
   EXPECT_THAT(seen, testing::ElementsAre(1, 3, 7));
@@ -254,7 +257,8 @@ TEST_F(Computes, WorkOnMappedFormsAndInTheApplicationsFrame) {
   quire::World world;
   const Entity entity = world.spawn(Position{1, 2, 3});
   Mirror mirror = make_mirror(world);
-  mirror.add<Position>([](const Position& p) { return glm::mat4({1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {p.x, p.y, p.z, 1}); });
+  mirror.add<Position>(
+      [](const Position& p) { return glm::mat4({1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {p.x, p.y, p.z, 1}); });
   mirror.add_device_only<Velocity>(world.query<Position>(), {1, 1, 1});
   Application application(mirror.device());
   const Application::Frame frame = application.begin();

@@ -1,5 +1,7 @@
 #include "driver.hpp"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <map>
 #include <string_view>
@@ -26,14 +28,16 @@ VKAPI_ATTR VkBool32 VKAPI_CALL note_message(VkDebugUtilsMessageSeverityFlagBitsE
   return VK_FALSE;
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCallbacks* allocator,
-                                               VkInstance* instance) {
+VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo* asked,
+                                               const VkAllocationCallbacks* allocator, VkInstance* instance) {
   if (faults.no_driver) return VK_ERROR_INCOMPATIBLE_DRIVER;
+  // Once they are unloaded, what their globals point to looks leaked, and no suppression can name them.
+  for (const char* library : {"libvulkan_lvp.so", "libVkLayer_khronos_validation.so"}) dlopen(library, RTLD_LAZY);
   const std::array layers{"VK_LAYER_KHRONOS_validation"};
   const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   const VkValidationFeatureEnableEXT synchronisation = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
-  const VkValidationFeaturesEXT features{VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, nullptr, 1, &synchronisation, 0,
-                                         nullptr};
+  const VkValidationFeaturesEXT features{
+      VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, nullptr, 1, &synchronisation, 0, nullptr};
   VkInstanceCreateInfo info = *asked;
   info.pNext = &features;
   info.enabledLayerCount = layers.size();
@@ -101,8 +105,8 @@ VKAPI_ATTR void VKAPI_CALL free_memory(VkDevice device, VkDeviceMemory memory, c
   vkFreeMemory(device, memory, allocator);
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL map_memory(VkDevice device, VkDeviceMemory handle, VkDeviceSize offset, VkDeviceSize size,
-                                          VkMemoryMapFlags flags, void** data) {
+VKAPI_ATTR VkResult VKAPI_CALL map_memory(VkDevice device, VkDeviceMemory handle, VkDeviceSize offset,
+                                          VkDeviceSize size, VkMemoryMapFlags flags, void** data) {
   const VkResult result = vkMapMemory(device, handle, offset, size, flags, data);
   Memory& memory = memories.at(handle);
   memory.real = static_cast<std::byte*>(*data);
@@ -178,8 +182,14 @@ Application::Frame Application::begin() {
 }
 
 void Application::copy(Frame& frame, VkBuffer source, std::size_t size) const {
-  const VkBufferCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, nullptr, 0,      size, VK_BUFFER_USAGE_TRANSFER_DST_BIT,
-                                VK_SHARING_MODE_EXCLUSIVE,            0,       nullptr};
+  const VkBufferCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                nullptr,
+                                0,
+                                size,
+                                VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+                                VK_SHARING_MODE_EXCLUSIVE,
+                                0,
+                                nullptr};
   ASSERT_EQ(vkCreateBuffer(device_.device, &info, nullptr, &frame.buffer), VK_SUCCESS);
   VkMemoryRequirements needs;
   vkGetBufferMemoryRequirements(device_.device, frame.buffer, &needs);

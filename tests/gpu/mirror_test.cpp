@@ -134,7 +134,8 @@ TEST_F(Mirrors, KeepWhatAFrameInFlightUses) {
   Application application(device);
   quire::World world;
   const Entity first = world.spawn(Position{}, Velocity{});
-  Mirror mirror = *Mirror::create(world, {.device = device, .frames_in_flight = 3, .get_instance_proc_addr = &checked_driver});
+  Mirror mirror =
+      *Mirror::create(world, {.device = device, .frames_in_flight = 3, .get_instance_proc_addr = &checked_driver});
   mirror.add<Position>();
   EXPECT_THAT(mirror.compute(world.query<Position>(), {}), IsError(ErrorCode::no_device, "bufferDeviceAddress"));
 

@@ -33,7 +33,8 @@ using Values = std::map<Entity, int>;
 
 class Trial {
  public:
-  Trial(quire::World& world, quire::gpu::Mirror& mirror, unsigned seed) : world_(world), mirror_(mirror), random_(seed) {
+  Trial(quire::World& world, quire::gpu::Mirror& mirror, unsigned seed)
+      : world_(world), mirror_(mirror), random_(seed) {
     mirror.add<Position>();
     mirror.add<Fuel>();
     mirror.add_device_only<Age>(aged_);
@@ -75,28 +76,63 @@ class Trial {
     if (ids_.empty() || below(4) == 0) ids_.push_back(world_.spawn(Position{static_cast<float>(number())}));
     const Entity entity = ids_[ids_.size() - 1 - below(std::min<std::size_t>(ids_.size(), below(2) == 0 ? 20 : 9999))];
     switch (below(14)) {
-      case 0: world_.despawn(entity); break;
-      case 1: world_.set(entity, Position{static_cast<float>(number())}); break;
-      case 2: case 3: set<Score>(entity, scores_); break;
-      case 4: case 5: set<Heat>(entity, heats_); break;
-      case 6: world_.set(entity, Fuel{number()}); break;
-      case 7: world_.add<Frozen>(entity); break;
-      case 8: world_.add<Velocity>(entity); break;
-      case 9: world_.remove<Frozen, quire::Disabled>(entity); break;
-      case 10: world_.remove<Heat, Velocity>(entity); break;
-      case 11: world_.remove<Score, Fuel>(entity); break;
-      case 12: world_.remove<Position>(entity); break;
-      default: world_.add<quire::Disabled>(entity);
+      case 0:
+        world_.despawn(entity);
+        break;
+      case 1:
+        world_.set(entity, Position{static_cast<float>(number())});
+        break;
+      case 2:
+      case 3:
+        set<Score>(entity, scores_);
+        break;
+      case 4:
+      case 5:
+        set<Heat>(entity, heats_);
+        break;
+      case 6:
+        world_.set(entity, Fuel{number()});
+        break;
+      case 7:
+        world_.add<Frozen>(entity);
+        break;
+      case 8:
+        world_.add<Velocity>(entity);
+        break;
+      case 9:
+        world_.remove<Frozen, quire::Disabled>(entity);
+        break;
+      case 10:
+        world_.remove<Heat, Velocity>(entity);
+        break;
+      case 11:
+        world_.remove<Score, Fuel>(entity);
+        break;
+      case 12:
+        world_.remove<Position>(entity);
+        break;
+      default:
+        world_.add<quire::Disabled>(entity);
     }
   }
 
   void change_many() {
     switch (below(16)) {
-      case 0: world_.set_all(world_.query<Score>(), Velocity{}); break;
-      case 1: world_.remove_all<Frozen>(world_.query<Position>()); break;
-      case 2: world_.despawn_all(world_.query<Velocity, Heat>()); break;
-      case 3: world_.maintain(20); break;
-      case 4: snapshot_ = *quire::snapshot(world_); break;
+      case 0:
+        world_.set_all(world_.query<Score>(), Velocity{});
+        break;
+      case 1:
+        world_.remove_all<Frozen>(world_.query<Position>());
+        break;
+      case 2:
+        world_.despawn_all(world_.query<Velocity, Heat>());
+        break;
+      case 3:
+        world_.maintain(20);
+        break;
+      case 4:
+        snapshot_ = *quire::snapshot(world_);
+        break;
       case 5:
         if (!snapshot_) break;
         *quire::restore(world_, snapshot_);
@@ -117,8 +153,11 @@ class Trial {
         ids_.insert(ids_.end(), batch.begin(), batch.end());
         break;
       }
-      case 8: world_.query<Position>().each([](Position& p) { p.x += 1; }); break;
-      default: if (below(2) == 0) world_.maintain();
+      case 8:
+        world_.query<Position>().each([](Position& p) { p.x += 1; });
+        break;
+      default:
+        if (below(2) == 0) world_.maintain();
     }
   }
 
@@ -126,7 +165,8 @@ class Trial {
   Values on_cpu() const {
     Values values;
     for (const quire::StorageRun& run : world_.storage(quire::ComponentId::of<T>())) {
-      for (std::size_t i = 0; i < run.entities.size(); ++i) values[run.entities[i]] = key(static_cast<const T*>(run.values)[i]);
+      for (std::size_t i = 0; i < run.entities.size(); ++i)
+        values[run.entities[i]] = key(static_cast<const T*>(run.values)[i]);
     }
     return values;
   }
