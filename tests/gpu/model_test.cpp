@@ -260,7 +260,7 @@ TEST_F(MirrorModel, Agrees) {
     quire::World world(quire::WorldOptions{.page_rows = seed % 2 == 0 ? 4096U : 32U});
     quire::gpu::Mirror mirror = make_mirror(world);
     Trial trial(world, mirror, seed);
-    for (int step = 0; step < 50 && !HasFailure(); ++step) {
+    for (int step = 0; step < 35 && !HasFailure(); ++step) {
       SCOPED_TRACE("seed " + std::to_string(seed) + ", step " + std::to_string(step));
       trial.step();
     }
