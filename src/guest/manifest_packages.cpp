@@ -68,7 +68,7 @@ class PackageReader {
            report_.read_string(*table, "version", package.version) &&
            report_.read_string(*table, "description", package.description) &&
            report_.read_string(*table, "id", package.id) &&
-           (id == nullptr || report_.expect_snake_case(package.id, id->place, "a package, its id,"));
+           (id == nullptr || report_.expect_snake_case(package.id, id->place, "a package's id"));
   }
 
   bool settle_id(Package& package) {
@@ -131,7 +131,7 @@ class PackageReader {
     Dependency& dependency = scope.dependencies[node.key];
     dependency.node = &node;
     std::string folder;
-    if (!report_.expect_snake_case(node.key, node.key_place, "a dependency") ||
+    if (!report_.expect_snake_case(node.key, node.key_place, "an alias") ||
         !report_.expect_table(node, {"path", "id", "version", "enabled", "deployment"}) ||
         !report_.read_string(node, "id", dependency.id) || !report_.read_string(node, "path", folder)) {
       return false;
@@ -173,7 +173,7 @@ class PackageReader {
 bool read_packages(Model& model, const std::filesystem::path& path, const ManifestOptions& options) {
   PackageReader reader(model);
   for (const ManifestOptions::Root& root : options.roots) {
-    if (!model.report.expect_snake_case(root.alias, {}, "a root")) return false;
+    if (!model.report.expect_snake_case(root.alias, {}, "a root's alias")) return false;
     Package* package = reader.package_at(manifest_at(root.path), {});
     if (package == nullptr) return false;
     if (model.roots.emplace(root.alias, package).first->second != package) {

@@ -45,7 +45,7 @@ class Report {
   const Node* require(const Node& table, std::string_view key, std::string_view owner, std::string_view example);
   /// Leaves `out` alone if the key is absent.
   bool read_string(const Node& table, std::string_view key, std::string& out);
-  /// `what` is the kind of thing that has the name, such as "a component".
+  /// `what` says what the name is, such as "a scope".
   bool expect_snake_case(std::string_view name, const Place& place, std::string_view what);
   bool expect_pascal_case(std::string_view name, const Place& place, std::string_view what);
 

@@ -26,7 +26,7 @@ bool declare_item(Model& model, Scope& file_scope, ItemKind kind, const Node& no
     if (scope == nullptr) return false;
   }
   const std::string_view own = segments.back();
-  const std::string what = text(kind == ItemKind::enumeration ? "an " : "a ", word_for(kind));
+  const std::string what = text("this ", word_for(kind), "'s name");
   if (kind == ItemKind::component ? !report.expect_snake_case(own, place, what)
                                   : !report.expect_pascal_case(own, place, what)) {
     return false;

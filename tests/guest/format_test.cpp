@@ -131,6 +131,12 @@ TEST_F(Format, ReadsAByteOrderMarkAndWindowsLineEnds) {
   EXPECT_EQ(default_value<std::string>(quire::load_manifest(folder / "")->component("x")), "a\nb");
 }
 
+TEST_F(Format, KeepsAnAccentedLetterAfterAContinuedLine) {
+  EXPECT_EQ(load("components.x = { type = 'U8', name = \"\"\"a \\\n  \xC3\xA9\"\"\" }")->components[0]->display_name,
+            "a \xC3\xA9");
+  EXPECT_THAT(error_of("x \xC3\xA9", ErrorCode::corrupt), HasSubstr("quire.toml:2:"));
+}
+
 TEST_F(Format, WarnsOfLikelyTyposOnly) {
   const Manifest made =
       *load("colour = 1\ncomponents.x = { type = 'U8', defualt = 1, editor_hint = 2 }\nconcpets = {}");
