@@ -16,8 +16,8 @@ bool expect_case(Report& report, std::string_view name, const Place& place, std:
   if (fits(name)) return true;
   const std::string mended = snake ? to_snake_case(name) : to_pascal_case(name);
   return report.invalid(
-      place, what, " must be ", snake ? "snake_case" : "PascalCase", ", and ", in_quotes(name),
-      " is not. ", fits(mended) ? text("Did you mean ", in_quotes(mended), "?") : "Start it with a letter from A to Z");
+      place, what, " must be ", snake ? "snake_case" : "PascalCase", ", and ", in_quotes(name), " is not. ",
+      fits(mended) ? text("Did you mean ", in_quotes(mended), "?") : "Start it with a letter from A to Z");
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 find_package(Git REQUIRED)
 
-# Each case builds the library again, so keep them few, and let each build as little as it can.
+# Each case builds the library again, so keep them few, and let only one build more than the core.
 function(add_package_test name route shared flags modules)
   add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND}
     -DROUTE=${route} -DSHARED=${shared} -DFLAGS=${flags} -DSOURCE=${PROJECT_SOURCE_DIR} -DGIT=${GIT_EXECUTABLE}
-    -DMODULES=${modules} -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -DMODULES=${modules} -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} ${ARGN}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
   set_tests_properties(package.${name} PROPERTIES LABELS package COST 60)
 endfunction()
@@ -12,4 +12,7 @@ endfunction()
 add_package_test(install_static install OFF "" all)
 add_package_test(install_shared install ON "" core)
 add_package_test(fetch_static_no_exceptions fetch OFF "-fno-exceptions -fno-rtti" core)
-add_package_test(fetch_shared fetch ON "" guest)
+if(TARGET quire::cli)
+  set(borrowed -DEXECUTABLE=$<TARGET_FILE:quire_cli>)
+endif()
+add_package_test(fetch_shared fetch ON "" core ${borrowed})

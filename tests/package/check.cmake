@@ -1,5 +1,5 @@
 # Builds and runs consumer/ against a copy of Quire, outside the checkout. ROUTE is `install` or `fetch`, and
-# MODULES is `core`, `guest` (what the manifest command needs) or `all`.
+# MODULES is `core` or `all`. With the core, EXECUTABLE may name a quire command to borrow for a manifest's header.
 # A failure leaves its temporary folder in place, to be looked at.
 cmake_minimum_required(VERSION 3.21)
 
@@ -21,13 +21,13 @@ file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${work})
 
 set(settings -G ${GENERATOR} --no-warn-unused-cli
   -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS} -DBUILD_SHARED_LIBS=${SHARED})
-if(MODULES STREQUAL "guest")
-  list(APPEND settings -DQUIRE_BUILD_SCENE=OFF -DQUIRE_BUILD_NET=OFF -DQUIRE_BUILD_NET_ENET=OFF -DQUIRE_BUILD_GPU=OFF
-    -DQUIRE_BUILD_LUA=OFF -DQUIRE_BUILD_INSPECT=OFF)
-elseif(MODULES STREQUAL "core")
+if(MODULES STREQUAL "core")
   list(APPEND settings -DQUIRE_BUILD_SCENE=OFF -DQUIRE_BUILD_CODEC=OFF -DQUIRE_BUILD_SAVE=OFF -DQUIRE_BUILD_TOOLS=OFF
     -DQUIRE_BUILD_NET=OFF -DQUIRE_BUILD_NET_ENET=OFF -DQUIRE_BUILD_GPU=OFF -DQUIRE_BUILD_GUEST=OFF -DQUIRE_BUILD_LUA=OFF
     -DQUIRE_BUILD_INSPECT=OFF)
+endif()
+if(EXECUTABLE)
+  list(APPEND settings -DQUIRE_BUILD_GUEST=ON -DQUIRE_EXECUTABLE=${EXECUTABLE})
 endif()
 
 if(ROUTE STREQUAL "install")
@@ -70,12 +70,12 @@ if(MODULES STREQUAL "all")
 endif()
 
 # The header must follow an edit to a file that only the manifest names.
-if(NOT MODULES STREQUAL "core")
+if(MODULES STREQUAL "all" OR EXECUTABLE)
   foreach(default 7 8)
     file(WRITE "${work}/consumer/my mod/speed.toml"
       "package = { name = 'Speed', version = '1' }\ncomponents.top = { type = 'U8', default = ${default} }\n")
     run(${CMAKE_COMMAND} --build ${work}/build --target modded --parallel 1)
-    run(${work}/build/modded ${work}/consumer ${default})
+    run(${work}/build/modded ${default})
   endforeach()
 endif()
 
@@ -87,7 +87,7 @@ string(REGEX MATCHALL " -[^ ]+" leaked "${command}")
 string(REGEX MATCHALL "[^ ]+" own_flags "${FLAGS}")
 list(TRANSFORM leaked STRIP)
 list(REMOVE_ITEM leaked -c -o -isystem ${own_flags})
-list(FILTER leaked EXCLUDE REGEX "^-std=|^-I.*/(include|quire_manifests/modded)$")
+list(FILTER leaked EXCLUDE REGEX "^-std=|^-DFOLDER=|^-I.*/(include|quire_manifests/modded)$")
 if(leaked)
   message(FATAL_ERROR "Quire pushed flags onto its consumer: ${leaked}")
 endif()
