@@ -86,7 +86,7 @@ int seed_random(lua_State* state) {
   return lua_gettop(state);
 }
 
-/// For a function that may scan its string arguments, and allocate nothing.
+/// For a function that scans its arguments.
 int metered_by_arguments(lua_State* state) {
   for (int index = lua_gettop(state); index > 0; --index)
     charge_bytes(state, lua_type(state, index) == LUA_TSTRING ? lua_rawlen(state, index) : 0);
@@ -107,6 +107,7 @@ int repeat_string(lua_State* state) {
     lua_pushliteral(state, "");
     return 1;
   }
+  check_budget(state);
   const int results = call_original(state);
   charge(state, static_cast<std::uint64_t>(std::max<lua_Integer>(count, 0)) / 2);
   return results;
@@ -157,11 +158,12 @@ void open_library(lua_State* state, std::uint64_t seed) {
   replace_pattern_functions(state);
   wrap_function(state, "rep", &repeat_string);
   for (const char* name : {"byte", "unpack"}) wrap_function(state, name, &metered_by_results);
-  for (const char* name : {"format", "pack", "packsize"}) wrap_function(state, name, &metered_by_arguments);
+  for (const char* name : {"char", "format", "lower", "pack", "packsize", "reverse", "upper"})
+    wrap_function(state, name, &metered_by_arguments);
 
   luaL_requiref(state, LUA_UTF8LIBNAME, &luaopen_utf8, 1);
   wrap_function(state, "codepoint", &metered_by_results);
-  for (const char* name : {"len", "offset"}) wrap_function(state, name, &metered_by_arguments);
+  for (const char* name : {"char", "len", "offset"}) wrap_function(state, name, &metered_by_arguments);
 
   luaL_requiref(state, LUA_MATHLIBNAME, &luaopen_math, 1);
   lua_getfield(state, -1, "randomseed");

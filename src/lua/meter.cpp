@@ -65,6 +65,12 @@ void Meter::hold(std::size_t bytes) noexcept {
   if (budget_.memory != 0 && memory_ > budget_.memory) spend(Spent::memory);
 }
 
+void Meter::plan_collection() noexcept {
+  const std::size_t room = budget_.memory - std::min(memory_, budget_.memory);
+  collect_at_ =
+      budget_.memory == 0 ? std::numeric_limits<std::size_t>::max() : memory_ + std::max(room / 2, budget_.memory / 64);
+}
+
 std::string Meter::reason() const {
   if (spent_ == Spent::instructions) return text("the budget of ", limit_, " instructions is spent");
   if (spent_ == Spent::time) {
@@ -80,7 +86,7 @@ bool Meter::may_grow(std::size_t bytes) noexcept {
   const bool fits = budget_.memory == 0 || (memory_ <= budget_.memory && bytes <= budget_.memory - memory_);
   if (spent_ == Spent::refused) spent_ = fits && bytes == refused_bytes_ ? Spent::nothing : Spent::memory;
   if (!fits) {
-    charge(memory_ / bytes_per_instruction);  // for the collection that follows
+    charge_for_collection();
     refused_bytes_ = bytes;
     spend(Spent::refused);
     return false;

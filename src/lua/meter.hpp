@@ -19,7 +19,7 @@ class Meter {
   /// How many bytes can be copied or scanned for the price of one instruction.
   static constexpr std::size_t bytes_per_instruction = 16;
 
-  explicit Meter(const lua::Budget& budget) noexcept : budget_(budget) {}
+  explicit Meter(const lua::Budget& budget) noexcept : budget_(budget) { plan_collection(); }
 
   void begin_turn(std::uint64_t instructions) noexcept;
   /// Takes off every limit, so that a failure can be described.
@@ -33,9 +33,17 @@ class Meter {
   }
   /// For what a script puts into the world.
   void store(std::size_t count, std::size_t size) noexcept;
+  /// Takes back some of that, for a value that has only replaced another.
+  void unstore(std::size_t bytes) noexcept { stored_ -= std::min(stored_, bytes); }
   /// For memory that is kept for the script outside Lua's heap.
   void hold(std::size_t bytes) noexcept;
   void release(std::size_t bytes) noexcept { memory_ -= bytes; }
+
+  /// Half of the room that the last collection left is gone. Lua's string buffers ask for memory only once, with no
+  /// collection after a refusal, so garbage must not be left to fill the budget.
+  [[nodiscard]] bool wants_collection() const noexcept { return memory_ > collect_at_; }
+  void plan_collection() noexcept;
+  void charge_for_collection() noexcept { charge(memory_ / (4 * bytes_per_instruction)); }
 
   [[nodiscard]] bool spent() const noexcept { return spent_ != Spent::nothing; }
   /// Which budget is spent.
@@ -64,6 +72,7 @@ class Meter {
   std::uint64_t used_ = 0;
   std::uint64_t next_look_ = 0;
   std::size_t memory_ = 0;
+  std::size_t collect_at_ = 0;
   std::size_t refused_bytes_ = 0;
   std::size_t stored_ = 0;
   std::optional<std::chrono::steady_clock::time_point> next_sample_;

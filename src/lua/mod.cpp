@@ -63,7 +63,7 @@ Result<void> Mod::load(ModSource source) {
     script->take_back_spawns();
     return loaded;
   }
-  script->spawned_by_load = std::vector<Entity>();
+  script->made_by_load = {};
   script_ = std::move(script);
   source_ = std::move(source);
   return {};

@@ -81,7 +81,7 @@ int wrap_coroutine(lua_State* state) {
 
 /// Before 5.4.5, closing a coroutine forgets how deep the C stack is, so __close handlers could nest without end.
 int close_coroutine(lua_State* state) {
-  constexpr int deepest = 8;
+  constexpr int deepest = 3;
   int& depth = sandbox_of(state).coroutines_closing;
   if (depth == deepest) raise(state, "coroutines are closing each other more than ", deepest, " deep");
   ++depth;

@@ -105,13 +105,19 @@ void raise_text(lua_State* state, std::string_view message) {
   std::abort();
 }
 
-void raise_spent(lua_State* state) {
+void enforce_budget(lua_State* state) {
+  Meter& meter = sandbox_of(state).meter;
+  if (!meter.spent()) {
+    lua_gc(state, LUA_GCCOLLECT);
+    meter.charge_for_collection();
+    meter.plan_collection();
+    if (!meter.spent()) return;
+  }
   // The __close handlers on the way out get no further than their first instruction.
   lua_sethook(state, &count_instructions, LUA_MASKCOUNT, 1);
   luaL_checkstack(state, 1, nullptr);
   lua_pushliteral(state, "a budget is spent");
   lua_error(state);
-  std::abort();
 }
 
 void raise_current_exception(lua_State* state) {

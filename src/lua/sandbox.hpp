@@ -55,13 +55,15 @@ template <class... Parts>
 [[noreturn, gnu::cold]] void raise(lua_State* state, const Parts&... parts) {
   raise_text(state, text(parts...));
 }
-[[noreturn]] void raise_spent(lua_State* state);
+/// Collects garbage if that is due, and raises an error if a budget is spent.
+void enforce_budget(lua_State* state);
 /// Turns the C++ exception that is being handled into a Lua error. Lua's own go on as they are.
 [[noreturn]] void raise_current_exception(lua_State* state);
 
 inline void check_budget(lua_State* state) {
-  if (sandbox_of(state).meter.spent()) [[unlikely]] {
-    raise_spent(state);
+  const Meter& meter = sandbox_of(state).meter;
+  if (meter.spent() || meter.wants_collection()) [[unlikely]] {
+    enforce_budget(state);
   }
 }
 inline void charge(lua_State* state, std::uint64_t instructions) {

@@ -4,7 +4,6 @@
 #include <exception>
 #include <iostream>
 
-#include "core/core.hpp"
 #include "lua/library.hpp"
 
 namespace quire::detail::scripting {
@@ -96,19 +95,10 @@ Result<void> Script::load(std::string_view source, const std::string& chunk_name
 }
 
 void Script::take_back_spawns() {
-  if (spawned_by_load.empty()) return;
-  World& spawned_in = world();
-  const std::unordered_set<Entity> own(spawned_by_load.begin(), spawned_by_load.end());
-  for (const Entity entity : spawned_by_load) {
-    // Otherwise an older entity that the script has given a new parent would die with it.
-    for (std::size_t index = 0; index < spawned_in.core().relations.all().size(); ++index) {
-      const ComponentId relation = spawned_in.core().relations.all()[index]->tag().id();
-      for (const Entity source : spawned_in.sources(relation, entity)) {
-        if (!own.contains(source)) spawned_in.unrelate(relation, source, entity);
-      }
-    }
-  }
-  for (const Entity entity : std::exchange(spawned_by_load, {})) spawned_in.despawn(entity);
+  const MadeByLoad made = std::exchange(made_by_load, {});
+  // Otherwise an older entity that the script has given a new parent would die with it.
+  for (const MadeByLoad::Link& link : made.links) world().unrelate(link.relation, link.source, link.target);
+  for (const Entity entity : made.entities) world().despawn(entity);
 }
 
 void Script::switch_off(const Error& error) {

@@ -83,6 +83,19 @@ struct Turn {
   [[nodiscard]] bool alone() const noexcept { return context == nullptr || context->runs_alone(); }
 };
 
+/// What to take back if the top level fails.
+struct MadeByLoad {
+  struct Link {
+    ComponentId relation;
+    Entity source;
+    Entity target;
+  };
+
+  /// Of a prefab's copy, only the root.
+  std::vector<Entity> entities;
+  std::vector<Link> links;
+};
+
 /// One version of one mod.
 class Script : public Sandbox {
  public:
@@ -93,7 +106,7 @@ class Script : public Sandbox {
 
   /// `chunk_name` is what messages call the source.
   Result<void> load(std::string_view source, const std::string& chunk_name, bool reloaded);
-  /// Despawns what the top level spawned, and nothing else.
+  /// Removes the entities and links that the top level made.
   void take_back_spawns();
   void run_system(std::size_t number, SystemContext& context, const Time& time);
   Result<void> call(std::string_view function, std::span<const TypedAddress> arguments, TypedAddress result);
@@ -106,7 +119,7 @@ class Script : public Sandbox {
   Turn turn;
   std::optional<Error> failure;
   std::vector<ScriptSystem> systems;
-  std::vector<Entity> spawned_by_load;
+  MadeByLoad made_by_load;
   /// How many provisional ids it has given out.
   lua_Integer provisional_ids = 0;
   const void* world_table = nullptr;

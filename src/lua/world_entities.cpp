@@ -39,7 +39,7 @@ class SpawnArguments {
 
 int return_spawned(lua_State* state, Entity entity) {
   Script& script = script_of(state);
-  if (script.turn.loading) script.spawned_by_load.push_back(entity);
+  if (script.turn.loading) script.made_by_load.entities.push_back(entity);
   return return_entity(state, entity);
 }
 
@@ -83,7 +83,7 @@ bool has_set_hooks(const World& world, ComponentId component) {
 }
 
 int set_components(lua_State* state) {
-  const Script& script = script_of(state);
+  Script& script = script_of(state);
   World& world = script.world();
   const Subject subject = subject_at(state, 2);
   StagedValues staged;
@@ -96,13 +96,18 @@ int set_components(lua_State* state) {
   const bool overwrites = std::ranges::all_of(staged.values(), [&](const ComponentValue& value) {
     return world.has(subject.entity, value.component) && !has_set_hooks(world, value.component);
   });
-  if (script.turn.alone()) {
-    if (!overwrites || world.core().queue.has_waiting(subject.entity)) charge_change(state);
-    world.set(subject.entity, staged.values());
-  } else if (overwrites && !script.turn.deferred.contains(subject.entity)) {
-    for (const ComponentValue& value : staged.values()) assign(value, world.get_mut(subject.entity, value.component));
+  const bool at_once =
+      overwrites && !world.core().queue.has_waiting(subject.entity) && !script.turn.deferred.contains(subject.entity);
+  if (at_once) {
+    for (const ComponentValue& value : staged.values()) script.meter.unstore(value.component.size());
   } else {
     charge_change(state);
+  }
+  if (script.turn.alone()) {
+    world.set(subject.entity, staged.values());
+  } else if (at_once) {
+    for (const ComponentValue& value : staged.values()) assign(value, world.get_mut(subject.entity, value.component));
+  } else {
     defer(state, subject).set(subject.target(), staged.values());
   }
   return return_boolean(state, true);

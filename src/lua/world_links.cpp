@@ -11,14 +11,16 @@ namespace {
 constexpr const char* prefab_metatable = "quire.prefab";
 
 int relate_entities(lua_State* state) {
-  const Script& script = script_of(state);
+  Script& script = script_of(state);
   const ComponentId relation = declared_component_at(state, 2, Use::change_links);
   const Subject source = subject_at(state, 3);
   const Subject target = subject_at(state, 4);
   charge_change(state);
   if (script.turn.alone()) {
+    const bool is_new = script.turn.loading && !script.world().related(relation, source.entity, target.entity);
     const Result<void> related = script.world().relate(relation, source.entity, target.entity);
     if (!related) return return_refusal(state, related.error());
+    if (is_new) script.made_by_load.links.push_back({relation, source.entity, target.entity});
   } else if (source.exists(script.world()) && target.exists(script.world())) {
     defer(state, {}).relate(relation, source.target(), target.target());
   } else {
@@ -124,13 +126,7 @@ int instantiate_prefab(lua_State* state) {
   charge_stored(state, 1, prefab.bytes);
   charge(state, 50 * prefab.prefab.size());
   const Entity root = world.instantiate(prefab.prefab, overrides.values());
-  if (script.turn.loading) {
-    std::vector<Entity>& spawned = script.spawned_by_load;
-    spawned.push_back(root);
-    for (std::size_t at = spawned.size() - 1; at < spawned.size(); ++at) {
-      for (const Entity child : world.sources<ChildOf>(spawned[at])) spawned.push_back(child);
-    }
-  }
+  if (script.turn.loading) script.made_by_load.entities.push_back(root);
   return return_entity(state, root);
 }
 

@@ -104,8 +104,14 @@ TEST_F(LuaSandbox, EachTurnHasAFreshBudgetAndGarbageIsFree) {
              {{.memory = 100'000, .instructions = 100'000}});
   EXPECT_EQ(tick(30), "ok");
   EXPECT_GT(mods.status("busy")->instructions, 8000U);
-  *mods.load("full", "local kept = ('a'):rep(300000) kept = { kept, kept .. 'b' } for i = 1, 50000 do local t = {} end",
-             {{.memory = 1'000'000}});
+  EXPECT_EQ(outcome(mods.load("full", R"(
+    local kept, e = {}, world:spawn({ "game::body" })
+    for i = 1, 7 do kept[i] = ("a"):rep(100000) end
+    for i = 1, 300 do local garbage = { ("b"):rep(20000 + i), kept[1]:sub(70000):upper() } end
+    for i = 1, 8000 do world:set(e, "game::body") end
+  )",
+                              {{.memory = 1'000'000}})),
+            "ok");
 }
 
 TEST_F(LuaSandbox, NothingSwallowsTheMemory) {

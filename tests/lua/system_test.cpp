@@ -134,6 +134,12 @@ TEST_F(LuaSystem, ReloadingKeepsTheDataAndThePlaceInTheOrder) {
   EXPECT_THAT(
       load("world:system('input', 'a', { after = 'b' }, print) world:system('input', 'b', { after = 'a' }, print)"),
       HasSubstr("test/a"));
+  EXPECT_THAT(load(R"(
+    local root = world:spawn()
+    world:relate("quire::child_of", world:spawn(), root)
+    local prefab = world:capture(root)
+    for _ in world:query("game::health") do world:instantiate(prefab); error("later") end)"),
+              HasSubstr("later"));
   EXPECT_THAT(load("world:system('imput', 'a', {}, print)"), HasSubstr("Did you mean \"input\"?"));
   EXPECT_THAT(printed, ElementsAre("old", "host", "new", "host"));
   printed.clear();
