@@ -74,7 +74,7 @@ bool write_picture(quire::World& world, const std::string& path) {
   const Canvas glow = glow_of(canvas);
   std::vector<std::uint8_t> bytes(canvas.size());
   for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const float light = sky[i % 3] + 0.6f * canvas[i] + 0.5f * glow[i];
+    const float light = std::fmin(std::fmax(sky[i % 3] + 0.6f * canvas[i] + 0.5f * glow[i], 0.0f), 1e6f);
     bytes[i] = static_cast<std::uint8_t>(255 * std::pow(light / (1 + light), 0.6f));
   }
 

@@ -60,10 +60,11 @@ class FileSubject final : public Subject {
     const std::span<const Entity> rest = from_index(index);
     return !rest.empty() && rest[0].index() == index ? rest[0] : Entity{};
   }
-  void scan(std::uint32_t from, FunctionRef<bool(Entity)> visit) const override {
+  std::optional<std::uint32_t> scan(std::uint32_t from, FunctionRef<bool(Entity)> visit) const override {
     for (const Entity entity : from_index(from)) {
-      if (!visit(entity)) return;
+      if (!visit(entity)) return entity.index();
     }
+    return std::nullopt;
   }
 
   [[nodiscard]] std::string_view name(Entity entity) const override {

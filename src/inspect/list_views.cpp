@@ -41,11 +41,10 @@ struct Stretch {
 
   /// `visit` is false to stop.
   void scan(const Subject& subject, FunctionRef<bool(Entity)> visit) {
-    subject.scan(from, [&](Entity entity) {
-      if (++work <= scan_work && (limit == 0 || rows.size() < limit)) return visit(entity);
-      next = entity.index();
-      return false;
+    const std::optional<std::uint32_t> stop = subject.scan(from, [&](Entity entity) {
+      return ++work <= scan_work && (limit == 0 || rows.size() < limit) && visit(entity);
     });
+    if (stop) next = *stop;
   }
 
   std::uint32_t from;

@@ -60,6 +60,9 @@ Result<void> LiveValues::write(World& world, Entity entity, const Component& com
   const TypeInfo& type = *component.type;
   const void* current = entity ? world.get(entity, component.id()) : world.resource(component.id());
   const Part part = descend(type, current, path);
+  if (part.type->kind == TypeKind::map && !part.rest.empty()) {
+    return Error(ErrorCode::not_found, text(place, ": the map has no such key"));
+  }
   const Result<Encoded> old = encode(*part.type, part.value);
   if (!old) return located(place, old.error());
   const Result<Bytes> bytes = replace_part(*old, part.rest, json, place);

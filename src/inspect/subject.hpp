@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -63,8 +64,9 @@ class Subject {
 
   /// The entity that has this index, or null.
   [[nodiscard]] virtual Entity at(std::uint32_t index) const = 0;
-  /// Calls `visit` for the entities from this index on, in the order of their indices, until it is false.
-  virtual void scan(std::uint32_t from, FunctionRef<bool(Entity)> visit) const = 0;
+  /// Calls `visit` for the entities from this index on, in the order of their indices, until it is false. Returns
+  /// the index of that entity, or one past a long run of free indices, or nothing if there are no more.
+  virtual std::optional<std::uint32_t> scan(std::uint32_t from, FunctionRef<bool(Entity)> visit) const = 0;
   [[nodiscard]] bool alive(Entity entity) const { return entity && at(entity.index()) == entity; }
 
   /// Empty if it has no Name.

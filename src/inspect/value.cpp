@@ -19,6 +19,23 @@ std::string_view omitted_field(const Schema& before, const Schema& after) {
   return {};
 }
 
+/// A key that a map anywhere in the value has twice, or nothing. Equal keys are neighbours in an encoding.
+std::string repeated_key(const Encoded& value) {
+  std::string found;
+  std::optional<std::string_view> last_key;
+  ByteReader in(value.bytes);
+  const bool is_map = value.stored().kind == TypeKind::map;
+  if (is_map) in.varint();
+  const std::byte* entry = in.rest().data();
+  for_each_part(value, [&](std::string_view step, const Encoded& part) {
+    const std::string_view key = as_chars({entry, part.bytes.data()});
+    entry = part.bytes.data() + part.bytes.size();
+    found = is_map && std::exchange(last_key, key) == key ? excerpt(step) : repeated_key(part);
+    return found.empty();
+  });
+  return found;
+}
+
 /// A line number says nothing about text of one line.
 Error without_line(const Error& error, std::string_view json) {
   constexpr std::string_view first_line = "line 1, ";
@@ -52,8 +69,8 @@ std::size_t for_each_part(const Encoded& value, FunctionRef<bool(std::string_vie
   }
   const std::size_t count = walker.read_length(type, in);
   for (std::size_t i = 0; i < count; ++i) {
-    const std::string step =
-        type.kind == TypeKind::map ? json_of(next(type.key), max_shown_string).value_or("(a long key)") : text(i);
+    std::string step = text(i);
+    if (type.kind == TypeKind::map) step = json_of(next(type.key), max_shown_string).value_or("long key " + step);
     if (!visit(step, next(type.element))) break;
   }
   return count;
@@ -107,6 +124,9 @@ Result<Bytes> replace_part(const Encoded& value, Path path, std::string_view jso
   if (encoder.changed_schema()) {
     return Error(ErrorCode::invalid_argument,
                  text(place, ": the field \"", omitted_field(*value.schema, schema), "\" is missing"));
+  }
+  if (const std::string key = repeated_key({&schema, part->type, ByteSpan(whole).subspan(start)}); !key.empty()) {
+    return Error(ErrorCode::invalid_argument, text(place, ": the key ", key, " is there twice"));
   }
   put_bytes(whole, value.bytes.subspan(start + part->bytes.size()));
 

@@ -9,6 +9,9 @@
 namespace quire::detail::inspection {
 namespace {
 
+/// What one scan steps over at most, in a world that was once much larger.
+constexpr std::size_t max_free_indices = 1 << 18;
+
 class WorldSubject final : public Subject {
  public:
   explicit WorldSubject(World& world)
@@ -73,18 +76,20 @@ class WorldSubject final : public Subject {
     return record != nullptr && !record->is_free() ? Entity::from_parts(index, record->generation()) : Entity{};
   }
 
-  void scan(std::uint32_t from, FunctionRef<bool(Entity)> visit) const override {
+  std::optional<std::uint32_t> scan(std::uint32_t from, FunctionRef<bool(Entity)> visit) const override {
     const EntityTable& table = core_.entities;
     constexpr std::uint32_t block_size = SparseArray<Record>::block_size;
     const std::uint32_t end = std::max(table.first() + table.window_size(), table.outside().block_limit() * block_size);
+    std::size_t free_indices = 0;
     for (std::uint32_t index = from; index < end; ++index) {
       if (table.at(index) == nullptr) {
         const std::uint32_t block_last = index | (block_size - 1);
         index = index < table.first() ? std::min(block_last, table.first() - 1) : block_last;
-      } else if (const Entity entity = at(index); entity && !visit(entity)) {
-        return;
+      } else if (const Entity entity = at(index); entity ? !visit(entity) : ++free_indices > max_free_indices) {
+        return index;
       }
     }
+    return std::nullopt;
   }
 
   [[nodiscard]] std::string_view name(Entity entity) const override {

@@ -93,8 +93,8 @@ export function drawEntities() {
   };
   return [
     h('div.toolbar', null,
-      h('input.grow', {id: 'search', type: 'search', placeholder: 'Search by name or id   /', 'aria-label': 'Search',
-                       spellcheck: 'false', autocomplete: 'off', value: search, oninput}),
+      h('input.grow', {id: 'search', type: 'search', placeholder: 'Search by name or id', title: 'Key /',
+                       'aria-label': 'Search', spellcheck: 'false', autocomplete: 'off', value: search, oninput}),
       pager(roots, poller)),
     problem(poller.problem),
     h('div.scroll.tree', {key: `page ${roots.starts.length}`, role: 'tree', tabindex: 0, onkeydown: onKey},

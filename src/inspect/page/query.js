@@ -1,7 +1,7 @@
 // Queries that are typed in, with a live table of what matches.
 import {Pages, Poller, app, call, go, redraw} from './app.js';
 import {h} from './dom.js';
-import {componentName, count, counted, empty, hue, pager, problem, shortName, term} from './parts.js';
+import {count, counted, empty, hue, pager, problem, shortName, term} from './parts.js';
 
 const pageSize = 100;
 const mostSuggestions = 24;
@@ -81,8 +81,9 @@ function drawHelp() {
 function drawMatches({rows, last}) {
   if (rows === null) return empty('Looking…');
   if (rows.length === 0) return empty('Nothing matches.');
-  return h('table.matches', null,
-      h('thead', null, h('tr', null, h('th', null, 'Entity'), last.columns.map(name => h('th', null, componentName(name))))),
+  return h('table.matches', {style: `min-width: ${140 + 130 * last.columns.length}px`},
+      h('thead', null, h('tr', null, h('th', null, 'Entity'), last.columns.map((name, i) => h('th',
+          {title: name, class: rows.every(({cells}) => typeof cells[i] !== 'string') && 'mark'}, shortName(name))))),
       h('tbody', null, rows.map(({id, name, cells}) => h('tr.choosable',
           {key: id, class: id === app.id && 'selected', onclick: () => go({id})},
           h('td', null, name && `${name} `, h('span.id', {class: name && 'dim'}, id)), cells.map(drawCell)))));

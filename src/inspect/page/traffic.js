@@ -36,7 +36,7 @@ function drawClient({row, rates}, top) {
       h('td', null, `client ${row.client}`), h('td.chart-cell', null, drawChart(rates, top)),
       numberCell(now && `${bytes(now.sent)}/s`, 'sent'), numberCell(now && `${bytes(now.received)}/s`, 'received'),
       numberCell(now && count(now.packets)), numberCell(bytes(row.bytes_sent)), numberCell(bytes(row.bytes_received)),
-      trouble(row.packets_lost, row.packets_lost ? ` (${(100 * row.packets_lost / row.packets_sent).toFixed(1)}%)` : ''),
+      trouble(row.packets_lost, row.packets_lost ? ` (${(100 * row.packets_lost / (row.packets_sent || 1)).toFixed(1)}%)` : ''),
       trouble(row.packets_refused), trouble(row.messages_dropped));
 }
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace fuzz {
+
+/// An input is the name of a call, a blank, and its body.
+inline constexpr std::array<std::string_view, 5> seed_calls{
+    R"(query {"query": "body.position.x >= -1e3 !docked|`fleet::burning` cargo.crates.0 != \"a b\"", "limit": 2})",
+    R"(edit {"id": "1v0", "component": "fleet::cargo", "path": ["holds"], "json": "{\"a\": {\"label\": \"b\"}}"})",
+    R"(edit {"id": "1v0", "component": "fleet::cargo", "path": ["crates", "1", "label"], "json": "{\"hex\": \"ff\"}"})",
+    R"(children {"id": "1v0", "from": "3v0", "limit": 1, "search": "turret"})",
+    R"(json {"id": "1v0", "component": "fleet::cargo", "path": ["holds", "\"aft\""], "elements": 1})"};
+
+/// Makes the call on a small game, and fails if a promise is broken. True if the call succeeded.
+bool check_call(std::string_view input);
+
+}  // namespace fuzz

@@ -1,0 +1,89 @@
+// A small game with something for every view.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <quire/inspect.hpp>
+
+namespace fleet {
+
+using quire::Entity;
+
+struct Vector {
+  float x = 0;
+  float y = 0;
+};
+QUIRE_FIELDS(Vector, (x, y));
+
+struct Body {
+  Vector position;
+  Vector velocity;
+};
+QUIRE_COMPONENT(Body, "fleet::body", (position, velocity), quire::debuggable);
+
+struct Hull {
+  std::int16_t hp = 100;
+  bool shielded = false;
+  int cache = 0;
+};
+QUIRE_COMPONENT(Hull, "fleet::hull", (hp, shielded, QUIRE_SKIP(cache)), quire::debuggable);
+
+struct Crate {
+  std::string label;
+  int cache = 0;
+};
+QUIRE_FIELDS(Crate, (label, QUIRE_SKIP(cache)));
+
+struct Cargo {
+  std::uint64_t serial = 0;
+  std::vector<Crate> crates;
+  std::map<std::string, Crate> holds;
+  std::optional<Entity> escort;
+};
+QUIRE_COMPONENT(Cargo, "fleet::cargo", (serial, crates, holds, escort), quire::debuggable);
+
+struct Burning {
+  float left = 1;
+};
+QUIRE_COMPONENT(Burning, "fleet::burning", (left), quire::pooled, quire::debuggable);
+
+struct Orders {
+  std::string code = "top secret";
+};
+QUIRE_COMPONENT(Orders, "fleet::orders", (code));
+
+struct Docked {};
+QUIRE_COMPONENT(Docked, "fleet::docked", ());
+
+struct Follows {};
+QUIRE_COMPONENT(Follows, "fleet::follows", ());
+
+inline constexpr const char* markup = "<img src=x onerror=alert(1)>";
+
+struct Game {
+  explicit Game(int rocks = 3, std::size_t thread_count = 1) : schedule(world, {.threads = thread_count}) {
+    flagship = world.spawn(quire::Name{"Flagship"}, Body{{4, 2.5F}, {1, 0}}, Hull{80, true, 7}, Orders{},
+                           Cargo{UINT64_MAX, {{"ore", 1}, {"ice", 2}}, {{"aft", {"fuel", 3}}}, {}});
+    for (const char* name : {"bow turret", "aft turret", markup}) {
+      *world.relate<quire::ChildOf>(world.spawn(quire::Name{name}, Hull{15}), flagship);
+    }
+    scout = world.spawn(quire::Name{"Scout"}, Body{{-3, 0.1F}, {}}, Hull{40}, Burning{}, Docked{});
+    *world.relate<Follows>(scout, flagship);
+    for (int i = 0; i < rocks; ++i) world.spawn(Body{{static_cast<float>(i), 9}, {}});
+
+    schedule.add(quire::Stage::physics, "move", [](quire::Query<Body>& bodies, quire::Res<const quire::Time>& time) {
+      bodies.each([dt = time->delta](Body& body) { body.position.x += body.velocity.x * dt; });
+    });
+    schedule.add(quire::Stage::physics, "collide", [](quire::Query<const Body>& /*bodies*/) {});
+    schedule.add(quire::Stage::render, markup, [this] { ++frames_drawn; }).main_thread();
+  }
+
+  quire::World world;
+  quire::Schedule schedule;
+  Entity flagship;
+  Entity scout;
+  int frames_drawn = 0;
+};
+
+}  // namespace fleet

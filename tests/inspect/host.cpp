@@ -1,0 +1,19 @@
+// The program that the browser test inspects. It prints the address, and runs until its input ends.
+#include <future>
+#include <iostream>
+
+#include "inspect/game.hpp"
+
+int main() {
+  fleet::Game game(250, 2);
+  auto inspector = *quire::inspect::serve(game.schedule, {.title = fleet::markup, .print_address = false});
+  inspector.show_traffic([&] {
+    const auto frames = static_cast<std::uint64_t>(game.frames_drawn);
+    return std::vector<quire::inspect::ClientTraffic>{{1, frames, 900 * frames, frames, 40 * frames},
+                                                      {2, frames, 300 * frames, frames, 40 * frames, 0, frames / 20}};
+  });
+  std::cout << inspector.url() << '\n' << std::flush;
+
+  const std::future<int> input = std::async(std::launch::async, [] { return std::cin.get(); });
+  while (input.wait_for(std::chrono::milliseconds(16)) != std::future_status::ready) game.schedule.tick(1.0F / 60);
+}

@@ -1,0 +1,32 @@
+#include <gtest/gtest.h>
+
+#include <quire/net.hpp>
+
+#include "inspect/client.hpp"
+
+namespace inspect_traffic_test {
+namespace {
+
+TEST(InspectTraffic, ShowsEachClientOfAServer) {
+  quire::World world;
+  world.spawn(quire::NetworkIdentity{});
+  quire::net::Server server(world);
+  quire::inspect::Inspector inspector = *quire::inspect::serve(world, fleet::quiet());
+  EXPECT_EQ(fleet::ask(inspector, "traffic").status, 404);
+
+  inspector.show_traffic(server);
+  server.add_client();
+  std::size_t sent = 0;
+  server.send([&](quire::net::ClientId, quire::net::Channel, std::span<const std::byte> bytes) { sent += bytes.size(); });
+  EXPECT_FALSE(server.receive(server.add_client(), std::array{std::byte{255}}));
+  const fleet::Answer traffic = fleet::ask(inspector, "traffic");
+  EXPECT_EQ(traffic["rows.*.client"], "1 2");
+  EXPECT_EQ(traffic["rows.*.bytes_sent"], std::to_string(sent) + " 0");
+  EXPECT_EQ(traffic["rows.*.packets_refused"], "0 1");
+
+  inspector.show_traffic({});
+  EXPECT_EQ(fleet::ask(inspector, "status")["traffic"], "false");
+}
+
+}  // namespace
+}  // namespace inspect_traffic_test

@@ -1,0 +1,265 @@
+// What the calls show and change, of a world and of the same world in a file of each form.
+#include <gmock/gmock.h>
+
+#include <quire/codec.hpp>
+#include <random>
+
+#include "inspect/client.hpp"
+#include "inspect/fuzz/checks.hpp"
+#include "inspect/game.hpp"
+#include "save/helpers.hpp"
+
+namespace inspect_views_test {
+namespace {
+
+using namespace fleet;
+using quire::inspect::Inspector;
+using quire::inspect::serve;
+using quire::inspect::serve_file;
+using testing::HasSubstr;
+
+Answer edit(Inspector& inspector, const std::string& component, const std::string& path, const std::string& json,
+            const std::string& id = "'1v0'") {
+  return ask(inspector, "edit",
+             "{'id': " + id + ", 'component': '" + component + "', 'path': [" + path + "], 'json': '" + json + "'}");
+}
+
+/// The parameter is the name of a file, or "live".
+class InspectViews : public testing::TestWithParam<std::string> {
+ protected:
+  Inspector open() {
+    if (GetParam() == "live") return *serve(game.schedule, quiet());
+    static_cast<void>(*quire::save_file(game.world, folder / GetParam()));
+    return *serve_file(folder / GetParam(), quiet());
+  }
+  std::string query(const std::string& typed, const char* wanted = "rows.*.id") {
+    return ask(inspector, "query", "{'query': '" + typed + "'}")[wanted];
+  }
+
+  Game game;
+  sample::Folder folder;
+  Inspector inspector = open();
+};
+
+INSTANTIATE_TEST_SUITE_P(, InspectViews, testing::Values("live", "a.quire", "a.json"));
+
+TEST_P(InspectViews, ListsTheTreeInPages) {
+  const Answer roots = ask(inspector, "entities", "{'limit': 3}");
+  EXPECT_EQ(roots["rows.*.id"], "1v0 5v0 6v0");
+  EXPECT_EQ(roots["rows.*.children"], "3 0 0");
+  EXPECT_EQ(roots["rows.1.components.*"], "fleet::body fleet::burning fleet::docked fleet::hull quire::name");
+  EXPECT_EQ(ask(inspector, "entities", "{'from': " + roots["next"] + "}")["rows.*.id"], "7v0 8v0");
+  EXPECT_EQ(ask(inspector, "children", "{'id': '1v0', 'limit': 2}")["next"], "4v0");
+  EXPECT_EQ(ask(inspector, "children", "{'id': '1v0', 'from': '4v0'}")["rows.*.name"], markup);
+  EXPECT_EQ(ask(inspector, "children", "{'id': '1v0', 'from': '9v9'}")["rows.*.id"], "2v0 3v0 4v0");
+  EXPECT_EQ(ask(inspector, "children", "{'id': '1v1'}")["error"], "the entity 1v1 is not alive");
+  EXPECT_EQ(ask(inspector, "entities", "{'search': 'TURRET'}")["rows.*.id"], "2v0 3v0");
+  EXPECT_EQ(ask(inspector, "entities", "{'search': '7'}")["rows.*.id"], "7v0");
+  EXPECT_EQ(ask(inspector, "entities", "{'limit': 501}")["error"], "\"limit\" must be a whole number from 0 to 500");
+
+  const Answer flagship = ask(inspector, "entity", "{'id': '1v0', 'elements': 1}");
+  EXPECT_EQ(flagship["components.1.value.parts.0.json"], "18446744073709551615");
+  EXPECT_EQ(flagship["components.1.value.parts.1.size"], "2");
+  EXPECT_EQ(flagship["components.1.value.parts.1.parts"], "1");
+  EXPECT_THAT(flagship["links.*.first.*.id"], testing::AnyOf("2v0 3v0 4v0 5v0", "5v0 2v0 3v0 4v0"));
+  EXPECT_EQ(ask(inspector, "entity", "{'id': '3v0'}")["ancestors.*.name"], "Flagship");
+}
+
+TEST_P(InspectViews, AnswersQueries) {
+  for (const auto& [typed, ids] : std::map<std::string, std::string>{{"body hull", "1v0 5v0"},
+                                                                     {"fleet::hull, !body", "2v0 3v0 4v0"},
+                                                                     {"burning | `cargo`", "1v0 5v0"},
+                                                                     {"child_of|follows", "2v0 3v0 4v0 5v0"},
+                                                                     {"hull.hp>15 hull.hp <= 40.5", "5v0"},
+                                                                     {"hull.shielded == true", "1v0"},
+                                                                     {"body.position.y = 0.1", "5v0"},
+                                                                     {"body !hull.hp < 50 !body.position.x>=5", "1v0 6v0 7v0 8v0"},
+                                                                     {"cargo.serial > 18446744073709551614", "1v0"},
+                                                                     {"cargo.crates.1 = ice", "1v0"},
+                                                                     {"cargo.crates.2.label != ice", ""},
+                                                                     {"cargo.escort = 1v0", ""},
+                                                                     {"name = \\'aft turret\\'", "3v0"}}) {
+    EXPECT_EQ(query(typed), ids) << typed;
+  }
+  EXPECT_EQ(query("burning docked !cargo", "rows.0.cells.*"), "{\"left\": 1.0} true");
+  for (const auto& [typed, error] : std::map<std::string, std::string>{
+           {"body wings", "column 6: there is no component \"wings\""},
+           {"body |", "column 7: expected the name of a component"},
+           {"`body", "column 1: this quote is never closed"},
+           {"body.position", "column 14: expected =, !=, <, <=, > or >= after body.position"},
+           {"docked = 1", "column 1: fleet::docked cannot be compared, because it is a tag"},
+           {"hull.mp < 1", "hull.mp: there is no field \"mp\", only hp, shielded"},
+           {"hull.hp < low", "hull.hp is of type i16, and cannot be compared with \"low\""},
+           {"body.position = 1", "body.position has several parts. Name one of them after a dot"}}) {
+    EXPECT_EQ(query(typed, "error"), error);
+  }
+}
+
+TEST_P(InspectViews, EditsOnePartOrSaysWhyNot) {
+  const auto json = [&](const std::string& component) {
+    return ask(inspector, "json", "{'id': '1v0', 'component': '" + component + "'}")["json"];
+  };
+  const std::string before = json("fleet::cargo");
+  EXPECT_EQ(edit(inspector, "fleet::hull", "'hp'", "40000")["error"],
+            "fleet::hull.hp: expected a whole number that fits i16, not 40000");
+  EXPECT_EQ(edit(inspector, "fleet::hull", "", "{\\'hp\\': 1}")["error"],
+            "fleet::hull: the field \"shielded\" is missing");
+  EXPECT_EQ(edit(inspector, "fleet::cargo", "'crates', '2'", "1")["error"], "fleet::cargo.crates.2: it has no part \"2\"");
+  EXPECT_THAT(edit(inspector, "fleet::cargo", "'crates'", "[\\n{]")["error"], HasSubstr("line 2"));
+  EXPECT_EQ(edit(inspector, "fleet::cargo", "'holds'", "{\\'a\\': {\\'label\\': \\'\\'}, \\'a\\': {\\'label\\': \\'b\\'}}").status, 400);
+  EXPECT_EQ(edit(inspector, "fleet::burning", "'left'", "1")["error"], "1v0 has no fleet::burning");
+  EXPECT_EQ(edit(inspector, "fleet::body", "", "1", "'0v0'").status, 400);
+  EXPECT_EQ(json("fleet::cargo"), before);
+
+  EXPECT_EQ(edit(inspector, "fleet::hull", "'hp'", "-5").status, 200);
+  EXPECT_EQ(edit(inspector, "fleet::cargo", "'crates', '0', 'label'", "\\'platinum\\'").status, 200);
+  EXPECT_EQ(edit(inspector, "fleet::cargo", "'holds', '\\'aft\\'', 'label'", "\\'\\'").status, 200);
+  EXPECT_EQ(edit(inspector, "fleet::cargo", "'escort'", "\\'5v0\\'").status, 200);
+  EXPECT_EQ(edit(inspector, "quire::time", "'scale'", "0.5", "null").status, 200);
+  EXPECT_EQ(json("fleet::hull"), R"({"hp": -5, "shielded": true})");
+
+  if (GetParam() != "live") {
+    EXPECT_EQ(sample::contents(folder / GetParam()),
+              sample::saved(game.world, GetParam() == "a.json" ? quire::SaveFormat::json : quire::SaveFormat::binary));
+    ASSERT_TRUE(sample::load(game.world, ask(inspector, "copy").body));
+  }
+  const Cargo& cargo = *game.world.get<Cargo>(game.flagship);
+  EXPECT_EQ(cargo.crates[0].label + cargo.crates[1].label + cargo.holds.at("aft").label, "platinumice");
+  EXPECT_EQ(cargo.escort, game.scout);
+  EXPECT_EQ(game.world.get<Hull>(game.scout)->hp, 40);
+  EXPECT_EQ(game.world.resource<quire::Time>()->scale, 0.5F);
+  if (GetParam() == "live") {
+    EXPECT_EQ(std::tuple(game.world.get<Hull>(game.flagship)->cache, cargo.crates[0].cache, cargo.holds.at("aft").cache),
+              std::tuple(7, 1, 3));
+  }
+}
+
+TEST(InspectFile, SaysWhyAFileCannotBeRead) {
+  const sample::Folder folder;
+  EXPECT_THAT(serve_file(folder / "none.quire", quiet()).error().message(), HasSubstr("none.quire"));
+  std::ofstream(folder / "cut.json") << "{\n\"quire\": ";
+  EXPECT_THAT(serve_file(folder / "cut.json", quiet()).error().message(), HasSubstr("line 2"));
+}
+
+struct Engine {
+  std::map<int, int> gears{{1, 2}};
+  std::unique_ptr<int> handle = std::make_unique<int>(9);
+};
+QUIRE_COMPONENT(Engine, "fleet::engine", (gears, QUIRE_SKIP(handle)), quire::move_only, quire::debuggable);
+
+class InspectWorld : public testing::Test {
+ protected:
+  Game game;
+  Inspector inspector = *serve(game.schedule, quiet());
+};
+
+TEST_F(InspectWorld, KeepsBackWhatIsNotDebuggable) {
+  game.world.set(game.flagship, 12345, quire::Name{"bad \xff byte"});
+  const Answer entity = ask(inspector, "entity", "{'id': '1v0'}");
+  EXPECT_EQ(entity["name"], "bad \xEF\xBF\xBD byte");
+  EXPECT_EQ(entity["components.3.hidden"], "it is not debuggable");
+  EXPECT_EQ(entity["components.5.hidden"], "it has no description");
+  for (const Answer& answer : {entity, ask(inspector, "query", "{'query': 'orders'}"),
+                               ask(inspector, "json", "{'id': '1v0', 'component': 'fleet::orders'}")}) {
+    EXPECT_THAT(answer.body, testing::AllOf(HasSubstr("fleet::orders"), testing::Not(HasSubstr("secret"))));
+  }
+  EXPECT_EQ(ask(inspector, "query", "{'query': 'orders > a'}").status, 400);
+  EXPECT_EQ(edit(inspector, "fleet::orders", "'code'", "\\'\\'").status, 400);
+}
+
+TEST_F(InspectWorld, EditsInPlaceWhatCannotBeCopied) {
+  const Engine* engine = game.world.ensure<Engine>(game.flagship);
+  auto changed = game.world.query<quire::Changed<Engine>, const Engine>();
+  changed.each([](const Engine&) {});
+  EXPECT_EQ(edit(inspector, "fleet::engine", "'gears'", "[[3, 4], [3, 5]]").status, 400);
+  EXPECT_EQ(engine->gears.at(1), 2);
+  EXPECT_EQ(changed.count(), 0U);
+  EXPECT_EQ(edit(inspector, "fleet::engine", "'gears'", "[[3, 4]]").status, 200);
+  EXPECT_EQ(engine->gears.at(3) + *engine->handle, 13);
+  EXPECT_EQ(changed.count(), 1U);
+}
+
+TEST_F(InspectWorld, LookingChangesNothing) {
+  auto changed = game.world.query<quire::Changed<Body>, const Body>();
+  changed.each([](const Body&) {});
+  const auto state = [&] { return std::tuple(quire::checksum(game.world), game.world.stats().bytes, changed.count()); };
+  const auto before = state();
+  for (const char* call : {"status", "entities", "entity", "query", "components", "archetypes", "pools", "systems"}) {
+    EXPECT_EQ(ask(inspector, call, "{'id': '1v0', 'query': 'body.position.x > 0 !quire::unknown'}").status, 200) << call;
+  }
+  EXPECT_EQ(state(), before);
+}
+
+TEST_F(InspectWorld, CutsALongScanIntoCalls) {
+  std::vector<Entity> ids(70'000);
+  game.world.spawn_batch(std::span(ids), Docked{});
+  game.world.set(ids[5], quire::Disabled{});
+  static_cast<void>(*game.world.spawn_at(Entity::from_parts(Entity::max_index, 3), Docked{}));
+  int calls = 0;
+  int total = 0;
+  for (std::string from = "0"; from != "null"; ++calls) {
+    const Answer answer = ask(inspector, "query", "{'query': 'docked', 'limit': 0, 'from': " + from + "}");
+    total += std::stoi(answer["count"]);
+    from = answer["next"];
+  }
+  EXPECT_EQ(total, 70'001);
+  EXPECT_EQ(calls, 4);
+  EXPECT_EQ(ask(inspector, "query", "{'query': 'disabled', 'limit': 1}")["rows.*.id"], to_string(ids[5]));
+}
+
+TEST_F(InspectWorld, ShowsPagesAndPools) {
+  const Answer archetypes = ask(inspector, "archetypes", "{'limit': 3}");
+  EXPECT_EQ(archetypes["count"] + " " + archetypes["next"], "4 3");
+  const Answer smallest = ask(inspector, "archetypes", "{'from': 3}");
+  EXPECT_EQ(smallest["rows.*.components.*"], "fleet::body");
+  EXPECT_EQ(smallest["rows.0.bars.0.*"], "3 8");
+  EXPECT_EQ(smallest["rows.0.bytes"], std::to_string(8 * (sizeof(Entity) + sizeof(Body))));
+  const Answer pools = ask(inspector, "pools");
+  EXPECT_EQ(pools["rows.2.components.0"] + " " + pools["rows.2.entities"], "fleet::burning 1");
+}
+
+TEST_F(InspectWorld, PausesStepsAndRecords) {
+  const auto x = [&] { return game.world.get<Body>(game.flagship)->position.x; };
+  game.schedule.start_trace();
+  game.schedule.tick(1);
+  EXPECT_EQ(ask(inspector, "timeline")["frames"], "0") << "nothing is recorded until someone looks";
+  game.schedule.tick(1);
+  EXPECT_EQ(ask(inspector, "pause", "{'paused': true}")["paused"], "true");
+  game.schedule.tick(1);
+  EXPECT_EQ(std::pair(x(), game.frames_drawn), std::pair(6.0F, 3));
+  EXPECT_EQ(ask(inspector, "step")["tick"], "3");
+  EXPECT_FLOAT_EQ(x(), 6 + (1.0F / 60));
+
+  const Answer timeline = ask(inspector, "timeline");
+  EXPECT_EQ(timeline["frames.*.name"], "frame step");
+  EXPECT_EQ(timeline["frames.0.spans.*.name"], std::string("move collide physics ") + markup + " render");
+  EXPECT_EQ(timeline["frames.1.spans.*.kind"], "system system stage");
+  EXPECT_EQ(ask(inspector, "timeline", "{'from': " + timeline["next"] + "}")["frames"], "0");
+  EXPECT_THAT(game.schedule.trace(), HasSubstr("collide"));
+  ask(inspector, "pause", "{'paused': false}");
+  EXPECT_FALSE(game.schedule.paused());
+}
+
+TEST_F(InspectWorld, ShowsTheGraphOrWhatIsWrongWithIt) {
+  const Answer graph = ask(inspector, "systems");
+  EXPECT_EQ(graph["stages.*.name"], "physics render");
+  EXPECT_EQ(graph["stages.0.systems.1.waits.0.*"], "0 fleet::body");
+  game.schedule.add(quire::Stage::input, "early", [] {}).after("missing");
+  EXPECT_THAT(ask(inspector, "systems")["error"], HasSubstr("missing"));
+  EXPECT_THAT(ask(inspector, "step")["error"], HasSubstr("missing"));
+}
+
+TEST(InspectFuzz, SurvivesMangledCalls) {
+  std::mt19937 random(9);
+  for (const std::string_view seed : fuzz::seed_calls) {
+    EXPECT_TRUE(fuzz::check_call(seed)) << seed;
+    for (int round = 0; round < 30; ++round) {
+      std::string input(seed);
+      input[random() % input.size()] = seed[random() % seed.size()];
+      fuzz::check_call(input.erase(random() % input.size(), random() % 3));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace inspect_views_test
