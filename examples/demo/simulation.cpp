@@ -39,7 +39,8 @@ struct Galaxy {
     return deviation * radius * std::cos(uniform(0, 2 * pi));
   }
 };
-QUIRE_COMPONENT(Galaxy, "demo::galaxy", (population, time, random, QUIRE_SKIP(newborn)), quire::resource_only, quire::debuggable);
+QUIRE_COMPONENT(Galaxy, "demo::galaxy", (population, time, random, QUIRE_SKIP(newborn)), quire::resource_only,
+                quire::debuggable);
 
 struct Death {};
 

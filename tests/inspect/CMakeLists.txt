@@ -2,6 +2,9 @@ if(NOT TARGET quire::inspect)
   return()
 endif()
 
+# GCC 12 warns wrongly about a literal plus a temporary string, of which requests are made.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
 # The tests run the fuzz target's checks too, on a few seeded inputs.
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 quire_drop_unbuildable(sources)

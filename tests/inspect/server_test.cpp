@@ -75,8 +75,9 @@ TEST_F(InspectServer, RefusesWhatIsNotFromItsOwnPage) {
   for (const auto& [from, to, status] : changes) EXPECT_EQ(send(replaced(good, from, to)).status, status) << to;
   EXPECT_THAT(get("/")["error"], HasSubstr("token"));
   EXPECT_EQ(hp(), 80);
-  EXPECT_EQ(send(replaced(good, host, "host: localhost:" + port + "\r\norigin: http://localhost:" + port + "\r\n")).status,
-            200);
+  EXPECT_EQ(
+      send(replaced(good, host, "host: localhost:" + port + "\r\norigin: http://localhost:" + port + "\r\n")).status,
+      200);
   EXPECT_EQ(hp(), 1);
 }
 
@@ -97,8 +98,8 @@ TEST_F(InspectServer, LimitsTheSizeOfRequests) {
 TEST_F(InspectServer, AnswersOnlyBetweenTicks) {
   bool in_tick = false;
   std::vector<bool> sets;
-  const quire::Connection hook = game.world.on_set<Hull>(
-      [&, owner = std::this_thread::get_id()](quire::World&, Entity, const Hull&) {
+  const quire::Connection hook =
+      game.world.on_set<Hull>([&, owner = std::this_thread::get_id()](quire::World&, Entity, const Hull&) {
         sets.push_back(!in_tick && std::this_thread::get_id() == owner);
       });
   game.schedule.add(quire::Stage::input, "poll", [&](quire::World&) {
@@ -188,8 +189,9 @@ TEST(InspectLifetime, FollowsAndOutlivesTheWorldAndTheSchedule) {
   std::optional<quire::World> world = std::move(first);
   std::optional<quire::Schedule> schedule = std::move(owner.kept);
   world->spawn();
-  EXPECT_EQ(round_trip_while(inspector.port(), request_for(inspector, "status"), [&] { schedule->tick(0); })["entities"],
-            "1");
+  EXPECT_EQ(
+      round_trip_while(inspector.port(), request_for(inspector, "status"), [&] { schedule->tick(0); })["entities"],
+      "1");
   schedule.reset();
   EXPECT_EQ(ask(inspector, "status")["schedule"], "null");
   EXPECT_EQ(ask(inspector, "step").status, 404);

@@ -17,7 +17,8 @@ TEST(InspectTraffic, ShowsEachClientOfAServer) {
   inspector.show_traffic(server);
   server.add_client();
   std::size_t sent = 0;
-  server.send([&](quire::net::ClientId, quire::net::Channel, std::span<const std::byte> bytes) { sent += bytes.size(); });
+  server.send(
+      [&](quire::net::ClientId, quire::net::Channel, std::span<const std::byte> bytes) { sent += bytes.size(); });
   EXPECT_FALSE(server.receive(server.add_client(), std::array{std::byte{255}}));
   const fleet::Answer traffic = fleet::ask(inspector, "traffic");
   EXPECT_EQ(traffic["rows.*.client"], "1 2");

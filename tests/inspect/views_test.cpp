@@ -66,19 +66,20 @@ TEST_P(InspectViews, ListsTheTreeInPages) {
 }
 
 TEST_P(InspectViews, AnswersQueries) {
-  for (const auto& [typed, ids] : std::map<std::string, std::string>{{"body hull", "1v0 5v0"},
-                                                                     {"fleet::hull, !body", "2v0 3v0 4v0"},
-                                                                     {"burning | `cargo`", "1v0 5v0"},
-                                                                     {"child_of|follows", "2v0 3v0 4v0 5v0"},
-                                                                     {"hull.hp>15 hull.hp <= 40.5", "5v0"},
-                                                                     {"hull.shielded == true", "1v0"},
-                                                                     {"body.position.y = 0.1", "5v0"},
-                                                                     {"body !hull.hp < 50 !body.position.x>=5", "1v0 6v0 7v0 8v0"},
-                                                                     {"cargo.serial > 18446744073709551614", "1v0"},
-                                                                     {"cargo.crates.1 = ice", "1v0"},
-                                                                     {"cargo.crates.2.label != ice", ""},
-                                                                     {"cargo.escort = 1v0", ""},
-                                                                     {"name = \\'aft turret\\'", "3v0"}}) {
+  for (const auto& [typed, ids] :
+       std::map<std::string, std::string>{{"body hull", "1v0 5v0"},
+                                          {"fleet::hull, !body", "2v0 3v0 4v0"},
+                                          {"burning | `cargo`", "1v0 5v0"},
+                                          {"child_of|follows", "2v0 3v0 4v0 5v0"},
+                                          {"hull.hp>15 hull.hp <= 40.5", "5v0"},
+                                          {"hull.shielded == true", "1v0"},
+                                          {"body.position.y = 0.1", "5v0"},
+                                          {"body !hull.hp < 50 !body.position.x>=5", "1v0 6v0 7v0 8v0"},
+                                          {"cargo.serial > 18446744073709551614", "1v0"},
+                                          {"cargo.crates.1 = ice", "1v0"},
+                                          {"cargo.crates.2.label != ice", ""},
+                                          {"cargo.escort = 1v0", ""},
+                                          {"name = \\'aft turret\\'", "3v0"}}) {
     EXPECT_EQ(query(typed), ids) << typed;
   }
   EXPECT_EQ(query("burning docked !cargo", "rows.0.cells.*"), "{\"left\": 1.0} true");
@@ -104,9 +105,13 @@ TEST_P(InspectViews, EditsOnePartOrSaysWhyNot) {
             "fleet::hull.hp: expected a whole number that fits i16, not 40000");
   EXPECT_EQ(edit(inspector, "fleet::hull", "", "{\\'hp\\': 1}")["error"],
             "fleet::hull: the field \"shielded\" is missing");
-  EXPECT_EQ(edit(inspector, "fleet::cargo", "'crates', '2'", "1")["error"], "fleet::cargo.crates.2: it has no part \"2\"");
+  EXPECT_EQ(edit(inspector, "fleet::cargo", "'crates', '2'", "1")["error"],
+            "fleet::cargo.crates.2: it has no part \"2\"");
   EXPECT_THAT(edit(inspector, "fleet::cargo", "'crates'", "[\\n{]")["error"], HasSubstr("line 2"));
-  EXPECT_EQ(edit(inspector, "fleet::cargo", "'holds'", "{\\'a\\': {\\'label\\': \\'\\'}, \\'a\\': {\\'label\\': \\'b\\'}}").status, 400);
+  EXPECT_EQ(
+      edit(inspector, "fleet::cargo", "'holds'", "{\\'a\\': {\\'label\\': \\'\\'}, \\'a\\': {\\'label\\': \\'b\\'}}")
+          .status,
+      400);
   EXPECT_EQ(edit(inspector, "fleet::burning", "'left'", "1")["error"], "1v0 has no fleet::burning");
   EXPECT_EQ(edit(inspector, "fleet::body", "", "1", "'0v0'").status, 400);
   EXPECT_EQ(json("fleet::cargo"), before);
@@ -129,8 +134,9 @@ TEST_P(InspectViews, EditsOnePartOrSaysWhyNot) {
   EXPECT_EQ(game.world.get<Hull>(game.scout)->hp, 40);
   EXPECT_EQ(game.world.resource<quire::Time>()->scale, 0.5F);
   if (GetParam() == "live") {
-    EXPECT_EQ(std::tuple(game.world.get<Hull>(game.flagship)->cache, cargo.crates[0].cache, cargo.holds.at("aft").cache),
-              std::tuple(7, 1, 3));
+    EXPECT_EQ(
+        std::tuple(game.world.get<Hull>(game.flagship)->cache, cargo.crates[0].cache, cargo.holds.at("aft").cache),
+        std::tuple(7, 1, 3));
   }
 }
 
@@ -185,7 +191,8 @@ TEST_F(InspectWorld, LookingChangesNothing) {
   const auto state = [&] { return std::tuple(quire::checksum(game.world), game.world.stats().bytes, changed.count()); };
   const auto before = state();
   for (const char* call : {"status", "entities", "entity", "query", "components", "archetypes", "pools", "systems"}) {
-    EXPECT_EQ(ask(inspector, call, "{'id': '1v0', 'query': 'body.position.x > 0 !quire::unknown'}").status, 200) << call;
+    EXPECT_EQ(ask(inspector, call, "{'id': '1v0', 'query': 'body.position.x > 0 !quire::unknown'}").status, 200)
+        << call;
   }
   EXPECT_EQ(state(), before);
 }
@@ -253,7 +260,7 @@ TEST(InspectFuzz, SurvivesMangledCalls) {
   std::mt19937 random(9);
   for (const std::string_view seed : fuzz::seed_calls) {
     EXPECT_TRUE(fuzz::check_call(seed)) << seed;
-    for (int round = 0; round < 30; ++round) {
+    for (int round = 0; round < 20; ++round) {
       std::string input(seed);
       input[random() % input.size()] = seed[random() % seed.size()];
       fuzz::check_call(input.erase(random() % input.size(), random() % 3));

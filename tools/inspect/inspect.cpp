@@ -37,7 +37,8 @@ void add_inspect_command(CLI::App& app, Run& run) {
   command->add_option("--port", options->port, "A port of 127.0.0.1; any free one by default");
   command->add_flag("--read-only", options->read_only, "Refuse edits");
   const auto has_no_sign = [](const std::string& size) {
-    return size.find('-') == std::string::npos ? size : throw CLI::ValidationError("a size cannot be negative: " + size);
+    return size.find('-') == std::string::npos ? size
+                                               : throw CLI::ValidationError("a size cannot be negative: " + size);
   };
   command->add_option("--memory-limit", options->memory_limit, "What the file may ask for, such as 4GiB")
       ->transform(CLI::AsSizeValue(false).description(""))

@@ -12,8 +12,8 @@ bool check_call(std::string_view input) {
   const std::string_view call = input.substr(0, input.find(' '));
   fleet::Game game;
   const std::uint64_t before = quire::checksum(game.world);
-  const detail::inspection::Reply reply =
-      detail::inspection::answer_call({*detail::inspection::subject_of(game.world), {}}, call, input.substr(call.size()));
+  const detail::inspection::Reply reply = detail::inspection::answer_call(
+      {*detail::inspection::subject_of(game.world), {}}, call, input.substr(call.size()));
 
   detail::Budget unlimited;
   if (!detail::JsonTree::parse(reply.body, unlimited)) detail::fail("a reply is not JSON");
