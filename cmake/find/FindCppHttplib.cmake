@@ -21,7 +21,8 @@ if(CppHttplib_FOUND AND NOT TARGET CppHttplib::CppHttplib)
   # These macros change the layout of the library's classes, so they must be the ones that it was built with.
   # Distributions record them in its pkg-config file, which is read here so that pkg-config itself is not needed.
   cmake_path(GET CppHttplib_LIBRARY PARENT_PATH CppHttplib_LIBRARY_DIR)
-  find_file(CppHttplib_PC_FILE NAMES cpp-httplib.pc httplib.pc PATHS ${CppHttplib_LIBRARY_DIR}/pkgconfig NO_DEFAULT_PATH)
+  find_file(CppHttplib_PC_FILE NAMES cpp-httplib.pc httplib.pc
+    PATHS ${CppHttplib_LIBRARY_DIR}/pkgconfig NO_DEFAULT_PATH)
   if(CppHttplib_PC_FILE AND NOT DEFINED CppHttplib_DEFINITIONS)
     file(STRINGS ${CppHttplib_PC_FILE} CppHttplib_DEFINITIONS REGEX "^Cflags:")
     string(REGEX MATCHALL "CPPHTTPLIB_[^ ]+" CppHttplib_DEFINITIONS "${CppHttplib_DEFINITIONS}")

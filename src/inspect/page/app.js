@@ -63,7 +63,11 @@ export class Poller {
   #run = new AbortController();
   #timer = 0;
 
-  /** @param {number} interval in ms @param {() => boolean} wanted @param {(signal: AbortSignal) => Promise<void>} task */
+  /**
+   * @param {number} interval in ms
+   * @param {() => boolean} wanted
+   * @param {(signal: AbortSignal) => Promise<void>} task
+   */
   constructor(interval, wanted, task) {
     Object.assign(this, {interval, wanted, task});
     pollers.push(this);
@@ -73,9 +77,12 @@ export class Poller {
     this.#run.abort();
     clearTimeout(this.#timer);
     if (document.hidden || !this.wanted()) return;
-    const {signal} = this.#run = new AbortController();
+    const {signal} = (this.#run = new AbortController());
     const started = performance.now();
-    const error = await this.task(signal).then(() => null, thrown => thrown);
+    const error = await this.task(signal).then(
+      () => null,
+      thrown => thrown,
+    );
     if (signal.aborted) return;
     this.error = error;
     redraw();
@@ -96,7 +103,11 @@ export function refreshAll() {
 
 export function readAddress() {
   const parts = new URLSearchParams(location.hash.slice(1));
-  Object.assign(app, {view: parts.get('view') ?? 'entities', id: parts.get('id') ?? '', query: parts.get('query') ?? ''});
+  Object.assign(app, {
+    view: parts.get('view') ?? 'entities',
+    id: parts.get('id') ?? '',
+    query: parts.get('query') ?? '',
+  });
   refreshAll();
 }
 

@@ -14,16 +14,23 @@ function selection() {
   return shown;
 }
 
-const poller = new Poller(200, () => ['entities', 'query'].includes(app.view), async signal => {
-  const chosen = selection();
-  chosen.failed = await call('entity', {id: chosen.id || null, elements: chosen.elements}, signal).then(reply => {
-    chosen.reply = reply;
-    return '';
-  }, error => {
-    if (error.unreachable !== false) throw error;
-    return error.message;
-  });
-});
+const poller = new Poller(
+  200,
+  () => ['entities', 'query'].includes(app.view),
+  async signal => {
+    const chosen = selection();
+    chosen.failed = await call('entity', {id: chosen.id || null, elements: chosen.elements}, signal).then(
+      reply => {
+        chosen.reply = reply;
+        return '';
+      },
+      error => {
+        if (error.unreachable !== false) throw error;
+        return error.message;
+      },
+    );
+  },
+);
 
 function showMore() {
   shown.elements = Math.min(shown.elements * 4, mostElements);
@@ -35,32 +42,59 @@ function drawComponent({name, tag, pooled, hidden, value}) {
   const editor = shown.editors.get(name);
   editor.locked = app.status.read_only || Boolean(shown.failed);
   editor.showMore = shown.elements < mostElements ? showMore : null;
-  return h('section.component', {key: name, style: hue(name), 'data-component': name},
-      h('h3', null, h('span.swatch'), h('span.grow', null, componentName(name)),
-        tag && h('span.badge', {key: 'tag'}, 'tag'), pooled && h('span.badge', {key: 'pooled'}, 'pooled'),
-        value && editor.drawJsonButton([])),
-      hidden && h('p.dim', null, `No value is shown: ${hidden}.`),
-      value && editor.draw(value));
+  return h(
+    'section.component',
+    {key: name, style: hue(name), 'data-component': name},
+    h(
+      'h3',
+      null,
+      h('span.swatch'),
+      h('span.grow', null, componentName(name)),
+      tag && h('span.badge', {key: 'tag'}, 'tag'),
+      pooled && h('span.badge', {key: 'pooled'}, 'pooled'),
+      value && editor.drawJsonButton([]),
+    ),
+    hidden && h('p.dim', null, `No value is shown: ${hidden}.`),
+    value && editor.draw(value),
+  );
 }
 
 function drawLinks({relation, outgoing, count: size, first}) {
-  return h('div.field', {key: `${relation} ${outgoing}`},
-      h('span.label', {title: relation}, componentName(relation), outgoing ? ' →' : ' ←'),
-      h('span.links', null, first.map(entityLink),
-        size > first.length && h('span.dim', null, `and ${count(size - first.length)} more`)));
+  return h(
+    'div.field',
+    {key: `${relation} ${outgoing}`},
+    h('span.label', {title: relation}, componentName(relation), outgoing ? ' →' : ' ←'),
+    h(
+      'span.links',
+      null,
+      first.map(entityLink),
+      size > first.length && h('span.dim', null, `and ${count(size - first.length)} more`),
+    ),
+  );
 }
 
 export function drawDetail() {
   const {id, reply, failed} = selection();
   return [
-    h('div.heading', null,
-      h('h2', null, [...reply?.ancestors ?? []].reverse().map(above => [entityLink(above), h('span.dim', null, ' / ')]),
-        id ? reply?.name || 'Entity' : 'Resources'),
-      h('span.id.dim', null, id)),
+    h(
+      'div.heading',
+      null,
+      h(
+        'h2',
+        null,
+        [...(reply?.ancestors ?? [])].reverse().map(above => [entityLink(above), h('span.dim', null, ' / ')]),
+        id ? reply?.name || 'Entity' : 'Resources',
+      ),
+      h('span.id.dim', null, id),
+    ),
     problem(failed && `${failed[0].toUpperCase()}${failed.slice(1)}.${reply ? ' These were its last values.' : ''}`),
-    reply && h('div.scroll', {key: id || 'resources', class: failed && 'stale'},
-      reply.components.map(drawComponent),
-      reply.components.length === 0 && empty(id ? 'It has no components.' : 'There are no resources.'),
-      reply.links?.length > 0 && h('section.component', null, h('h3', null, 'Links'), reply.links.map(drawLinks))),
+    reply &&
+      h(
+        'div.scroll',
+        {key: id || 'resources', class: failed && 'stale'},
+        reply.components.map(drawComponent),
+        reply.components.length === 0 && empty(id ? 'It has no components.' : 'There are no resources.'),
+        reply.links?.length > 0 && h('section.component', null, h('h3', null, 'Links'), reply.links.map(drawLinks)),
+      ),
   ];
 }

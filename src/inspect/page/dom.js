@@ -22,7 +22,8 @@ const applied = new WeakMap();
 /** @param {any} element @param {string} name @param {any} value */
 function setProp(element, name, value) {
   if (name.startsWith('on')) element[name] = value ?? null;
-  else if (name === 'style') element.style.cssText = value ?? '';  // the policy forbids the attribute
+  else if (name === 'style')
+    element.style.cssText = value ?? ''; // the policy forbids the attribute
   else if (value === false || value === null || value === undefined) element.removeAttribute(name);
   else element.setAttribute(name, value === true ? '' : value);
 }

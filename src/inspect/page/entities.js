@@ -12,22 +12,30 @@ const open = new Map();
 /** @param {Pages} pages @param {string[]} above @param {AbortSignal} signal @returns {Promise<unknown>} */
 function fillOpen(pages, above, signal) {
   // A file may hold a cycle.
-  return Promise.all(pages.rows.filter(({id}) => open.has(id) && !above.includes(id)).map(async ({id}) => {
-    const children = open.get(id);
-    try {
-      await children.fill('children', {id}, pageSize, signal);
-    } catch (error) {
-      if (error.status !== 404) throw error;
-      return open.delete(id);
-    }
-    return fillOpen(children, [...above, id], signal);
-  }));
+  return Promise.all(
+    pages.rows
+      .filter(({id}) => open.has(id) && !above.includes(id))
+      .map(async ({id}) => {
+        const children = open.get(id);
+        try {
+          await children.fill('children', {id}, pageSize, signal);
+        } catch (error) {
+          if (error.status !== 404) throw error;
+          return open.delete(id);
+        }
+        return fillOpen(children, [...above, id], signal);
+      }),
+  );
 }
 
-const poller = new Poller(500, () => app.view === 'entities', async signal => {
-  await roots.fill('entities', {search: search.trim()}, pageSize, signal);
-  await fillOpen(roots, [], signal);
-});
+const poller = new Poller(
+  500,
+  () => app.view === 'entities',
+  async signal => {
+    await roots.fill('entities', {search: search.trim()}, pageSize, signal);
+    await fillOpen(roots, [], signal);
+  },
+);
 
 /** @param {string} id @param {boolean} wanted */
 function setOpen(id, wanted) {
@@ -72,16 +80,28 @@ function drawLine({row, above, isOpen, children}) {
     event.stopPropagation();
     setOpen(row.id, !isOpen);
   };
-  return h('div.line', {
-    key: `${above} ${row.id}`, style, role: 'treeitem', class: row.id === app.id && 'selected', 'data-id': row.id,
-    'aria-level': above.length + 1, 'aria-selected': String(row.id === app.id),
-    'aria-expanded': row.children > 0 && String(isOpen), onclick: () => go({id: row.id}),
-  },
-  h('span.twisty', {class: row.children > 0 && (isOpen ? 'open' : 'closed'), onclick: row.children > 0 ? toggle : null}),
-  row.name && h('span.name', {key: 'name'}, row.name),
-  h('span.id', {class: row.name && 'dim'}, row.id),
-  row.children > 0 && h('span.badge', {key: 'children', title: 'Children'}, count(row.children)),
-  h('span.chips', {key: 'chips'}, row.components.filter(name => name !== 'quire::name').map(chip)));
+  return h(
+    'div.line',
+    {
+      key: `${above} ${row.id}`,
+      style,
+      role: 'treeitem',
+      class: row.id === app.id && 'selected',
+      'data-id': row.id,
+      'aria-level': above.length + 1,
+      'aria-selected': String(row.id === app.id),
+      'aria-expanded': row.children > 0 && String(isOpen),
+      onclick: () => go({id: row.id}),
+    },
+    h('span.twisty', {
+      class: row.children > 0 && (isOpen ? 'open' : 'closed'),
+      onclick: row.children > 0 ? toggle : null,
+    }),
+    row.name && h('span.name', {key: 'name'}, row.name),
+    h('span.id', {class: row.name && 'dim'}, row.id),
+    row.children > 0 && h('span.badge', {key: 'children', title: 'Children'}, count(row.children)),
+    h('span.chips', {key: 'chips'}, row.components.filter(name => name !== 'quire::name').map(chip)),
+  );
 }
 
 export function drawEntities() {
@@ -92,16 +112,36 @@ export function drawEntities() {
     redraw();
   };
   return [
-    h('div.toolbar', null,
-      h('input.grow', {id: 'search', type: 'search', placeholder: 'Search by name or id', title: 'Key /',
-                       'aria-label': 'Search', spellcheck: 'false', autocomplete: 'off', value: search, oninput}),
-      pager(roots, poller)),
+    h(
+      'div.toolbar',
+      null,
+      h('input.grow', {
+        id: 'search',
+        type: 'search',
+        placeholder: 'Search by name or id',
+        title: 'Key /',
+        'aria-label': 'Search',
+        spellcheck: 'false',
+        autocomplete: 'off',
+        value: search,
+        oninput,
+      }),
+      pager(roots, poller),
+    ),
     problem(poller.problem),
-    h('div.scroll.tree', {key: `page ${roots.starts.length}`, role: 'tree', tabindex: 0, onkeydown: onKey},
-      !search && h('div.line', {key: 'resources', role: 'treeitem', class: !app.id && 'selected', onclick: () => go({id: ''})},
-                   h('span.twisty'), h('span.name.special', null, 'Resources')),
+    h(
+      'div.scroll.tree',
+      {key: `page ${roots.starts.length}`, role: 'tree', tabindex: 0, onkeydown: onKey},
+      !search &&
+        h(
+          'div.line',
+          {key: 'resources', role: 'treeitem', class: !app.id && 'selected', onclick: () => go({id: ''})},
+          h('span.twisty'),
+          h('span.name.special', null, 'Resources'),
+        ),
       linesOf(roots).map(drawLine),
       roots.rows === null && !poller.problem && empty('Looking…'),
-      roots.rows?.length === 0 && empty(search ? 'No name or id matches.' : 'There are no entities.')),
+      roots.rows?.length === 0 && empty(search ? 'No name or id matches.' : 'There are no entities.'),
+    ),
   ];
 }

@@ -21,47 +21,68 @@ const views = [
 ];
 const offered = () => views.filter(view => !view.needs || (app.status && view.needs(app.status)));
 
-const heartbeat = new Poller(250, () => true, async signal => {
-  app.status = await call('status', {}, signal);
-});
+const heartbeat = new Poller(
+  250,
+  () => true,
+  async signal => {
+    app.status = await call('status', {}, signal);
+  },
+);
 
 /** Why the last press of a button in the header did nothing. */
 let refused = '';
 
 /** @param {() => Promise<unknown>} action */
 async function act(action) {
-  refused = await action().then(() => '', error => error.message);
+  refused = await action().then(
+    () => '',
+    error => error.message,
+  );
   refreshAll();
 }
 
 const canControl = () => app.status?.schedule && !app.status.read_only;
-const togglePause = () => act(async () => {
-  app.status.schedule = await call('pause', {paused: !app.status.schedule.paused});
-});
+const togglePause = () =>
+  act(async () => {
+    app.status.schedule = await call('pause', {paused: !app.status.schedule.paused});
+  });
 const step = () => act(() => call('step'));
 
-const download = () => act(async () => {
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(await (await send('copy')).blob());
-  link.download = app.status.file.replace(/(\.[^.]*)?$/, '-edited$1');
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
-});
+const download = () =>
+  act(async () => {
+    const link = document.createElement('a');
+    link.href = URL.createObjectURL(await (await send('copy')).blob());
+    link.download = app.status.file.replace(/(\.[^.]*)?$/, '-edited$1');
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+  });
 
 /** @param {string} path */
 const icon = path => h('svg.icon', {viewBox: '0 0 12 12', 'aria-hidden': 'true'}, h('path', {d: path}));
 
 function drawControls() {
   if (app.status?.file && !app.status.read_only) {
-    return h('button', {id: 'download', onclick: download, title: 'The file itself is never changed'}, 'Download a copy');
+    return h(
+      'button',
+      {id: 'download', onclick: download, title: 'The file itself is never changed'},
+      'Download a copy',
+    );
   }
   if (!canControl()) return app.status?.read_only && h('span.badge', null, 'read-only');
   const {paused} = app.status.schedule;
   return [
-    h('button', {id: 'pause', class: paused && 'paused', onclick: togglePause, title: 'Stop or start the physics stages (P)'},
-      icon(paused ? 'M2 1l9 5-9 5z' : 'M2 1h3v10H2zM7 1h3v10H7z'), paused ? 'Resume' : 'Pause'),
-    h('button', {id: 'step', onclick: step, title: 'Pause, and run one fixed step (S)'},
-      icon('M1 1l7 5-7 5zM9 1h2v10H9z'), 'Step'),
+    h(
+      'button',
+      {id: 'pause', class: paused && 'paused', onclick: togglePause, title: 'Stop or start the physics stages (P)'},
+      icon(paused ? 'M2 1l9 5-9 5z' : 'M2 1h3v10H2zM7 1h3v10H7z'),
+      paused ? 'Resume' : 'Pause',
+    ),
+    h(
+      'button',
+      {id: 'step', onclick: step, title: 'Pause, and run one fixed step (S)'},
+      icon('M1 1l7 5-7 5zM9 1h2v10H9z'),
+      'Step',
+    ),
   ];
 }
 
@@ -91,23 +112,42 @@ app.draw = () => {
   const current = offered().find(view => view.id === app.view);
   const warning = heartbeat.error ? `No answer: ${heartbeat.error.message}.` : refused;
   render(document.body, [
-    h('header', null,
+    h(
+      'header',
+      null,
       h('div.brand', null, h('img', {src: 'icon.svg', alt: ''}), h('b', null, 'Quire'), h('span.dim', null, title)),
-      h('nav', null, offered().map((view, i) => h('button', {
-        key: view.id, id: `tab-${view.id}`, title: `Key ${i + 1}`, 'aria-current': view === current && 'page',
-        onclick: () => go({view: view.id}),
-      }, view.label))),
-      h('div.controls', null, drawControls())),
+      h(
+        'nav',
+        null,
+        offered().map((view, i) =>
+          h(
+            'button',
+            {
+              key: view.id,
+              id: `tab-${view.id}`,
+              title: `Key ${i + 1}`,
+              'aria-current': view === current && 'page',
+              onclick: () => go({view: view.id}),
+            },
+            view.label,
+          ),
+        ),
+      ),
+      h('div.controls', null, drawControls()),
+    ),
     warning && h('div.banner', {role: 'alert'}, warning),
-    h('main', {class: heartbeat.error && 'stale'},
+    h(
+      'main',
+      {class: heartbeat.error && 'stale'},
       h('section.view', {key: app.view}, app.status && (current?.draw() ?? empty('This view is not available here.'))),
-      app.status && current?.detail && h('aside', null, drawDetail())),
+      app.status && current?.detail && h('aside', null, drawDetail()),
+    ),
     h('footer', null, app.status ? drawStatus() : 'Connecting…'),
   ]);
 };
 
 addEventListener('keydown', event => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('textarea, input:not([type=checkbox])')) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('textarea, input')) return;
   const view = offered()[Number(event.key) - 1];
   if (view) go({view: view.id});
   else if (event.key === '/') document.querySelector('.toolbar input')?.select();

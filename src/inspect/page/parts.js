@@ -15,16 +15,16 @@ export function bytes(size) {
 }
 
 /** @param {number} ms */
-export const time = ms => ms < 0.1 ? `${(ms * 1000).toFixed(1)} µs` : `${ms.toFixed(2)} ms`;
+export const time = ms => (ms < 0.1 ? `${(ms * 1000).toFixed(1)} µs` : `${ms.toFixed(2)} ms`);
 
 /** @param {string} name */
-export const shortName = name => name.replace(/^([\w ()]+::)+(?=.)/, '');
+export const shortName = name => name.replace(/^([\w (){}]+::)+(?=.)/, '');
 
 /** A component's name, with its namespace dimmed. @param {string} name */
 export const componentName = name => [h('span.dim', null, name.slice(0, -shortName(name).length)), shortName(name)];
 
 /** A name as a query spells it. @param {string} name */
-export const term = name => /[\s,|!=<>."]/.test(name) ? `\`${name}\`` : name;
+export const term = name => (/[\s,|!=<>."]/.test(name) ? `\`${name}\`` : name);
 
 /** A hue that stays with a name in every view. @param {string} name */
 export function hue(name) {
@@ -37,8 +37,7 @@ export function hue(name) {
 export const chip = name => h('span.chip', {title: name, style: hue(name)}, shortName(name));
 
 /** @param {{id: string, name?: string}} entity */
-export const entityLink = ({id, name}) =>
-    h('button.link', {onclick: () => go({id}), title: `Show ${id}`}, name || id);
+export const entityLink = ({id, name}) => h('button.link', {onclick: () => go({id}), title: `Show ${id}`}, name || id);
 
 /** @param {string} message */
 export const problem = message => message && h('div.problem', {role: 'alert', key: 'problem'}, message);
@@ -55,23 +54,43 @@ export function pager(pages, poller) {
     pages.next = null;
     poller.restart();
   };
-  return h('span.pager', null,
-      h('button', {disabled: pages.starts.length === 1, onclick: turn(() => pages.starts.pop()),
-                   'aria-label': 'Previous page'}, '‹'),
-      h('span', null, `page ${count(pages.starts.length)}`),
-      h('button', {disabled: pages.next === null, onclick: turn(() => pages.starts.push(pages.next)),
-                   'aria-label': 'Next page'}, '›'));
+  return h(
+    'span.pager',
+    null,
+    h(
+      'button',
+      {disabled: pages.starts.length === 1, onclick: turn(() => pages.starts.pop()), 'aria-label': 'Previous page'},
+      '‹',
+    ),
+    h('span', null, `page ${count(pages.starts.length)}`),
+    h(
+      'button',
+      {disabled: pages.next === null, onclick: turn(() => pages.starts.push(pages.next)), 'aria-label': 'Next page'},
+      '›',
+    ),
+  );
 }
 
 /** @param {string[]} headings those that start with "#" head numbers @param {import('./dom.js').Child} rows */
-export const table = (headings, rows) => h('table', null,
-    h('thead', null, h('tr', null, headings.map(name => h('th', {class: name[0] === '#' && 'number'},
-                                                           name.replace(/^#/, ''))))),
-    h('tbody', null, rows));
+export const table = (headings, rows) =>
+  h(
+    'table',
+    null,
+    h(
+      'thead',
+      null,
+      h(
+        'tr',
+        null,
+        headings.map(name => h('th', {class: name[0] === '#' && 'number'}, name.replace(/^#/, ''))),
+      ),
+    ),
+    h('tbody', null, rows),
+  );
 
 /** @param {import('./dom.js').Child} content @param {string} [kind] */
 export const numberCell = (content, kind) => h('td.number', {class: kind}, content);
 
 /** @param {number} share from 0 to 1 @param {string} name which gives the colour */
 export const meter = (share, name) =>
-    h('div.meter', {style: hue(name)}, h('div', {style: `width: ${Math.min(share || 0, 1) * 100}%`}));
+  h('div.meter', {style: hue(name)}, h('div', {style: `width: ${Math.min(share || 0, 1) * 100}%`}));

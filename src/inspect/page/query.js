@@ -5,7 +5,8 @@ import {count, counted, empty, hue, pager, problem, shortName, term} from './par
 
 const pageSize = 100;
 const mostSuggestions = 24;
-/** @type {{query: string | null, typed: string, pages: Pages, total: number | null, counted: boolean}} */
+/** @type {{query: string | null, typed: string, pages: Pages, total: number | null, counted: boolean,
+ *         widths?: number[]}} */
 let asked = {query: null};
 /** @type {{name: string, count: number}[]} */
 let components = [];
@@ -25,18 +26,22 @@ const poller = new Poller(300, shown, async signal => {
 });
 
 // Counting looks at every entity, a stretch in each tick.
-new Poller(2000, () => shown() && app.query !== '', async signal => {
-  const counting = current();
-  let total = 0;
-  for (let from = 0; from !== null;) {
-    const reply = await call('query', {query: counting.query, from, limit: 0}, signal);
-    total += reply.count;
-    from = reply.next;
-    if (!counting.counted) counting.total = total;
-    redraw();
-  }
-  Object.assign(counting, {total, counted: true});
-});
+new Poller(
+  2000,
+  () => shown() && app.query !== '',
+  async signal => {
+    const counting = current();
+    let total = 0;
+    for (let from = 0; from !== null;) {
+      const reply = await call('query', {query: counting.query, from, limit: 0}, signal);
+      total += reply.count;
+      from = reply.next;
+      if (!counting.counted) counting.total = total;
+      redraw();
+    }
+    Object.assign(counting, {total, counted: true});
+  },
+);
 
 new Poller(3000, shown, async signal => {
   components = (await call('components', {}, signal)).rows.sort((a, b) => b.count - a.count);
@@ -51,19 +56,38 @@ function drawSuggestions() {
     asked.typed = before + term(name);
     go({query: asked.typed});
   };
-  return h('div.suggestions', {key: 'suggestions'},
-      matching.slice(0, mostSuggestions).map(({name, count: size}) => h('button.chip',
+  return h(
+    'div.suggestions',
+    {key: 'suggestions'},
+    matching
+      .slice(0, mostSuggestions)
+      .map(({name, count: size}) =>
+        h(
+          'button.chip',
           {key: name, style: hue(name), title: `Add ${name}`, onclick: add(name)},
-          shortName(name), h('span.dim', null, count(size)))),
-      matching.length > mostSuggestions && h('span.dim', null, 'Type to see more'));
+          shortName(name),
+          h('span.dim', null, count(size)),
+        ),
+      ),
+    matching.length > mostSuggestions && h('span.dim', null, 'Type to see more'),
+  );
 }
 
-/** JSON without the marks that only get in a reader's way. @param {string | true | null} cell */
-function drawCell(cell) {
-  if (typeof cell !== 'string') return h('td.dim', null, cell ? '✓' : '–');
-  const tokens = cell.replace(/^\{(.*)\}$/s, '$1').split(/("(?:[^"\\]|\\.)*"(?:: )?)/);
-  return h('td.code', {title: cell}, tokens.map(token =>
-      /^".*": $/s.test(token) ? h('span.dim', null, `${token.slice(1, -3)} `) : token));
+/**
+ * JSON in brief: without the marks that only get in a reader's way, and with fractions rounded.
+ * @param {string | true | null} cell
+ * @returns {{text: string, dim: boolean}[]}
+ */
+function briefly(cell) {
+  if (typeof cell !== 'string') return [{text: cell ? '✓' : '–', dim: true}];
+  const rounded = digits => String(Number(Number(digits).toPrecision(Math.max(4, digits.indexOf('.')))));
+  return cell
+    .replace(/^\{(.*)\}$/s, '$1')
+    .split(/("(?:[^"\\]|\\.)*"(?:: )?)/)
+    .map((token, i) => {
+      if (i % 2 === 0) return {text: token.replace(/\d+\.\d{4,}(?![\de])/g, rounded), dim: false};
+      return token.endsWith(': ') ? {text: `${token.slice(1, -3)} `, dim: true} : {text: token, dim: false};
+    });
 }
 
 function drawHelp() {
@@ -74,37 +98,99 @@ function drawHelp() {
     ['health.hp < 20', 'compares a field, by = != < <= > or >='],
     ['name = "red ship"', 'a component of one field stands for it'],
   ];
-  return empty(h('p', null, 'Type a query and press Enter, or choose a component above.'),
-      h('dl', null, examples.map(([query, meaning]) => [h('dt.code', null, query), h('dd', null, meaning)])));
+  return empty(
+    h('p', null, 'Type a query and press Enter, or choose a component above.'),
+    h(
+      'dl',
+      null,
+      examples.map(([query, meaning]) => [h('dt.code', null, query), h('dd', null, meaning)]),
+    ),
+  );
 }
 
 function drawMatches({rows, last}) {
   if (rows === null) return empty('Looking…');
   if (rows.length === 0) return empty('Nothing matches.');
-  return h('table.matches', {style: `min-width: ${140 + 130 * last.columns.length}px`},
-      h('thead', null, h('tr', null, h('th', null, 'Entity'), last.columns.map((name, i) => h('th',
-          {title: name, class: rows.every(({cells}) => typeof cells[i] !== 'string') && 'mark'}, shortName(name))))),
-      h('tbody', null, rows.map(({id, name, cells}) => h('tr.choosable',
+  const brief = rows.map(row => row.cells.map(briefly));
+  // Columns only widen, so that live values do not shake the table.
+  const widths = (asked.widths = ['Entity', ...last.columns.map(shortName)].map((heading, column) =>
+    Math.min(
+      40,
+      Math.max(
+        asked.widths?.[column] ?? 0,
+        heading.length,
+        ...rows.map(
+          ({id, name}, i) => (column ? brief[i][column - 1].map(({text}) => text).join('') : `${name} ${id}`).length,
+        ),
+      ),
+    ),
+  ));
+  const heading = (column, name) =>
+    h('th', {title: name, style: `width: ${7.3 * widths[column] + 20}px`}, shortName(name));
+  return h(
+    'table.matches',
+    null,
+    h(
+      'thead',
+      null,
+      h(
+        'tr',
+        null,
+        ['Entity', ...last.columns].map((name, column) => heading(column, name)),
+      ),
+    ),
+    h(
+      'tbody',
+      null,
+      rows.map(({id, name, cells}, i) =>
+        h(
+          'tr.choosable',
           {key: id, class: id === app.id && 'selected', onclick: () => go({id})},
-          h('td', null, name && `${name} `, h('span.id', {class: name && 'dim'}, id)), cells.map(drawCell)))));
+          h('td', null, name && `${name} `, h('span.id', {class: name && 'dim'}, id)),
+          brief[i].map((tokens, column) =>
+            h(
+              'td.code',
+              {title: typeof cells[column] === 'string' && cells[column]},
+              tokens.map(({text, dim}) => (dim ? h('span.dim', null, text) : text)),
+            ),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 export function drawQuery() {
   const {query, typed, pages, total, counted: isExact} = current();
-  const run = () => go({query: asked.typed = asked.typed.trim()});
+  const run = () => go({query: (asked.typed = asked.typed.trim())});
   const oninput = ({target}) => {
     asked.typed = target.value;
     redraw();
   };
   return [
-    h('div.toolbar', null,
-      h('input.grow.code', {id: 'query', placeholder: 'position !frozen health.hp < 20', 'aria-label': 'Query',
-                            spellcheck: 'false', autocomplete: 'off', value: typed, oninput,
-                            onkeydown: ({key}) => key !== 'Enter' || run()}),
+    h(
+      'div.toolbar',
+      null,
+      h('input.grow.code', {
+        id: 'query',
+        placeholder: 'position !frozen health.hp < 20',
+        'aria-label': 'Query',
+        spellcheck: 'false',
+        autocomplete: 'off',
+        value: typed,
+        oninput,
+        onkeydown: ({key}) => key !== 'Enter' || run(),
+      }),
       h('button.primary', {onclick: run}, 'Run'),
-      total !== null && !poller.problem &&
-          h('span.dim', {id: 'matches', key: 'total'}, isExact ? counted(total, 'match', 'matches') : `${count(total)} so far…`),
-      pager(pages, poller)),
+      total !== null &&
+        !poller.problem &&
+        h(
+          'span.dim',
+          {id: 'matches', key: 'total'},
+          isExact ? counted(total, 'match', 'matches') : `${count(total)} so far…`,
+        ),
+      pager(pages, poller),
+    ),
     drawSuggestions(),
     problem(poller.problem),
     h('div.scroll', {key: `page ${pages.starts.length}`}, !query ? drawHelp() : !poller.problem && drawMatches(pages)),

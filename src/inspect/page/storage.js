@@ -1,7 +1,20 @@
 // Archetypes with their pages, and pools.
 import {Pages, Poller, app, go} from './app.js';
 import {h} from './dom.js';
-import {bytes, chip, componentName, count, counted, empty, meter, numberCell, pager, problem, table, term} from './parts.js';
+import {
+  bytes,
+  chip,
+  componentName,
+  count,
+  counted,
+  empty,
+  meter,
+  numberCell,
+  pager,
+  problem,
+  table,
+  term,
+} from './parts.js';
 
 /**
  * @param {string} name of the view and of its call
@@ -10,48 +23,100 @@ import {bytes, chip, componentName, count, counted, empty, meter, numberCell, pa
  */
 function storageView(name, noun, drawRows) {
   const pages = new Pages();
-  const poller = new Poller(500, () => app.view === name, signal => pages.fill(name, {}, 50, signal));
+  const poller = new Poller(
+    500,
+    () => app.view === name,
+    signal => pages.fill(name, {}, 50, signal),
+  );
   return () => [
-    h('div.toolbar', null,
-      h('span.grow', null, pages.last && `${counted(pages.last.count, noun)}, ${bytes(pages.last.bytes)}`,
-        h('span.dim', null, app.status.file ? ' as encoded in the file' : ', not counting what the values themselves own')),
-      pager(pages, poller)),
+    h(
+      'div.toolbar',
+      null,
+      h(
+        'span.grow',
+        null,
+        pages.last && `${counted(pages.last.count, noun)}, ${bytes(pages.last.bytes)}`,
+        h(
+          'span.dim',
+          null,
+          app.status.file ? ' as encoded in the file' : ', not counting what the values themselves own',
+        ),
+      ),
+      pager(pages, poller),
+    ),
     problem(poller.problem),
-    h('div.scroll', null, pages.rows?.length ? drawRows(pages.rows, pages.last.bytes)
-                                             : pages.rows && empty(`There are no ${name}.`)),
+    h(
+      'div.scroll',
+      null,
+      pages.rows?.length ? drawRows(pages.rows, pages.last.bytes) : pages.rows && empty(`There are no ${name}.`),
+    ),
   ];
 }
 
 /** @param {string[]} components @param {...import('./dom.js').Child} cells */
-const storeRow = (components, ...cells) => h('tr.choosable', {
-  key: components.join(' '), title: 'Query these components',
-  onclick: () => go({view: 'query', query: components.map(term).join(' ')}),
-}, cells);
+const storeRow = (components, ...cells) =>
+  h(
+    'tr.choosable',
+    {
+      key: components.join(' '),
+      title: 'Query these components',
+      onclick: () => go({view: 'query', query: components.map(term).join(' ')}),
+    },
+    cells,
+  );
 
 /** A bar for each page, as tall as it is full. Larger pages are wider. */
 function drawPages({bars, pages}) {
   const what = bars.length < pages ? 'Some pages' : 'One page';
-  return h('div.pages', {class: bars.length > 48 && 'dense'}, bars.map(([rows, capacity]) => h('div', {
-    title: `${what}: ${count(rows)} of ${count(capacity)} rows`,
-    style: `--full: ${100 * rows / capacity}%; flex-basis: ${2 * Math.log2(capacity)}px`,
-  })));
+  return h(
+    'div.pages',
+    {class: bars.length > 48 && 'dense'},
+    bars.map(([rows, capacity]) =>
+      h('div', {
+        title: `${what}: ${count(rows)} of ${count(capacity)} rows`,
+        style: `--full: ${(100 * rows) / capacity}%; flex-basis: ${2 * Math.log2(capacity)}px`,
+      }),
+    ),
+  );
 }
 
 export const drawArchetypes = storageView('archetypes', 'archetype', (rows, allBytes) => {
   const paged = !app.status.file;
-  return table(['Components', '#Entities', ...paged ? ['#Pages', '#Full', 'Occupancy'] : [], '#Memory', 'Share'],
-      rows.map(row => storeRow(row.components,
-          h('td', null, h('div.chips.wrap', null, row.components.length ? row.components.map(chip) : h('span.dim', null, 'none'))),
-          numberCell(count(row.entities)),
-          paged && [numberCell(count(row.pages)), numberCell(`${Math.floor(100 * row.entities / row.capacity)}%`),
-                    h('td.wide', null, drawPages(row))],
-          numberCell(bytes(row.bytes)), h('td', null, meter(row.bytes / allBytes, 'memory')))));
+  return table(
+    ['Components', '#Entities', ...(paged ? ['#Pages', '#Full', 'Occupancy'] : []), '#Memory', 'Share'],
+    rows.map(row =>
+      storeRow(
+        row.components,
+        h(
+          'td',
+          null,
+          h('div.chips.wrap', null, row.components.length ? row.components.map(chip) : h('span.dim', null, 'none')),
+        ),
+        numberCell(count(row.entities)),
+        paged && [
+          numberCell(count(row.pages)),
+          numberCell(`${Math.floor((100 * row.entities) / row.capacity)}%`),
+          h('td.wide', null, drawPages(row)),
+        ],
+        numberCell(bytes(row.bytes)),
+        h('td', null, meter(row.bytes / allBytes, 'memory')),
+      ),
+    ),
+  );
 });
 
 export const drawPools = storageView('pools', 'pool', (rows, allBytes) =>
-  table(['Component', 'Grouped with', '#Entries', '#Memory in use', 'Share'],
-      rows.map(row => storeRow(row.components,
-          h('td', null, row.components.map(componentName), ' ', row.links && h('span.badge', {key: 'badge'}, 'relation')),
-          h('td', null, h('div.chips.wrap', null, row.group.map(chip))),
-          numberCell(count(row.entities)), numberCell(bytes(row.bytes)),
-          h('td.wide', null, meter(row.bytes / allBytes, row.components[0] ?? ''))))));
+  table(
+    ['Component', 'Grouped with', '#Entries', '#Memory in use', 'Share'],
+    rows.map(row =>
+      storeRow(
+        row.components,
+        h('td', null, row.components.map(componentName), ' ', row.links && h('span.badge', {key: 'badge'}, 'relation')),
+        h('td', null, h('div.chips.wrap', null, row.group.map(chip))),
+        numberCell(count(row.entities)),
+        numberCell(bytes(row.bytes)),
+        h('td.wide', null, meter(row.bytes / allBytes, row.components[0] ?? '')),
+      ),
+    ),
+  ),
+);

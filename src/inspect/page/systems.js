@@ -9,9 +9,13 @@ let stages = null;
 /** @type {{stage: string, system: number} | null} */
 let chosen = null;
 
-const poller = new Poller(1000, () => app.view === 'systems', async signal => {
-  ({stages} = await call('systems', {}, signal));
-});
+const poller = new Poller(
+  1000,
+  () => app.view === 'systems',
+  async signal => {
+    ({stages} = await call('systems', {}, signal));
+  },
+);
 
 /** Each system goes one column past the last that it waits for, as near to that one's row as is free. */
 function layOut(systems) {
@@ -32,22 +36,41 @@ function drawEdge(from, to, reason, isLit, isLabelled) {
   const [x1, y1, x2, y2] = [from.x + box.width, from.y + box.height / 2, to.x, to.y + box.height / 2];
   const turn = x2 - (box.across - box.width);
   const label = reason.split(', ').map(shortName).join(', ');
-  return h('g.edge', {class: isLit && 'lit'}, h('title', null, reason),
-      h('path', {d: `M${x1} ${y1}H${turn}C${turn + 24} ${y1} ${turn + 4} ${y2} ${turn + 32} ${y2}H${x2}m-6-4l6 4-6 4`}),
-      isLabelled && h('text', {x: x2 - 9, y: y2 - 6}, label.length > 15 ? `${label.slice(0, 14)}…` : label));
+  return h(
+    'g.edge',
+    {class: isLit && 'lit'},
+    h('title', null, reason),
+    h('path', {d: `M${x1} ${y1}H${turn}C${turn + 24} ${y1} ${turn + 4} ${y2} ${turn + 32} ${y2}H${x2}m-6-4l6 4-6 4`}),
+    isLabelled && h('text', {x: x2 - 9, y: y2 - 6}, label.length > 15 ? `${label.slice(0, 14)}…` : label),
+  );
 }
 
 function drawFacts(systems, number) {
   const {name, timing, waits, alone, main} = systems[number];
   const followers = systems.flatMap(other =>
-      other.waits.filter(wait => wait.system === number).map(wait => [other.name, wait.reason]));
-  const list = (verb, pairs) => pairs.map(([other, reason]) =>
-      h('div', null, `${verb} `, h('b', null, other), h('span.dim', null, ` over ${reason}`)));
-  return h('div.facts', {key: 'facts'},
-      h('div', null, h('b', null, name), `: last ${time(timing.last)}, mean ${time(timing.mean)}, `,
-        `worst ${time(timing.worst)}, in ${count(timing.runs)} runs. `,
-        alone ? 'It takes the whole world, and runs alone.' : main && 'It runs on the main thread.'),
-      list('Waits for', waits.map(wait => [systems[wait.system].name, wait.reason])), list('Holds up', followers));
+    other.waits.filter(wait => wait.system === number).map(wait => [other.name, wait.reason]),
+  );
+  const list = (verb, pairs) =>
+    pairs.map(([other, reason]) =>
+      h('div', null, `${verb} `, h('b', null, other), h('span.dim', null, ` over ${reason}`)),
+    );
+  return h(
+    'div.facts',
+    {key: 'facts'},
+    h(
+      'div',
+      null,
+      h('b', null, name),
+      `: last ${time(timing.last)}, mean ${time(timing.mean)}, `,
+      `worst ${time(timing.worst)}, in ${count(timing.runs)} runs. `,
+      alone ? 'It takes the whole world, and runs alone.' : main && 'It runs on the main thread.',
+    ),
+    list(
+      'Waits for',
+      waits.map(wait => [systems[wait.system].name, wait.reason]),
+    ),
+    list('Holds up', followers),
+  );
 }
 
 function drawStage({name, timing, systems}) {
@@ -59,24 +82,63 @@ function drawStage({name, timing, systems}) {
     chosen = system === lit ? null : {stage: name, system};
     redraw();
   };
-  return h('section.stage-graph', {key: name},
-      h('h3', null, name, h('span.dim', null, `mean ${time(timing.mean)} · worst ${time(timing.worst)}`)),
-      h('div.graph', null, h('div', {style: `width: ${width}px; height: ${height}px`},
-        h('svg', {width, height}, systems.map(({waits}, to) => waits.map(({system: from, reason}) => drawEdge(
-            places[from], places[to], reason, lit === from || lit === to, waits.every(wait => wait.reason === reason))))),
-        systems.map((system, i) => h('button.system-box', {
-          class: i === lit && 'lit', title: system.name, onclick: choose(i),
-          style: `${hue(system.name)} left: ${places[i].x}px; top: ${places[i].y}px; ` +
-                 `width: ${box.width}px; height: ${box.height}px`,
-        }, h('b', null, system.name),
-        h('span.dim', null, time(system.timing.mean), system.alone ? ' · alone' : system.main && ' · main thread'))))),
-      lit !== null && drawFacts(systems, lit));
+  return h(
+    'section.stage-graph',
+    {key: name},
+    h('h3', null, name, h('span.dim', null, `mean ${time(timing.mean)} · worst ${time(timing.worst)}`)),
+    h(
+      'div.graph',
+      null,
+      h(
+        'div',
+        {style: `width: ${width}px; height: ${height}px`},
+        h(
+          'svg',
+          {width, height},
+          systems.map(({waits}, to) =>
+            waits.map(({system: from, reason}) =>
+              drawEdge(
+                places[from],
+                places[to],
+                reason,
+                lit === from || lit === to,
+                waits.every(wait => wait.reason === reason),
+              ),
+            ),
+          ),
+        ),
+        systems.map((system, i) =>
+          h(
+            'button.system-box',
+            {
+              class: i === lit && 'lit',
+              title: system.name,
+              onclick: choose(i),
+              style:
+                `${hue(system.name)} left: ${places[i].x}px; top: ${places[i].y}px; ` +
+                `width: ${box.width}px; height: ${box.height}px`,
+            },
+            h('b', null, system.name),
+            h('span.dim', null, time(system.timing.mean), system.alone ? ' · alone' : system.main && ' · main thread'),
+          ),
+        ),
+      ),
+    ),
+    lit !== null && drawFacts(systems, lit),
+  );
 }
 
 export function drawSystems() {
   return [
-    h('div.toolbar', null, h('span.dim', null,
-      'Stages run from top to bottom. An arrow leads to a system that waits; those with no path between them may overlap.')),
+    h(
+      'div.toolbar',
+      null,
+      h(
+        'span.dim',
+        null,
+        'Stages run from top to bottom. An arrow leads to a system that waits; the others may overlap.',
+      ),
+    ),
     problem(poller.problem),
     h('div.scroll', null, stages?.map(drawStage), stages?.length === 0 && empty('The schedule has no systems.')),
   ];

@@ -10,7 +10,7 @@ function isPlainText({type, json}) {
   return json[0] === '"' && (type !== 'string' || !/[\0-\x1f]/.test(JSON.parse(json)));
 }
 
-/** What was typed, as JSON. The program has the last word on whether it fits. @param {Part} part @param {string} typed */
+/** What was typed, as JSON. The program says whether it fits. @param {Part} part @param {string} typed */
 function toJson(part, typed) {
   if (part.type === 'string') return isPlainText(part) ? JSON.stringify(typed) : typed;
   const number = /^\+?(-?)0*(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i.exec(typed.trim());
@@ -24,7 +24,7 @@ export class Editor {
   /** @type {(() => void) | null} */
   showMore = null;
   #error = '';
-  /** @type {{key: string, text: string, changed?: boolean} | null} The field being typed in, which no refresh touches. */
+  /** @type {{key: string, text: string, changed?: boolean} | null} The field in use, which no refresh touches. */
   #draft = null;
   /** @type {{path: string[], text: string} | null} */
   #json = null;
@@ -52,8 +52,11 @@ export class Editor {
     if (part.json === undefined) return h('span.long', {key}, `${part.start} (${bytes(part.size)})`);
     if (part.type === 'bool') {
       const onclick = () => this.#call('edit', {path, json: String(part.json !== 'true')});
-      return h('button.switch', {...common, role: 'switch', 'aria-checked': part.json, disabled: this.locked, onclick},
-               part.json);
+      return h(
+        'button.switch',
+        {...common, role: 'switch', 'aria-checked': part.json, disabled: this.locked, onclick},
+        part.json,
+      );
     }
 
     const live = isPlainText(part) ? JSON.parse(part.json) : part.json;
@@ -66,30 +69,39 @@ export class Editor {
       const typed = this.#draft;
       if (typed?.key !== key || !typed.changed) return true;
       typed.changed = false;
-      typed.refused = !await this.#call('edit', {path, json: toJson(part, typed.text)});
+      typed.refused = !(await this.#call('edit', {path, json: toJson(part, typed.text)}));
       redraw();
       return !typed.refused;
     };
     const onkeydown = async ({key: pressed, target}) => {
       if (pressed === 'Escape') [this.#draft, this.#error] = [null, ''];
-      if (pressed === 'Escape' || (pressed === 'Enter' && await commit())) target.blur();
+      if (pressed === 'Escape' || (pressed === 'Enter' && (await commit()))) target.blur();
     };
     return [
       h('input', {
-        ...common, class: `${part.type === 'string' ? 'text' : 'scalar'}${draft?.refused ? ' refused' : ''}`,
-        spellcheck: 'false', autocomplete: 'off', readonly: this.locked, value: draft?.text ?? live, onkeydown,
+        ...common,
+        class: `${part.type === 'string' ? 'text' : 'scalar'}${draft?.refused ? ' refused' : ''}`,
+        spellcheck: 'false',
+        autocomplete: 'off',
+        readonly: this.locked,
+        value: draft?.text ?? live,
+        onkeydown,
         onfocus: ({target}) => {
           this.#draft = {key, text: target.value};
           target.select();
         },
-        oninput: ({target}) => this.#draft = {key, text: target.value, changed: true},
-        onblur: ({target}) => commit().then(() => target === document.activeElement || finish()),
+        oninput: ({target}) => (this.#draft = {key, text: target.value, changed: true}),
+        onblur: async ({target}) => {
+          if (target === document.activeElement) return; // only the window was left, perhaps in mid-number
+          await commit();
+          if (target !== document.activeElement) finish();
+        },
       }),
       part.type === 'entity' && /v/.test(live) && h('button.link', {onclick: () => go({id: live})}, 'show'),
     ];
   }
 
-  /** Opens a part as JSON, which is how a list, a map or an optional gains and loses elements. @param {string[]} path */
+  /** Opens a part as JSON, which is how a container gains and loses elements. @param {string[]} path */
   drawJsonButton(path) {
     const onclick = async () => {
       const reply = await this.#call('json', {path});
@@ -105,17 +117,31 @@ export class Editor {
       [this.#json, this.#error] = [null, ''];
       redraw();
     };
-    const apply = async () => await this.#call('edit', {path: json.path, json: json.text}) && close();
+    const apply = async () => (await this.#call('edit', {path: json.path, json: json.text})) && close();
     const onkeydown = ({key, ctrlKey, metaKey}) => {
       if (key === 'Escape') close();
       if (key === 'Enter' && (ctrlKey || metaKey) && !this.locked) apply();
     };
-    return h('div.json', {key: 'json'},
-        h('textarea', {value: json.text, rows: Math.min(json.text.split('\n').length + 2, 16), spellcheck: 'false',
-                       readonly: this.locked, 'aria-label': 'JSON', onkeydown,
-                       oninput: ({target}) => json.text = target.value}),
-        h('div.actions', null, h('span.dim.grow', null, json.path.join('.')), h('button', {onclick: close}, 'Cancel'),
-          !this.locked && h('button.primary', {onclick: apply, title: 'Ctrl+Enter'}, 'Apply')));
+    return h(
+      'div.json',
+      {key: 'json'},
+      h('textarea', {
+        value: json.text,
+        rows: Math.min(json.text.split('\n').length + 2, 16),
+        spellcheck: 'false',
+        readonly: this.locked,
+        'aria-label': 'JSON',
+        onkeydown,
+        oninput: ({target}) => (json.text = target.value),
+      }),
+      h(
+        'div.actions',
+        null,
+        h('span.dim.grow', null, json.path.join('.')),
+        h('button', {onclick: close}, 'Cancel'),
+        !this.locked && h('button.primary', {onclick: apply, title: 'Ctrl+Enter'}, 'Apply'),
+      ),
+    );
   }
 
   /** @param {Part} part @param {string[]} path */
@@ -127,14 +153,38 @@ export class Editor {
     const isFixed = part.type === 'structure' || part.type === 'array';
     const isNumber = inner => /^[fiu]\d/.test(inner.type);
     if (isFixed && part.size <= 4 && part.parts.length === part.size && part.parts.every(isNumber)) {
-      return h('div.field', {key}, label, h('div.axes', null, part.parts.map(inner => h('label.axis', null,
-          part.type === 'structure' && h('span.dim', null, inner.step), this.#drawInput(inner, [...path, inner.step])))));
+      return h(
+        'div.field',
+        {key},
+        label,
+        h(
+          'div.axes',
+          null,
+          part.parts.map(inner =>
+            h(
+              'label.axis',
+              null,
+              part.type === 'structure' && h('span.dim', null, inner.step),
+              this.#drawInput(inner, [...path, inner.step]),
+            ),
+          ),
+        ),
+      );
     }
-    const summary = part.type === 'optional' ? (part.size ? 'optional' : 'null')
-                  : part.type === 'structure' ? '' : `${part.type} of ${count(part.size)}`;
-    return h('div', {key},
-        h('div.field', null, label, h('span.dim.grow', null, summary), this.drawJsonButton(path)),
-        h('div.nested', null, this.#drawParts(part, path)));
+    const summary =
+      part.type === 'optional'
+        ? part.size
+          ? 'optional'
+          : 'null'
+        : part.type === 'structure'
+          ? ''
+          : `${part.type} of ${count(part.size)}`;
+    return h(
+      'div',
+      {key},
+      h('div.field', null, label, h('span.dim.grow', null, summary), this.drawJsonButton(path)),
+      h('div.nested', null, this.#drawParts(part, path)),
+    );
   }
 
   /** @param {Part} part @param {string[]} path */
@@ -142,14 +192,18 @@ export class Editor {
     const left = `${count(size - parts.length)} more`;
     return [
       parts.map(inner => this.#drawField(inner, [...path, inner.step])),
-      size > parts.length && h('div.field', null,
-          this.showMore ? h('button.link', {onclick: this.showMore}, `${left}…`) : h('span.dim', null, left)),
+      size > parts.length &&
+        h(
+          'div.field',
+          null,
+          this.showMore ? h('button.link', {onclick: this.showMore}, `${left}…`) : h('span.dim', null, left),
+        ),
     ];
   }
 
   /** @param {Part} value */
   draw(value) {
-    const fields = () => value.type === 'structure' ? this.#drawParts(value, []) : this.#drawField(value, []);
+    const fields = () => (value.type === 'structure' ? this.#drawParts(value, []) : this.#drawField(value, []));
     return [this.#json ? this.#drawJson() : fields(), problem(this.#error)];
   }
 }
