@@ -1,7 +1,8 @@
-// A save as a Subject, read by its own schema. Edits change the document in memory.
+// A save as a Subject, read by its own schema. Edits stay in memory.
 #include <algorithm>
 #include <map>
 
+#include "inspect/file_edits.hpp"
 #include "inspect/file_links.hpp"
 #include "inspect/subject.hpp"
 #include "save/files.hpp"
@@ -69,7 +70,7 @@ class FileSubject final : public Subject {
 
   [[nodiscard]] std::string_view name(Entity entity) const override {
     const ListedValue* value = name_ ? find(entity, *name_) : nullptr;
-    return value != nullptr ? ByteReader(value->bytes).string() : std::string_view();
+    return value != nullptr ? ByteReader(edits_.current(value->bytes)).string() : std::string_view();
   }
   [[nodiscard]] Entity parent(Entity entity) const override {
     const auto links = tree_links(entity, &SavedLink::source);
@@ -114,36 +115,19 @@ class FileSubject final : public Subject {
   }
 
   Result<Encoded> read(Entity entity, KindId kind, Path path) override {
-    return part_at({&document_.schema, document_.components[kind].type, find(entity, kind)->bytes}, path);
+    const ByteSpan bytes = edits_.current(find(entity, kind)->bytes);
+    return part_at({&document_.schema, document_.components[kind].type, bytes}, path);
   }
 
   Result<void> write(Entity entity, KindId kind, Path path, std::string_view json, std::string_view place) override {
-    const Encoded old = *read(entity, kind, {});
-    const Result<Bytes> bytes = replace_part(old, path, json, place);
+    Result<Bytes> bytes = replace_part(*read(entity, kind, {}), path, json, place);
     if (!bytes) return bytes.error();
-    if (old.bytes.empty()) return {};  // its type has one value
-
-    SavedColumn& column = column_of(old.bytes.data());
-    const ByteSpan before = column.values();
-    const auto start = static_cast<std::size_t>(old.bytes.data() - before.data());
-    Bytes after;
-    for (const ByteSpan piece : {before.first(start), ByteSpan(*bytes), before.subspan(start + old.bytes.size())}) {
-      put_bytes(after, piece);
-    }
-    column.pieces = {edited_[&column] = std::move(after)};
-    Budget unlimited;
-    listing_ = *Listing::of(document_, unlimited);
+    edits_.replace(find(entity, kind)->bytes, *std::move(bytes));
     return {};
   }
 
-  [[nodiscard]] Result<Bytes> copy() const override {
-    Bytes bytes;
-    Budget unlimited;
-    const SaveOptions options{is_binary(bytes_) ? SaveFormat::binary : SaveFormat::json};
-    if (const Result<void> written = write_document(document_, options, unlimited, bytes); !written) {
-      return written.error();
-    }
-    return bytes;
+  [[nodiscard]] Result<Bytes> copy() override {
+    return edits_.write(document_, is_binary(bytes_) ? SaveFormat::binary : SaveFormat::json);
   }
 
  private:
@@ -163,18 +147,6 @@ class FileSubject final : public Subject {
     return found != values.end() ? &*found : nullptr;
   }
 
-  SavedColumn& column_of(const std::byte* value) {
-    const auto holds = [&](const SavedColumn& column) {
-      return !std::less()(value, column.values().data()) && std::less()(value, std::to_address(column.values().end()));
-    };
-    for (std::vector<Table>* tables : {&document_.tables, &document_.pools}) {
-      for (Table& table : *tables) {
-        if (const auto found = std::ranges::find_if(table.columns, holds); found != table.columns.end()) return *found;
-      }
-    }
-    return *std::ranges::find_if(document_.resources, holds);
-  }
-
   static std::vector<Store> stores_of(const std::vector<Table>& tables) {
     std::vector<Store> stores;
     for (const Table& table : tables) {
@@ -190,7 +162,7 @@ class FileSubject final : public Subject {
   Bytes bytes_;
   Document document_;
   Listing listing_;
-  std::map<const SavedColumn*, Bytes> edited_;
+  FileEdits edits_;
   std::vector<std::string> keys_;
   std::vector<Kind> kinds_;
   std::map<KindId, FileLinks> links_;

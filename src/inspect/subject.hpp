@@ -90,7 +90,7 @@ class Subject {
   virtual Result<void> write(Entity entity, KindId kind, Path path, std::string_view json, std::string_view place) = 0;
 
   /// The bytes of a file with the edits so far.
-  [[nodiscard]] virtual Result<Bytes> copy() const = 0;
+  [[nodiscard]] virtual Result<Bytes> copy() = 0;
 };
 
 /// Cheap to make. Make one for each call, since the program may load and unload types between calls.

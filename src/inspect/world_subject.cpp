@@ -147,7 +147,7 @@ class WorldSubject final : public Subject {
   Result<void> write(Entity entity, KindId kind, Path path, std::string_view json, std::string_view place) override {
     return values_.write(world_, entity, *components_[kind], path, json, place);
   }
-  [[nodiscard]] Result<Bytes> copy() const override {
+  [[nodiscard]] Result<Bytes> copy() override {
     return Error(ErrorCode::not_found, "only a file can be copied, and this is a running program");
   }
 

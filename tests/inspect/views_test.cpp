@@ -117,6 +117,10 @@ TEST_P(InspectViews, EditsOnePartOrSaysWhyNot) {
   EXPECT_EQ(json("fleet::cargo"), before);
 
   EXPECT_EQ(edit(inspector, "fleet::hull", "'hp'", "-5").status, 200);
+  for (const char* id : {"'2v0'", "'4v0'"}) {
+    EXPECT_EQ(edit(inspector, "quire::name", "'value'", "\\'gun\\'", id).status, 200);
+  }
+  EXPECT_EQ(ask(inspector, "children", "{'id': '1v0'}")["rows.*.name"], "gun aft turret gun");
   EXPECT_EQ(edit(inspector, "fleet::cargo", "'crates', '0', 'label'", "\\'platinum\\'").status, 200);
   EXPECT_EQ(edit(inspector, "fleet::cargo", "'holds', '\\'aft\\'', 'label'", "\\'\\'").status, 200);
   EXPECT_EQ(edit(inspector, "fleet::cargo", "'escort'", "\\'5v0\\'").status, 200);
@@ -127,10 +131,12 @@ TEST_P(InspectViews, EditsOnePartOrSaysWhyNot) {
     EXPECT_EQ(sample::contents(folder / GetParam()),
               sample::saved(game.world, GetParam() == "a.json" ? quire::SaveFormat::json : quire::SaveFormat::binary));
     ASSERT_TRUE(sample::load(game.world, ask(inspector, "copy").body));
+    EXPECT_EQ(json("fleet::hull"), R"({"hp": -5, "shielded": true})");
   }
   const Cargo& cargo = *game.world.get<Cargo>(game.flagship);
   EXPECT_EQ(cargo.crates[0].label + cargo.crates[1].label + cargo.holds.at("aft").label, "platinumice");
   EXPECT_EQ(cargo.escort, game.scout);
+  EXPECT_EQ(game.world.path(Entity::from_parts(4, 0)), "Flagship/gun");
   EXPECT_EQ(game.world.get<Hull>(game.scout)->hp, 40);
   EXPECT_EQ(game.world.resource<quire::Time>()->scale, 0.5F);
   if (GetParam() == "live") {
