@@ -82,9 +82,10 @@ void Show::explode(Entity replica) {
 }
 
 void Show::spray(vec2 at, vec2 velocity, float speed, vec3 colour, float count) {
-  // A fraction of a spark is a chance of one.
+  // A fraction of a spark is a chance of one. Each has a head start, so that a stream does not come in puffs.
   for (int left = static_cast<int>(std::min(count, 1000.0F) + dice_.between(0, 1)); left > 0; --left) {
-    sparks_.emit({at, velocity + dice_.within(speed), colour, dice_.between(0.2F, 0.9F)});
+    const vec2 way = velocity + dice_.within(speed);
+    sparks_.emit({at + (way * dice_.between(0, 0.04F)), way, colour, dice_.between(0.2F, 0.9F)});
   }
 }
 
