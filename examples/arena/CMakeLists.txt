@@ -16,7 +16,7 @@ target_link_libraries(quire_arena PRIVATE quire::scene quire::codec quire::save 
 set_target_properties(quire_arena PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
 # The game does without any of these.
-foreach(module inspect)
+foreach(module lua inspect gpu)
   if(TARGET quire::${module})
     string(TOUPPER ${module} name)
     target_link_libraries(quire_arena PRIVATE quire::${module})
