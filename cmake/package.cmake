@@ -17,3 +17,4 @@ install(FILES ${PROJECT_BINARY_DIR}/QuireConfig.cmake ${PROJECT_BINARY_DIR}/Quir
   cmake/QuireManifest.cmake DESTINATION ${package_dir})
 install(DIRECTORY cmake/find DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)
+install(FILES tools/gdb/quire_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/quire/gdb COMPONENT gdb)

@@ -6,6 +6,8 @@ target_link_libraries(quire_test_support INTERFACE quire_all GTest::gmock GTest:
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # The lowest level at which the row loop is optimised as a user's would be; -O3 only adds build time.
   target_compile_options(quire_test_support INTERFACE $<$<CONFIG:Release>:-O2>)
+  # Where the processor can, the compiler would fuse a multiplication with an addition, which rounds differently.
+  target_compile_options(quire_test_support INTERFACE -ffp-contract=off)
 endif()
 
 # Parsing these headers is most of the cost of a small test file, so all tests share one precompiled copy.

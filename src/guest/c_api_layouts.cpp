@@ -52,6 +52,7 @@ Result<void> check_kind(const quire_type* type, std::initializer_list<TypeKind> 
 
 /// A field's name is a string literal or a std::string, and so ends in a zero.
 quire_field field_for_c(const Field& field) noexcept {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   return {field.name.data(), field.offset, handle_of(field.type)};
 }
 

@@ -57,18 +57,18 @@ TEST_F(CWorld, EntitiesAreTheHostsOwn) {
 }
 
 TEST_F(CWorld, ADeclaredComponentHasTheLayoutOfItsStruct) {
-  struct Body {
+  struct Rigid {
     bool asleep;
     std::array<double, 3> position;
     std::uint16_t layer;
   };
-  const Body usual{true, {1, 2, 3}, 9};
+  const Rigid usual{true, {1, 2, 3}, 9};
   const std::array<quire_field_declaration, 3> fields{
       {{"asleep", QUIRE_BOOL}, {"position", QUIRE_F64, QUIRE_ARRAY, 3}, {"layer", QUIRE_U16}}};
-  quire_component_declaration declaration{"c_test::body", fields.data(), 3, QUIRE_POOLED, sizeof(Body) - 8, &usual};
+  quire_component_declaration declaration{"c_test::body", fields.data(), 3, QUIRE_POOLED, sizeof(Rigid) - 8, &usual};
   quire_component body = 0;
   EXPECT_REFUSED(quire_component_declare(guest, &declaration, &body), QUIRE_INVALID_ARGUMENT, "come to 40 bytes");
-  declaration.size = sizeof(Body);
+  declaration.size = sizeof(Rigid);
   quire_component again = 0;
   EXPECT_OK(quire_component_declare(guest, &declaration, &body));
   EXPECT_OK(quire_component_declare(guest, &declaration, &again));
@@ -77,12 +77,12 @@ TEST_F(CWorld, ADeclaredComponentHasTheLayoutOfItsStruct) {
   quire_component_info info{};
   EXPECT_OK(quire_component_describe(guest, body, &info));
   EXPECT_EQ(info.attributes, QUIRE_POOLED | QUIRE_GUEST_VISIBLE);
-  EXPECT_EQ(field_of(guest, body, "layer").offset, offsetof(Body, layer));
+  EXPECT_EQ(field_of(guest, body, "layer").offset, offsetof(Rigid, layer));
   const quire_type_info position = described(field_of(guest, body, "position").type);
   EXPECT_TRUE(position.kind == QUIRE_ARRAY && position.length == 3 && described(position.element).kind == QUIRE_F64);
   const Entity entity = world.spawn();
   EXPECT_OK(quire_add(guest, entity.bits(), body));
-  EXPECT_EQ(static_cast<const Body*>(world.get(entity, ComponentId::find(info.name)))->position, usual.position);
+  EXPECT_EQ(static_cast<const Rigid*>(world.get(entity, ComponentId::find(info.name)))->position, usual.position);
 }
 
 TEST_F(CWorld, EveryKindThatCanBeDeclaredIsDescribedAsItself) {
@@ -176,8 +176,8 @@ TEST_F(CWorld, ResourcesRelationsAndPrefabs) {
 }
 
 TEST_F(CWorld, QueriesGiveRunsOfColumns) {
-  std::vector<quire_entity> ids;
-  for (int i = 0; i < 30; ++i) ids.push_back(world.spawn(Health{100, i}).bits());
+  std::vector<quire_entity> ids(30);
+  for (int i = 0; i < 30; ++i) ids[i] = world.spawn(Health{100, i}).bits();
   const Entity rich = world.spawn(Health{}, Pack{"gold"}, Friend{});
   const quire_query changes = query({{health, QUIRE_CHANGED}, {friends, QUIRE_WITHOUT}});
   EXPECT_EQ(visited(changes), ids);

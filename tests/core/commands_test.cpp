@@ -155,8 +155,8 @@ TEST(Commands, MisuseIsAFailure) {
   EXPECT_DEATH(commands.despawn(pending), "Pending");
 
   other.despawn_all(world.query<>());
-  EXPECT_DEATH(other.apply(other_world), "[wW]orld");
-  EXPECT_DEATH(other_world.despawn_all(world.query<>()), "[wW]orld");
+  EXPECT_DEATH(other.apply(other_world), "world");
+  EXPECT_DEATH(other_world.despawn_all(world.query<>()), "world");
 }
 
 }  // namespace commands_test

@@ -109,9 +109,9 @@ TEST(Spawn, StaysInTheIndexRange) {
   world.despawn(*world.spawn_at(Entity::from_parts(5000, 0), A{}));
   EXPECT_EQ(world.spawn().index(), 1000U);
   EXPECT_EQ(world.spawn().index(), 1001U);
-  EXPECT_DEATH(world.spawn(), "ind(ex|ices)");
+  EXPECT_DEATH(world.spawn(), "indices");
   Ids more(1);
-  EXPECT_DEATH(world.spawn_batch(more, A{}), "ind(ex|ices)");
+  EXPECT_DEATH(world.spawn_batch(more, A{}), "indices");
 }
 
 TEST(SpawnAt, ClaimsAnIndexThatSpawnThenSkips) {

@@ -34,8 +34,13 @@ void shout(std::string_view message) {
 
 TEST(Failure, RunsTheHandlerAndThenAborts) {
   EXPECT_EQ(set_failure_handler(&shout), nullptr);
-  EXPECT_EXIT(*Result<void>(Error(ErrorCode::corrupt, "bad header")), testing::KilledBySignal(SIGABRT),
-              "handled <.*bad header.*>.*bad header");
+#ifdef _WIN32
+  const testing::ExitedWithCode aborted(3);
+#else
+  const testing::KilledBySignal aborted(SIGABRT);
+#endif
+  EXPECT_EXIT(*Result<void>(Error(ErrorCode::corrupt, "bad header")), aborted,
+              "handled <.*bad header.*>\r?\nquire: .*bad header");
   EXPECT_EQ(set_failure_handler(nullptr), &shout);
 }
 

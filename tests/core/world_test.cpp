@@ -147,7 +147,7 @@ TEST(World, HandlesFollowAMoveAndOutliveIt) {
   EXPECT_TRUE(pool.empty());
   EXPECT_TRUE(group.empty());
   EXPECT_FALSE(hook.connected());
-  EXPECT_DEATH(visited(query), "[wW]orld");
+  EXPECT_DEATH(visited(query), "world");
 }
 
 TEST(World, IsUnaffectedByAnotherThatMetTheTypesInTheOppositeOrder) {

@@ -146,7 +146,7 @@ TEST(Conflicts, CapturedStateAndQueriesAreDeclared) {
   schedule.add(Stage::render, "present", [] {}).reads<std::mutex>();
   schedule.tick(1);
   EXPECT_THAT(*schedule.graphviz(), HasSubstr("s0 -> s1 [label=\"test::a\"]"));
-  EXPECT_THAT(*schedule.graphviz(), testing::ContainsRegex("s1 -> s2 .label=[^;]*mutex"));
+  EXPECT_THAT(*schedule.graphviz(), testing::ContainsRegex("s1 -> s2 .label=.*mutex"));
 }
 
 /// Keeps its jobs until it is told to run them, or with `eager` runs each inside submit.
