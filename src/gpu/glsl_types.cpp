@@ -164,7 +164,7 @@ std::string glsl_identifier(std::string_view name) {
   }
   if (made.empty() || (made[0] >= '0' && made[0] <= '9') || made.starts_with("gl_") || made.starts_with("GL_") ||
       made.starts_with("quire_") || made == "VULKAN") {
-    made.insert(0, "v");
+    made = text("v", made);
   }
   const bool reserved = reserved_words.find(text(" ", made, " ")) != std::string_view::npos || is_builtin_type(made);
   return reserved && !made.ends_with('_') ? made + '_' : made;
