@@ -120,8 +120,9 @@ void Script::run_system(std::size_t number, SystemContext& context, const Time& 
     lua_pushinteger(state, static_cast<lua_Integer>(time.tick));
     lua_call(state, 2, 0);
   });
-  if (!ran)
-    switch_off({ran.error().code(), text(ran.error().message(), "\nin the system \"", system.declaration.name, "\"")});
+  if (ran) return;
+  switch_off({ran.error().code(),
+              text(ran.error().message(), "\nin the system \"", system.declaration.name, "\", in tick ", time.tick)});
 }
 
 Result<void> Script::call(std::string_view function, std::span<const TypedAddress> arguments, TypedAddress result) {

@@ -74,12 +74,15 @@ TEST_F(LuaFiles, AFailedRunSaysWhyAndSavesNothing) {
         "world:spawn({ ['p::mood'] = world:enum('p::Mood').Cross })\n"
         "world:system('input', 's', {}, function(dt, tick) while tick == 2 do end end)");
   EXPECT_EQ(run("a.lua --manifest . --ticks 9 --instructions 90000 --save a.json"), 2);
-  EXPECT_THAT(err, testing::AllOf(HasSubstr("a.lua:2: the budget of 90000"), HasSubstr("in tick 3")));
+  EXPECT_THAT(err, testing::AllOf(HasSubstr("a.lua:2: the budget of 90000"), HasSubstr("in tick 2")));
   EXPECT_FALSE(std::filesystem::exists(folder / "a.json"));
   EXPECT_EQ(run("a.lua --manifest . --save a.json"), 0);
   EXPECT_THAT(err, HasSubstr("p::mood is not saved"));
-  for (const char* arguments :
-       {"a.lua --manifest . --save a.lua", "a.lua --ticks -1", "a.lua --load none", "none.lua"}) {
+  write("b.lua", "world:system('input', 's', {}, function(dt, tick) if tick > 7 then print(tick) end end)");
+  EXPECT_EQ(run("b.lua --ticks 010"), 0);
+  EXPECT_EQ(out, "8\n9\n");
+  for (const char* arguments : {"a.lua --manifest . --save a.lua", "b.lua --ticks -1", "b.lua --seconds nan",
+                                "a.lua --load none", "none.lua"}) {
     EXPECT_EQ(run(arguments), 2) << arguments;
     EXPECT_NE(err, "");
   }

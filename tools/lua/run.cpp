@@ -38,6 +38,8 @@ void warn_of_unsaved(const World& world) {
 Result<void> run_world(RunArguments& arguments) {
   if (!std::isfinite(arguments.dt) || arguments.dt < 0)
     return Error(ErrorCode::invalid_argument, "--dt takes a finite number of seconds that is not negative");
+  if (std::isnan(arguments.options.budget.seconds))
+    return Error(ErrorCode::invalid_argument, "--seconds takes a number, and 0 for no limit");
   Result<std::vector<std::filesystem::path>> sources = load_manifests(arguments);
   if (!sources) return sources.error();
   sources->emplace_back(arguments.script);
@@ -59,10 +61,8 @@ Result<void> run_world(RunArguments& arguments) {
   arguments.options.on_failure = [&](std::string_view /*mod*/, const Error& error) { failure = error; };
   lua::Mods mods(schedule, arguments.options);
   if (Result<void> loaded = mods.load_file(arguments.script); !loaded) return loaded;
-  for (std::uint64_t tick = 1; tick <= arguments.ticks; ++tick) {
-    schedule.tick(arguments.dt);
-    if (failure) return Error(failure->code(), failure->message() + ", in tick " + std::to_string(tick));
-  }
+  for (std::uint64_t done = 0; done < arguments.ticks && !failure; ++done) schedule.tick(arguments.dt);
+  if (failure) return *failure;
   if (arguments.save.empty()) return {};
   warn_of_unsaved(world);
   const Result<SaveReport> saved = save_file(world, arguments.save);
