@@ -30,7 +30,10 @@ int print_line(lua_State* state) {
 /// The upvalue is the Offer.
 int call_host(lua_State* state) {
   const auto& offer = *static_cast<const Host::Offer*>(lua_touserdata(state, lua_upvalueindex(1)));
-  if (offer.reach == lua::Reach::world) check_alone_for(state, offer.name);
+  if (offer.reach == lua::Reach::world) {
+    check_alone_for(state, offer.name);
+    script_of(state).rows.report_writes();
+  }
   charge(state, host_call_cost);
   const auto read_arguments = [&](std::span<const TypedAddress> parameters) {
     const int count = static_cast<int>(parameters.size());

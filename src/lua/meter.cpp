@@ -3,12 +3,17 @@
 #include <cstdlib>
 #include <ctime>
 #include <limits>
+#include <new>
 #include <sstream>
 
 #include "core/support.hpp"
 
 namespace quire::detail::scripting {
 namespace {
+
+/// How much the instructions between two looks may compare. Text that is all zeros takes half a second for this.
+constexpr std::size_t bytes_per_stride = std::size_t{64} << 20;
+constexpr std::size_t long_string = bytes_per_stride / Meter::period;
 
 /// Not the wall's time, so that neither a busy machine nor a breakpoint switches a mod off.
 double processor_seconds() noexcept {
@@ -26,7 +31,7 @@ double processor_seconds() noexcept {
 void Meter::begin_turn(std::uint64_t instructions) noexcept {
   limit_ = instructions;
   used_ = stored_ = 0;
-  next_look_ = period;
+  next_look_ = stride_;
   next_sample_.reset();
   first_sample_.reset();
 }
@@ -38,7 +43,7 @@ void Meter::lift() noexcept {
 }
 
 void Meter::look() noexcept {
-  next_look_ = used_ + period;
+  next_look_ = used_ + stride_;
   if (limit_ != 0 && used_ > limit_) spend(Spent::instructions);
   if (budget_.seconds <= 0) return;
   // Reading the processor's time is a system call, which only a long turn pays for.
@@ -50,6 +55,12 @@ void Meter::look() noexcept {
     if (sample - *first_sample_ > budget_.seconds) spend(Spent::time);
   }
   next_sample_ = now + std::chrono::milliseconds(2);
+}
+
+void Meter::plan_stride() noexcept {
+  const std::size_t longest = long_strings_.empty() ? long_string : long_strings_.rbegin()->first;
+  stride_ = static_cast<int>(std::max<std::size_t>(bytes_per_stride / longest, 1));
+  next_look_ = std::min(next_look_, used_ + stride_);
 }
 
 void Meter::store(std::size_t count, std::size_t size) noexcept {
@@ -97,18 +108,29 @@ bool Meter::may_grow(std::size_t bytes) noexcept {
   return !spent() || bytes <= small;
 }
 
-void* Meter::allocate(void* meter, void* block, std::size_t old_size, std::size_t size) noexcept {
-  Meter& self = *static_cast<Meter*>(meter);
-  if (block == nullptr) old_size = 0;  // it is then the kind of object
+void* Meter::allocate(void* block, std::size_t old_size, std::size_t size) noexcept {
   if (size == 0) {
-    self.memory_ -= old_size;
+    memory_ -= old_size;
+    if (old_size > long_string && long_strings_.erase({old_size, block}) != 0) plan_stride();
     std::free(block);
     return nullptr;
   }
-  if (size > old_size && !self.may_grow(size - old_size)) return nullptr;
+  if (size > old_size && !may_grow(size - old_size)) return nullptr;
   void* moved = std::realloc(block, size);
-  if (moved != nullptr) self.memory_ = self.memory_ - old_size + size;
+  if (moved != nullptr) memory_ = memory_ - old_size + size;
   return moved;
+}
+
+void* Meter::allocate_string(std::size_t size) noexcept {
+  void* block = allocate(nullptr, 0, size);
+  if (block == nullptr || size <= long_string || budget_.seconds <= 0) return block;
+  try {
+    long_strings_.emplace(size, block);
+  } catch (const std::bad_alloc&) {
+    return allocate(block, size, 0);
+  }
+  plan_stride();
+  return block;
 }
 
 }  // namespace quire::detail::scripting

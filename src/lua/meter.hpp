@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 
 #include "quire/lua/options.hpp"
 
@@ -14,7 +16,7 @@ namespace quire::detail::scripting {
 /// Counts what a script uses. Once a budget is spent it stays spent.
 class Meter {
  public:
-  /// How many instructions pass between two looks at the budgets.
+  /// How many instructions pass between two looks at the budgets, at most.
   static constexpr int period = 500;
   /// How many bytes can be copied or scanned for the price of one instruction.
   static constexpr std::size_t bytes_per_instruction = 16;
@@ -48,19 +50,27 @@ class Meter {
   [[nodiscard]] bool spent() const noexcept { return spent_ != Spent::nothing; }
   /// Which budget is spent.
   [[nodiscard]] std::string reason() const;
-  [[nodiscard]] bool counts_instructions() const noexcept { return limit_ != 0 || budget_.seconds > 0; }
+  /// In every turn or in none, since a coroutine keeps the hook of the turn that made it.
+  [[nodiscard]] bool counts_instructions() const noexcept {
+    return budget_.instructions != 0 || budget_.load_instructions != 0 || budget_.seconds > 0;
+  }
+  /// How many instructions pass between two looks now. Fewer than `period` while there is a long string, since one
+  /// instruction can compare all of it.
+  [[nodiscard]] int stride() const noexcept { return stride_; }
   [[nodiscard]] std::size_t memory() const noexcept { return memory_; }
   [[nodiscard]] std::uint64_t instructions() const noexcept { return used_; }
   [[nodiscard]] const lua::Budget& budget() const noexcept { return budget_; }
 
-  /// A lua_Alloc.
-  static void* allocate(void* meter, void* block, std::size_t old_size, std::size_t size) noexcept;
+  /// As a lua_Alloc, except that `old_size` is 0 for a new block.
+  void* allocate(void* block, std::size_t old_size, std::size_t size) noexcept;
+  void* allocate_string(std::size_t size) noexcept;
 
  private:
   /// After a refusal Lua collects its garbage and asks again, so `refused` alone can be taken back.
   enum class Spent : std::uint8_t { nothing, refused, memory, instructions, time, stored };
 
   void look() noexcept;
+  void plan_stride() noexcept;
   [[nodiscard]] bool may_grow(std::size_t bytes) noexcept;
   void spend(Spent what) noexcept {
     if (spent_ == Spent::nothing) spent_ = what;
@@ -75,6 +85,9 @@ class Meter {
   std::size_t collect_at_ = 0;
   std::size_t refused_bytes_ = 0;
   std::size_t stored_ = 0;
+  /// The size and the address of each string that is long enough to shorten the stride.
+  std::set<std::pair<std::size_t, const void*>> long_strings_;
+  int stride_ = period;
   std::optional<std::chrono::steady_clock::time_point> next_sample_;
   std::optional<double> first_sample_;
 };

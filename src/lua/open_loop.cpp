@@ -41,7 +41,7 @@ void OpenLoop::report_writes(Column& column) noexcept {
 }
 
 void OpenLoop::finish() {
-  for (Column& column : columns) report_writes(column);
+  report_writes();
   loop_.stop_at(run_ != nullptr ? run_ : loop_.begin(), run_ != nullptr ? row_ + 1 : 0);
   loop_.finish();
 }

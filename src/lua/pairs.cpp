@@ -10,31 +10,34 @@ namespace quire::detail::scripting {
 namespace {
 
 struct TableKey {
-  enum class Rank : std::uint8_t { integer, fraction, string, boolean, other };
+  enum class Rank : std::uint8_t { number, above_integers, string, boolean, other };
 
   Rank rank = Rank::other;
+  double number = 0;
+  /// Orders the integers that are the same as doubles, and the booleans.
   lua_Integer integer = 0;
-  double fraction = 0;
   std::string_view string;
   /// Its place in Lua's own order.
   lua_Integer place = 0;
 
   friend bool operator<(const TableKey& a, const TableKey& b) {
-    return std::tie(a.rank, a.integer, a.fraction, a.string, a.place) <
-           std::tie(b.rank, b.integer, b.fraction, b.string, b.place);
+    return std::tie(a.rank, a.number, a.integer, a.string, a.place) <
+           std::tie(b.rank, b.number, b.integer, b.string, b.place);
   }
 };
 
 TableKey key_on_top(lua_State* state, lua_Integer place) {
   using Rank = TableKey::Rank;
-  if (lua_isinteger(state, -1) != 0) return {Rank::integer, lua_tointeger(state, -1), 0, {}, place};
   switch (lua_type(state, -1)) {
-    case LUA_TNUMBER:
-      return {Rank::fraction, 0, lua_tonumber(state, -1), {}, place};
+    case LUA_TNUMBER: {
+      const double number = lua_tonumber(state, -1);
+      if (lua_isinteger(state, -1) != 0) return {Rank::number, number, lua_tointeger(state, -1), {}, place};
+      return {number >= 0x1p63 ? Rank::above_integers : Rank::number, number, 0, {}, place};
+    }
     case LUA_TSTRING:
       return {Rank::string, 0, 0, string_at(state, -1), place};
     case LUA_TBOOLEAN:
-      return {Rank::boolean, lua_toboolean(state, -1), 0, {}, place};
+      return {Rank::boolean, 0, lua_toboolean(state, -1), {}, place};
     default:
       return {Rank::other, 0, 0, {}, place};
   }

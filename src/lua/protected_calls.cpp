@@ -45,6 +45,9 @@ int protected_call_with_handler(lua_State* state) {
 /// For create, since a coroutine that ends within one period is never counted, and for resume and close.
 int switch_coroutine(lua_State* state) {
   charge(state, unwinding_cost);
+  Sandbox& sandbox = sandbox_of(state);
+  if (lua_State* coroutine = lua_tothread(state, 1)) sandbox.switch_to(coroutine);
+  const OnExit back([&] { sandbox.switch_to(state); });
   const int results = call_original(state);
   check_budget(state);
   return results;

@@ -83,6 +83,10 @@ class OpenLoop {
     }
     column.written_end = row_ + 1;
   }
+  /// Tells the world of the rows that were written since it was last told.
+  void report_writes() noexcept {
+    for (Column& column : columns) report_writes(column);
+  }
   /// Applies what the world has queued, if this is the outermost loop.
   void finish();
 
@@ -119,6 +123,10 @@ class Rows {
   void close(const OpenLoop& loop);
   /// For the loops that an error, a coroutine or a hand-made iteration has left. It ends all, whatever throws.
   void close_all();
+  /// Call it before anything that may ask the world what has changed.
+  void report_writes() const noexcept {
+    for (const auto& loop : open_) loop->report_writes();
+  }
 
   /// Each gives null if that loop has ended.
   [[nodiscard]] OpenLoop* find(Handle handle) const noexcept {

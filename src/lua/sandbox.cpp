@@ -6,7 +6,12 @@
 namespace quire::detail::scripting {
 namespace {
 
-void count_instructions(lua_State* state, lua_Debug* /*where*/) { charge(state, Meter::period); }
+void count_instructions(lua_State* state, lua_Debug* /*where*/) {
+  const int counted = lua_gethookcount(state);
+  charge(state, static_cast<std::uint64_t>(counted));
+  const int stride = sandbox_of(state).meter.stride();
+  if (stride != counted) lua_sethook(state, &count_instructions, LUA_MASKCOUNT, stride);
+}
 
 /// A program that also links Lua's C build may end up calling that one.
 bool errors_run_destructors(lua_State* state) {
@@ -21,6 +26,16 @@ bool errors_run_destructors(lua_State* state) {
   return ran;
 }
 
+/// "file:line: " of the nearest call from a script, or empty. Between lie functions such as print and pcall.
+std::string place_in_script(lua_State* state) {
+  lua_Debug frame;
+  for (int level = 0; lua_getstack(state, level, &frame) != 0; ++level) {
+    lua_getinfo(state, "Sl", &frame);
+    if (frame.currentline > 0) return text(frame.short_src, ":", frame.currentline, ": ");
+  }
+  return {};
+}
+
 /// Runs none of the script's code, which may be what failed.
 std::string error_text(lua_State* state) {
   constexpr std::size_t longest = 4096;
@@ -32,7 +47,7 @@ std::string error_text(lua_State* state) {
 }  // namespace
 
 Result<void> Sandbox::open() {
-  main_ = lua_newstate(&Meter::allocate, &meter);
+  main_ = lua_newstate(&allocate, this);
   if (main_ != nullptr) {
     *static_cast<Sandbox**>(lua_getextraspace(main_)) = this;
     const bool unwinds = errors_run_destructors(main_);
@@ -54,6 +69,23 @@ void Sandbox::close() noexcept {
   main_ = thread_ = nullptr;
 }
 
+void* Sandbox::allocate(void* sandbox, void* block, std::size_t old_size, std::size_t size) noexcept {
+  Sandbox& self = *static_cast<Sandbox*>(sandbox);
+  if (block != nullptr) return self.meter.allocate(block, old_size, size);
+  // For a new block, `old_size` is the kind of object.
+  if (old_size != LUA_TSTRING) return self.meter.allocate(nullptr, 0, size);
+  void* made = self.meter.allocate_string(size);
+  if (self.running_ != nullptr) self.switch_to(self.running_);
+  return made;
+}
+
+// Lua lets a hook be set at any moment, even from a signal handler.
+void Sandbox::switch_to(lua_State* coroutine) noexcept {
+  running_ = coroutine;
+  const int stride = meter.stride();
+  if (stride < lua_gethookcount(coroutine)) lua_sethook(coroutine, &count_instructions, LUA_MASKCOUNT, stride);
+}
+
 int Sandbox::enter(lua_State* state) {
   (*sandbox_of(state).body_)(state);
   check_budget(state);
@@ -62,9 +94,13 @@ int Sandbox::enter(lua_State* state) {
 
 Result<void> Sandbox::run(std::uint64_t instructions, FunctionRef<void(lua_State*)> body) {
   meter.begin_turn(instructions);
-  lua_sethook(thread_, &count_instructions, meter.counts_instructions() ? LUA_MASKCOUNT : 0, Meter::period);
+  lua_sethook(thread_, &count_instructions, meter.counts_instructions() ? LUA_MASKCOUNT : 0, meter.stride());
+  running_ = thread_;
   body_ = &body;
-  const OnExit forget([this] { body_ = nullptr; });
+  const OnExit forget([this] {
+    running_ = nullptr;
+    body_ = nullptr;
+  });
   lua_pushcfunction(thread_, &guarded<enter>);
   int results = 0;
   if (lua_resume(thread_, main_, 0, &results) == LUA_OK) return {};
@@ -74,12 +110,7 @@ Result<void> Sandbox::run(std::uint64_t instructions, FunctionRef<void(lua_State
 Error Sandbox::describe_failure() {
   const ErrorCode code = meter.spent() ? ErrorCode::limit_exceeded : ErrorCode::invalid_argument;
   std::string message = meter.spent() ? meter.reason() : error_text(thread_);
-  std::string place;
-  lua_Debug frame;
-  for (int level = 0; place.empty() && lua_getstack(thread_, level, &frame) != 0; ++level) {
-    lua_getinfo(thread_, "Sl", &frame);
-    if (frame.currentline > 0) place = text(frame.short_src, ":", frame.currentline, ": ");
-  }
+  const std::string place = place_in_script(thread_);
   if (place.empty()) return {code, std::move(message)};
   if (meter.spent() || lua_type(thread_, -1) != LUA_TSTRING) message.insert(0, place);
 
@@ -97,10 +128,8 @@ Error Sandbox::describe_failure() {
 }
 
 void raise_text(lua_State* state, std::string_view message) {
-  luaL_checkstack(state, 2, nullptr);
-  luaL_where(state, 1);
-  push_string(state, message);
-  lua_concat(state, 2);
+  luaL_checkstack(state, 1, nullptr);
+  push_string(state, text(place_in_script(state), message));
   lua_error(state);
   std::abort();
 }

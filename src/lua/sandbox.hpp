@@ -34,16 +34,22 @@ class Sandbox {
   /// sandbox can only be closed.
   Result<void> run(std::uint64_t instructions, FunctionRef<void(lua_State*)> body);
 
+  /// Call it whenever another coroutine is about to run, or has stopped.
+  void switch_to(lua_State* coroutine) noexcept;
+
   Meter meter;
   int coroutines_closing = 0;
 
  private:
+  static void* allocate(void* sandbox, void* block, std::size_t old_size, std::size_t size) noexcept;
   static int enter(lua_State* state);
   [[nodiscard]] Error describe_failure();
 
   lua_State* main_ = nullptr;
   /// Turns run in a coroutine because its stack outlives an error, even one of memory, which calls no handler.
   lua_State* thread_ = nullptr;
+  /// Null between turns.
+  lua_State* running_ = nullptr;
   const FunctionRef<void(lua_State*)>* body_ = nullptr;
 };
 

@@ -13,10 +13,11 @@ namespace {
 
 [[noreturn]] void refuse_value(lua_State* state, int index, const Trail& trail, std::string_view wanted) {
   const int type = lua_type(state, index);
-  const std::string given = type == LUA_TNUMBER   ? luaL_tolstring(state, index, nullptr)
-                            : type == LUA_TSTRING ? in_quotes(string_at(state, index))
-                            : type <= LUA_TNIL    ? "nil"
-                                                  : text("a ", lua_typename(state, type));
+  const std::string given = type == LUA_TNUMBER    ? luaL_tolstring(state, index, nullptr)
+                            : type == LUA_TSTRING  ? in_quotes(string_at(state, index))
+                            : type == LUA_TBOOLEAN ? (lua_toboolean(state, index) != 0 ? "true" : "false")
+                            : type <= LUA_TNIL     ? "nil"
+                                                   : text("a ", lua_typename(state, type));
   raise(state, trail.spelled(), " takes ", wanted, ", not ", given);
 }
 

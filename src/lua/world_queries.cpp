@@ -60,15 +60,17 @@ UntypedQuery read_query(lua_State* state, bool kept) {
   return query;
 }
 
-void check_reads(lua_State* state, const UntypedQuery& query, bool values) {
+/// Checks what the query reads, and lets a change reader see what the open loops have written.
+void begin_reading(lua_State* state, const UntypedQuery& query, bool values) {
   for (const Term& term : query.handle().plan().terms()) {
+    if (follows_changes(term)) script_of(state).rows.report_writes();
     if ((values && term.has_column()) || follows_changes(term)) check_use(state, term.component, Use::read);
   }
 }
 
 int open_loop(lua_State* state, const UntypedQuery& query) {
   Script& script = script_of(state);
-  check_reads(state, query, true);
+  begin_reading(state, query, true);
   std::vector<OpenLoop::Column> columns;
   for (const Term& term : query.handle().plan().terms()) {
     if (!term.has_column()) continue;
@@ -80,7 +82,7 @@ int open_loop(lua_State* state, const UntypedQuery& query) {
 }
 
 int count_matches(lua_State* state, const UntypedQuery& query) {
-  check_reads(state, query, false);
+  begin_reading(state, query, false);
   const std::size_t count = query.count();
   charge(state, 50 + (count / 64));
   lua_pushinteger(state, static_cast<lua_Integer>(count));
@@ -113,7 +115,7 @@ int run_prepared(lua_State* state) { return open_loop(state, prepared_query(stat
 int count_prepared(lua_State* state) { return count_matches(state, prepared_query(state)); }
 
 int prepared_contains(lua_State* state) {
-  check_reads(state, prepared_query(state), false);
+  begin_reading(state, prepared_query(state), false);
   return return_boolean(state, prepared_query(state).contains(entity_at(state, 2)));
 }
 

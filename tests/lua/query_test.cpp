@@ -126,6 +126,23 @@ TEST_F(LuaQuery, OnlyWhatIsWrittenCountsAsChanged) {
   EXPECT_EQ(changed(stuns), written[1]);
 }
 
+TEST_F(LuaQuery, AReaderInsideALoopSeesWhatItHasWrittenSoFar) {
+  for (int i = 0; i < 3; ++i) world.spawn(Health{});
+  auto reader = world.query<const Health, quire::Changed<Health>>();
+  reader.each([](const Health& /*health*/) {});
+  mods.offer("changed", [&] { return reader.count(); }, quire::lua::Reach::world);
+  EXPECT_EQ(load(R"(
+    local hurt = world:prepare({ changed = "game::health" })
+    for _ in hurt:each() do end
+    for e, health in world:query("game::health") do
+      health.hp = 1
+      print(e == 2 and host.changed() or hurt:count())
+    end
+  )"),
+            "ok");
+  EXPECT_THAT(printed, ElementsAre("1", "2", "3"));
+}
+
 TEST_F(LuaQuery, ChangeReadersAndWatches) {
   const Entity first = world.spawn(Health{1});
   const Entity second = world.spawn(Health{2});

@@ -150,6 +150,43 @@ TEST_F(LuaSandbox, TimeStopsWhatInstructionsCannotCount) {
               HasSubstr("the budget of 0.02 seconds is spent"));
 }
 
+// One instruction that compares a long string can take 0.1 s, so hundreds must not pass between two looks at the time.
+TEST_F(LuaSandbox, BudgetsAreLookedAtSoonerBesideALongString) {
+  const std::string prelude = R"(
+    local function grow() kept = ("a"):rep(2048):rep(2048) end
+    local function walk(steps) for i = 1, steps do end end
+    local older = coroutine.wrap(walk)
+    function run(steps) )";
+  for (const char* body : {"grow() walk(steps)", "grow() older(steps)", "coroutine.wrap(grow)() walk(steps)",
+                           "coroutine.wrap(function() grow() walk(steps) end)()"}) {
+    *mods.load("long", prelude + body + " end");
+    ASSERT_EQ(outcome(mods.call("long", "run", 0)), "ok");
+    *mods.load("long", prelude + body + " end", {{.instructions = mods.status("long")->instructions + 150}});
+    EXPECT_THAT(outcome(mods.call("long", "run", 400)), HasSubstr("instructions is spent")) << body;
+  }
+}
+
+TEST_F(LuaSandbox, ACoroutineFromAnUncountedTopLevelIsCountedLater) {
+  *mods.load("late", "world:system('input', 's', {}, coroutine.wrap(function() for i = 1, 1e6 do end end))",
+             {{.instructions = 10'000, .load_instructions = 0, .seconds = 0}});
+  EXPECT_THAT(tick(), HasSubstr("the budget of 10000 instructions is spent"));
+}
+
+TEST_F(LuaSandbox, PairsOrdersIntegersAndFloatsTogether) {
+  EXPECT_EQ(load(R"(
+    local keys, set, at = { -1e30, math.mininteger, -0.5, 1, 1.5, 2, math.maxinteger - 1, math.maxinteger, 2^63 }, {}, 0
+    for _, key in ipairs(keys) do set[key] = true end
+    for key in pairs(set) do at = at + 1; assert(key == keys[at], key) end
+  )"),
+            "ok");
+}
+
+TEST_F(LuaSandbox, AnErrorBelowALibraryFunctionNamesTheLine) {
+  EXPECT_THAT(load("local e = world:spawn({ 'game::health' }) local h = world:get(e, 'game::health')\n"
+                   "world:despawn(e) print(h)"),
+              testing::StartsWith("test:2: the game::health of entity 1 was used after the entity died"));
+}
+
 TEST_F(LuaSandbox, RecursionEndsInAnError) {
   EXPECT_EQ(load(R"(
     local function nest() return coroutine.wrap(nest)() end
@@ -201,7 +238,7 @@ TEST_F(LuaSandbox, EveryRunGivesTheSameNumbersAndOrders) {
     print(table.concat(keys, " "))
     print(first))";
   for (const char* name : {"a", "a", "b"}) ASSERT_EQ(load(script, name), "ok");
-  EXPECT_EQ(printed[0], "2 10 0.5 alpha zeta true");
+  EXPECT_EQ(printed[0], "0.5 2 10 alpha zeta true");
   EXPECT_EQ(printed[1], printed[3]);
   EXPECT_NE(printed[1], printed[5]);
 }
