@@ -7,6 +7,7 @@ namespace quire::detail::replication {
 void Ledger::expire(Tick now) {
   constexpr Tick before_any_answer = 30;
   const Tick patience = latest_answered_ == 0 ? before_any_answer : round_trip_ + (round_trip_ / 4) + 2;
+  while (!untimed_.empty() && now - untimed_.front() > longest_round_trip) untimed_.pop_front();
   for (; !flights_.empty(); flights_.pop_front(), ++first_sequence_) {
     const Flight& flight = flights_.front();
     if (!flight.debts) continue;
@@ -29,15 +30,19 @@ bool Ledger::acknowledge(std::uint64_t first, std::uint64_t end) {
   for (std::uint64_t sequence = std::max(first, first_sequence_); sequence < end; ++sequence) {
     any = std::exchange(flights_[sequence - first_sequence_].debts, nullptr) != nullptr || any;
   }
+  for (std::uint64_t sequence = next_sequence() - untimed_.size(); sequence < end; ++sequence, untimed_.pop_front()) {
+    if (sequence >= first && !first_answered_) first_answered_ = untimed_.front();
+  }
   return any;
 }
 
 void Ledger::time_round_trip(Tick sent, Tick now) noexcept {
-  constexpr Tick longest = 240;
+  // A client with long frames answers several ticks at once, and the first of them has waited longest.
+  const Tick earliest = std::min(sent, std::exchange(first_answered_, std::nullopt).value_or(sent));
   if (sent <= latest_answered_) return;
   latest_answered_ = sent;
   // It rises at once and falls slowly, since too short a guess sends everything twice.
-  const Tick sample = std::min(now - sent, longest);
+  const Tick sample = std::min(now - earliest, longest_round_trip);
   round_trip_ = std::max(sample, ((7 * round_trip_) + sample) / 8);
 }
 

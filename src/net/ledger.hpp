@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "net/bulletin.hpp"
@@ -18,12 +19,15 @@ class Ledger {
   [[nodiscard]] Tick settled(Tick now) const noexcept;
 
   /// Puts the packet of next_sequence() in flight.
-  void launch(const Parcel& parcel, Tick now) { flights_.push_back({parcel.debts, parcel.oldest, now}); }
+  void launch(const Parcel& parcel, Tick now) {
+    flights_.push_back({parcel.debts, parcel.oldest, now});
+    untimed_.push_back(now);
+  }
   [[nodiscard]] std::uint64_t next_sequence() const noexcept { return first_sequence_ + flights_.size(); }
   [[nodiscard]] std::uint64_t open() const noexcept { return flights_.size(); }
   /// The range lies below next_sequence(). True if any of it was in flight.
   bool acknowledge(std::uint64_t first, std::uint64_t end);
-  /// The client has answered a packet of tick `sent`.
+  /// Follows the ranges of one acknowledgement, which answers the packets up to tick `sent`.
   void time_round_trip(Tick sent, Tick now) noexcept;
   [[nodiscard]] std::uint64_t lost() const noexcept { return lost_; }
 
@@ -41,10 +45,16 @@ class Ledger {
     Tick sent;
   };
 
+  static constexpr Tick longest_round_trip = 240;
+
   void uncount(Tick since);
 
   std::deque<Flight> flights_;
   std::uint64_t first_sequence_ = 0;
+  /// When the latest packets were sent, back to the last that was acknowledged, even those that were given up on.
+  std::deque<Tick> untimed_;
+  /// The earliest of those that the current acknowledgement names.
+  std::optional<Tick> first_answered_;
   Tick round_trip_ = 0;
   Tick latest_answered_ = 0;
   std::uint64_t lost_ = 0;

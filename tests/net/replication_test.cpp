@@ -116,6 +116,19 @@ TEST(Latency, AValueGoesOnceOverASoundLink) {
   EXPECT_EQ(link.server.traffic().packets_lost, 0U);
 }
 
+TEST(Latency, AClientWithLongFramesLosesNothing) {
+  SlowLink link({});
+  const auto lost_by = [&](int changes) {
+    while (link.changes < changes) {
+      link.player.answers = link.changes % 6 == 0;
+      link.change();
+    }
+    return link.server.traffic().packets_lost;
+  };
+  const std::uint64_t while_learning = lost_by(12);
+  EXPECT_EQ(lost_by(60), while_learning);
+}
+
 TEST(Latency, AFirstLossOrOvertakingTearsNoEntity) {
   for (const Weather trouble : {Weather{40, 0, 0, 3}, Weather{0, 30, 1, 3}, Weather{20, 20, 3, 3}}) {
     SlowLink link({.latency = 3});
