@@ -37,18 +37,20 @@ Json query_cell(Subject& subject, Entity entity, KindId kind, std::size_t& work)
 struct Stretch {
   explicit Stretch(Arguments& arguments)
       : from(static_cast<std::uint32_t>(arguments.number("from", 0, Entity::max_index))),
-        limit(arguments.number("limit", default_rows, max_rows)) {}
+        limit(arguments.number("limit", default_rows, max_rows)),
+        allowed_work(scan_work * std::max<std::size_t>(arguments.number("effort", 1, max_effort), 1)) {}
 
   /// `visit` is false to stop.
   void scan(const Subject& subject, FunctionRef<bool(Entity)> visit) {
     const std::optional<std::uint32_t> stop = subject.scan(from, [&](Entity entity) {
-      return ++work <= scan_work && (limit == 0 || rows.size() < limit) && visit(entity);
+      return ++work <= allowed_work && (limit == 0 || rows.size() < limit) && visit(entity);
     });
     if (stop) next = *stop;
   }
 
   std::uint32_t from;
   std::size_t limit;
+  std::size_t allowed_work;
   std::size_t work = 0;
   JsonArray rows;
   Json next;

@@ -10,8 +10,10 @@ inline constexpr std::size_t max_rows = 500;
 inline constexpr std::size_t max_shown_name = 200;
 /// What one call may spend on looking for entities, in checks of one component: about a millisecond.
 inline constexpr std::size_t scan_work = std::size_t{1} << 16;
+inline constexpr std::size_t max_effort = 16;
 
-// Lists of entities. Each gives `rows`, and in `next` the `from` with which to go on, or null at the end.
+// Lists of entities. Each gives `rows`, and in `next` the `from` with which to go on, or null at the end. An `effort`
+// above 1 allows that many times the work.
 
 /// The entities that have no parent, or with `search` those whose name or id matches.
 Result<Json> list_entities(Subject& subject, Arguments& arguments);

@@ -217,6 +217,7 @@ TEST_F(InspectWorld, CutsALongScanIntoCalls) {
   }
   EXPECT_EQ(total, 70'001);
   EXPECT_EQ(calls, 4);
+  EXPECT_EQ(ask(inspector, "query", "{'query': 'docked', 'limit': 0, 'effort': 4}")["count"], "70001");
   EXPECT_EQ(ask(inspector, "query", "{'query': 'disabled', 'limit': 1}")["rows.*.id"], to_string(ids[5]));
 }
 

@@ -53,6 +53,12 @@ export async function call(name, body = {}, signal = undefined) {
   return reply;
 }
 
+/** How much one call of a scan may do. Long frames answer fewer calls, so each gets about a tenth of one. */
+export function effort() {
+  const {last = 0, mean = 0} = app.status?.schedule?.frame ?? {};
+  return Math.min(Math.max(Math.floor(Math.min(last, mean) / 10), 1), 16);
+}
+
 /** @type {Poller[]} */
 const pollers = [];
 
@@ -141,7 +147,7 @@ export class Pages {
     const rows = [];
     let reply = {next: this.from};
     do {
-      reply = await call(name, {...body, from: reply.next, limit: size - rows.length}, signal);
+      reply = await call(name, {...body, from: reply.next, limit: size - rows.length, effort: effort()}, signal);
       rows.push(...reply.rows);
       if (rows.length && (this.rows === null || this.partial)) {
         Object.assign(this, {rows, partial: true, last: reply});

@@ -1,5 +1,5 @@
 // Queries that are typed in, with a live table of what matches.
-import {Pages, Poller, app, call, go, redraw} from './app.js';
+import {Pages, Poller, app, call, effort, go, redraw} from './app.js';
 import {h} from './dom.js';
 import {count, counted, empty, hue, pager, problem, shortName, term} from './parts.js';
 
@@ -25,7 +25,7 @@ const poller = new Poller(300, shown, async signal => {
   if (query) await pages.fill('query', {query}, pageSize, signal);
 });
 
-// Counting looks at every entity, a stretch in each tick.
+// Counting looks at every entity, a stretch in each tick. Redrawing after each would hold up the next.
 new Poller(
   2000,
   () => shown() && app.query !== '',
@@ -33,11 +33,10 @@ new Poller(
     const counting = current();
     let total = 0;
     for (let from = 0; from !== null;) {
-      const reply = await call('query', {query: counting.query, from, limit: 0}, signal);
+      const reply = await call('query', {query: counting.query, from, limit: 0, effort: effort()}, signal);
       total += reply.count;
       from = reply.next;
       if (!counting.counted) counting.total = total;
-      redraw();
     }
     Object.assign(counting, {total, counted: true});
   },
