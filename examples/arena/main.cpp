@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "interrupt.hpp"
@@ -28,13 +29,19 @@ quire::Result<void> run(const Options& options, const char* program) {
   if (options.bot) return run_bot(options);
   if (!options.join.empty()) return play(nullptr, options);
 
+  // Now, and not after an hour of play.
+  const std::filesystem::path folder = std::filesystem::path(options.save).parent_path();
+  if (std::error_code missing; !folder.empty() && !std::filesystem::is_directory(folder, missing)) {
+    return quire::Error(quire::ErrorCode::not_found, "cannot save " + options.save + ": there is no such folder");
+  }
+
   Host host;
   if (quire::Result<void> opened = host.open(options); !opened) return opened;
   quire::Result<void> outcome = options.bots != 0 ? run_trial(host, options, program)
                                 : options.serve   ? serve(host, options)
                                                   : play(&host, options);
   // A match that never began must not replace a save.
-  if (!options.save.empty() && host.server().tick() != 0) {
+  if (!options.save.empty() && (outcome || host.played())) {
     if (quire::Result<void> saved = host.save(options.save); !saved) return saved;
   }
   return outcome;

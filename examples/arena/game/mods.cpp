@@ -17,7 +17,7 @@ quire::Result<std::shared_ptr<void>> load_mods(quire::Schedule& schedule, const 
   std::set<std::filesystem::path> homes;
   std::error_code missing;
   for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
-    if (entry.is_directory()) homes.insert(entry.path());
+    if (entry.is_directory() && !entry.path().filename().string().starts_with('.')) homes.insert(entry.path());
   }
 
   const auto mods = std::make_shared<quire::lua::Mods>(schedule);

@@ -123,6 +123,7 @@ void Host::seat(ClientId client, const std::string& name) {
   const bool returns = static_cast<bool>(find_ship(game_, name));
   const Entity ship = board(game_, name, client);
   seats_[client] = {name, ship};
+  played_ = true;
   if (quiet_) return;
   std::printf("%s %s at tick %" PRIu64 " with %d points\n", name.c_str(), returns ? "is back" : "joins", server_.tick(),
               game_.get<Pilot>(ship)->score);

@@ -38,6 +38,8 @@ class Host {
   [[nodiscard]] quire::net::Server& server() { return server_; }
   [[nodiscard]] std::uint16_t port() const { return link_->port(); }
   [[nodiscard]] const std::map<quire::net::ClientId, Seat>& seats() const { return seats_; }
+  /// Whether anyone has ever joined.
+  [[nodiscard]] bool played() const { return played_; }
 
  private:
   quire::Result<void> set_up_match(const Options& options);
@@ -56,6 +58,7 @@ class Host {
   std::shared_ptr<void> mods_;
   std::shared_ptr<void> inspector_;
   bool quiet_ = false;
+  bool played_ = false;
 };
 
 }  // namespace arena
