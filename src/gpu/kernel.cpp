@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/registry.hpp"
 #include "gpu/mirror_state.hpp"
 
 namespace quire::detail {
@@ -29,6 +30,13 @@ void append_bytes(std::vector<std::uint32_t>& words, const void* bytes, std::siz
   std::memcpy(&words[at], bytes, size);
 }
 
+/// A manifest's Mat4, the only type of length 16 that manifests have, is flat in memory and a matrix in a shader.
+const TypeInfo* type_in_shader(ComponentId component) {
+  const TypeInfo& type = component.type();
+  const bool is_mat4 = component.component()->shared && type.transparent && type.fields[0].type->length == 16;
+  return is_mat4 ? &type_of<std::array<std::array<float, 4>, 4>>() : &type;
+}
+
 }  // namespace
 
 Result<ShaderSource> source_of(const MirrorState& mirror, const QueryHandle& query, const gpu::Shader& shader) {
@@ -40,13 +48,14 @@ Result<ShaderSource> source_of(const MirrorState& mirror, const QueryHandle& que
     if (column == nullptr) {
       if (Result<void> plain = check_device_value(term.component); !plain) return plain.error();
     }
-    terms.push_back({std::string(term.component.name()),
-                     column != nullptr ? column->form().type : &term.component.type(), term.writes(), term.optional});
+    const bool mapped = column != nullptr && column->form().origin == Origin::mapped;
+    terms.push_back({std::string(term.component.name()), mapped ? column->form().type : type_in_shader(term.component),
+                     term.writes(), term.optional});
   }
   std::vector<ShaderValue> resources;
   for (const ComponentId resource : shader.resources) {
     if (Result<void> plain = check_device_value(resource); !plain) return plain.error();
-    resources.push_back({std::string(resource.name()), &resource.type()});
+    resources.push_back({std::string(resource.name()), type_in_shader(resource)});
   }
   return generate_source(shader, terms, resources);
 }

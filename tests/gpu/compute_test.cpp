@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/shared_declaration.hpp"
 #include "driver.hpp"
 
 namespace compute_test {
@@ -274,4 +275,22 @@ TEST_F(Computes, WorkOnMappedFormsAndInTheApplicationsFrame) {
 }
 
 }  // namespace
+TEST_F(Computes, AManifestsMat4IsAMatrix) {
+  using Mat4 = std::array<float, 16>;
+  quire::ComponentDeclaration declaration{.name = "gpu_test::pose", .fields = {{"value", &quire::type_of<Mat4>()}}};
+  declaration.transparent = true;
+  const quire::ComponentId pose = quire::detail::declare_shared(declaration).id();
+  quire::World world;
+  const Entity entity = world.spawn(Position{1, 2, 3});
+  const Mat4 shift{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 10, 20, 30, 1};
+  world.set(entity, pose, &shift);
+  Mirror mirror = make_mirror(world);
+  const auto query = world.query(quire::AccessDescriptor().write(pose).write(quire::ComponentId::of<Position>()));
+  ASSERT_TRUE(mirror.compute(query, {.body = "position = (pose * vec4(position, 1)).xyz; pose *= pose;"})->run());
+  EXPECT_EQ(*mirror.read<Position>(entity), (Position{11, 22, 33}));
+  ASSERT_TRUE(mirror.download(pose));
+  EXPECT_EQ(*static_cast<const Mat4*>(world.get(entity, pose)),
+            (Mat4{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 20, 40, 60, 1}));
+}
+
 }  // namespace compute_test
