@@ -121,6 +121,7 @@ class ConceptReader {
       return report_.invalid(node.place, "a concept's entry is a table. Write {}, or { suggested = value }");
     }
     report_.expect_table(node, {"suggested", "description"});
+    report_.warn_of_mix_ups(node, {"default", "value"}, "suggested");
     if (const Node* description = node.find("description")) {
       if (!report_.expect(*description, Node::Kind::string)) return false;
       entry.description = description->string;

@@ -87,6 +87,7 @@ bool read_component(Model& model, Item& item) {
       !read_attributes(report, node.find("attributes"), item)) {
     return false;
   }
+  report.warn_of_mix_ups(node, {"suggested", "value"}, "default");
   const Node* written = node.find("default");
   item.has_default = written != nullptr;
   item.default_value = item.has_default ? read_value(model, *written, made.type) : make_value(*made.type.layout);

@@ -59,6 +59,14 @@ bool Report::expect_table(const Node& node, std::initializer_list<std::string_vi
   return true;
 }
 
+void Report::warn_of_mix_ups(const Node& table, std::initializer_list<std::string_view> keys, std::string_view meant) {
+  for (const std::string_view key : keys) {
+    if (const Node* node = table.find(key)) {
+      warn(node->key_place, "the key ", in_quotes(key), " is ignored. Did you mean ", in_quotes(meant), "?");
+    }
+  }
+}
+
 const Node* Report::require(const Node& table, std::string_view key, std::string_view owner, std::string_view example) {
   if (const Node* found = table.find(key)) return found;
   Nearest nearest(key);

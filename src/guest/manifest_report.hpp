@@ -41,6 +41,9 @@ class Report {
   bool expect(const Node& node, Node::Kind kind);
   /// Checks that it is a table, and warns of keys that are near misses of `known`.
   bool expect_table(const Node& node, std::initializer_list<std::string_view> known);
+  /// Warns of those of `keys` that the table has: words that people use for `meant`, though they are not spelled like
+  /// it.
+  void warn_of_mix_ups(const Node& table, std::initializer_list<std::string_view> keys, std::string_view meant);
   /// The value of a key that `owner` must have.
   const Node* require(const Node& table, std::string_view key, std::string_view owner, std::string_view example);
   /// Leaves `out` alone if the key is absent.

@@ -144,6 +144,9 @@ TEST_F(Format, WarnsOfLikelyTyposOnly) {
       made.warnings,
       ElementsAre(HasSubstr(R"(quire.toml:4:1: warning: the key "concpets" is ignored. Did you mean "concepts"?)"),
                   HasSubstr(R"(quire.toml:3:31: warning: the key "defualt" is ignored. Did you mean "default"?)")));
+  EXPECT_THAT(load("components.x = { type = 'U8', value = 1 }\nconcepts.A.components.required.x.default = 2")->warnings,
+              ElementsAre(HasSubstr(R"("value" is ignored. Did you mean "default"?)"),
+                          HasSubstr(R"("default" is ignored. Did you mean "suggested"?)")));
 }
 
 TEST_F(Format, LoadingAgainKeepsIdsAndValuesAndTakesWhatIsNew) {
