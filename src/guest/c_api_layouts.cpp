@@ -56,6 +56,20 @@ quire_field field_for_c(const Field& field) noexcept {
   return {field.name.data(), field.offset, handle_of(field.type)};
 }
 
+/// Lends the callback the stored form of a value, and then decodes that into `target` unless it is null.
+Result<void> lend_stored(const quire_type* type, const void* value, void* target, quire_stored_callback callback,
+                         void* user) {
+  QUIRE_TRY(check_kind(type, {TypeKind::custom}, "an opaque value"));
+  const TypeInfo& known = layout(type);
+  TemporaryValue stored(*known.element);
+  known.access->encode(value, stored.get());
+  stored.adopt();
+  bool stopped = false;
+  QUIRE_TRY(call_back("the callback", [&] { return callback(stored.get(), user); }, &stopped));
+  if (target != nullptr) known.access->decode(target, stored.get());
+  return {};
+}
+
 }  // namespace
 
 extern "C" {
@@ -69,7 +83,7 @@ quire_status quire_type_describe(const quire_type* type, quire_type_info* info) 
              .alignment = known.alignment,
              .field_count = known.fields.size(),
              .length = known.length,
-             .element = known.kind == TypeKind::custom ? nullptr : handle_of(known.element),
+             .element = handle_of(known.element),
              .key = handle_of(known.key),
              .period_numerator = known.period_numerator,
              .period_denominator = known.period_denominator};
@@ -152,6 +166,16 @@ quire_status quire_map_each(const quire_type* type, const void* value, quire_ent
     });
     return result;
   });
+}
+
+quire_status quire_opaque_read(const quire_type* type, const void* value, quire_stored_callback callback, void* user) {
+  return call(__func__, {{"type", type}, {"value", value}, {"callback", callback}},
+              [&] { return lend_stored(type, value, nullptr, callback, user); });
+}
+
+quire_status quire_opaque_write(const quire_type* type, void* value, quire_stored_callback callback, void* user) {
+  return call(__func__, {{"type", type}, {"value", value}, {"callback", callback}},
+              [&] { return lend_stored(type, value, value, callback, user); });
 }
 }
 

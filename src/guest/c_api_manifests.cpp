@@ -1,4 +1,7 @@
 // Manifests, concepts and enums.
+#include <cstdio>
+#include <string>
+
 #include "guest/c_api_values.hpp"
 #include "quire/guest/manifest.hpp"
 
@@ -15,7 +18,7 @@ Result<void> with_concept(const char* name, FunctionRef<Result<void>(const manif
 extern "C" {
 
 quire_status quire_manifest_load(quire_world* world, const char* path, const quire_manifest_root* roots,
-                                 size_t root_count) {
+                                 size_t root_count, const char** warnings) {
   return call(__func__, {{"world", world}, {"path", path}, {"roots", roots, root_count}}, [&]() -> Result<void> {
     QUIRE_TRY(check_host(*world));
     QUIRE_TRY(check_count("roots", root_count));
@@ -24,7 +27,16 @@ quire_status quire_manifest_load(quire_world* world, const char* path, const qui
       QUIRE_TRY(check_given({{"a root's alias", root.alias}, {"a root's path", root.path}}));
       options.roots.push_back({root.alias, path_from(root.path)});
     }
-    QUIRE_TRY(load_manifest(path_from(path), options));
+    const Result<Manifest> loaded = load_manifest(path_from(path), options);
+    QUIRE_TRY(loaded);
+    thread_local std::string lines;
+    lines.clear();
+    for (const std::string& warning : loaded->warnings) lines += text(warning, "\n");
+    if (warnings != nullptr) {
+      *warnings = lines.c_str();
+    } else {
+      std::fputs(lines.c_str(), stderr);
+    }
     return {};
   });
 }

@@ -208,9 +208,12 @@ TEST_F(CWorld, QueriesGiveRunsOfColumns) {
 }
 
 TEST_F(CWorld, ManifestsGiveComponentsConceptsAndEnums) {
-  EXPECT_REFUSED(quire_manifest_load(guest, QUIRE_TEST_C_MANIFEST, nullptr, 0), QUIRE_FORBIDDEN, "only the host");
-  EXPECT_NE(quire_manifest_load(host, QUIRE_TEST_C_MANIFEST ".absent", nullptr, 0), QUIRE_OK);
-  EXPECT_OK(quire_manifest_load(host, QUIRE_TEST_C_MANIFEST, nullptr, 0));
+  EXPECT_REFUSED(quire_manifest_load(guest, QUIRE_TEST_C_MANIFEST, nullptr, 0, nullptr), QUIRE_FORBIDDEN,
+                 "only the host");
+  EXPECT_NE(quire_manifest_load(host, QUIRE_TEST_C_MANIFEST ".absent", nullptr, 0, nullptr), QUIRE_OK);
+  const char* warnings = "";
+  EXPECT_OK(quire_manifest_load(host, QUIRE_TEST_C_MANIFEST, nullptr, 0, &warnings));
+  EXPECT_THAT(warnings, testing::EndsWith("\"atributes\" is ignored. Did you mean \"attributes\"?\n"));
   std::uint32_t angry = 0;
   EXPECT_OK(quire_enum_value(guest, "c_game::Mood", "Angry", &angry));
   const quire_value mood{find("c_game::mood"), &angry, sizeof(angry)};
@@ -229,6 +232,37 @@ TEST_F(CWorld, ManifestsGiveComponentsConceptsAndEnums) {
   EXPECT_TRUE(matches && count == 1 && optional == mood.component);
   EXPECT_STREQ(field_of(guest, find("c_game::Shout"), "volume").name, "volume");
   EXPECT_REFUSED(quire_concept_spawn(guest, "c_game::Walker", nullptr, 0, nullptr), QUIRE_NOT_FOUND, "Walker");
+}
+
+TEST_F(CWorld, OpaqueValuesAreReachedInTheirStoredForm) {
+  const char* warnings = nullptr;
+  EXPECT_OK(quire_manifest_load(host, QUIRE_TEST_C_MANIFEST, nullptr, 0, &warnings));
+  const quire_type* type = field_of(guest, find("c_game::doors"), "value").type;
+  EXPECT_EQ(described(type).kind, QUIRE_OPAQUE);
+  struct Job {
+    const quire_type* list;
+    quire_status outcome;
+    std::size_t count;
+  } job{described(type).element, QUIRE_OK, 0};
+  EXPECT_EQ(described(described(job.list).element).kind, QUIRE_BOOL);
+  const auto open_last = [](void* stored, void* user) {
+    Job& given = *static_cast<Job*>(user);
+    void* doors = nullptr;
+    EXPECT_OK(quire_list_get(given.list, stored, &doors, &given.count));
+    static_cast<bool*>(doors)[given.count - 1] = true;
+    return given.outcome;
+  };
+
+  std::vector<bool> doors{true, false, false};
+  EXPECT_OK(quire_opaque_read(type, &doors, open_last, &job));
+  EXPECT_EQ(job.count, 3U);
+  job.outcome = QUIRE_FAILED;
+  EXPECT_REFUSED(quire_opaque_write(type, &doors, open_last, &job), QUIRE_FAILED, "gave up");
+  EXPECT_REFUSED(quire_opaque_write(job.list, &doors, open_last, &job), QUIRE_INVALID_ARGUMENT, "opaque");
+  EXPECT_THAT(doors, ElementsAre(true, false, false));
+  job.outcome = QUIRE_OK;
+  EXPECT_OK(quire_opaque_write(type, &doors, open_last, &job));
+  EXPECT_THAT(doors, ElementsAre(true, false, true));
 }
 
 }  // namespace c_world_test

@@ -58,6 +58,12 @@ QUIRE_FUNCTION(quire_status, quire_list_resize, (const quire_type* type, void* v
 /// `user` may be null, here and wherever there is one.
 QUIRE_FUNCTION(quire_status, quire_map_each,
                (const quire_type* type, const void* value, quire_entry_callback callback, void* user));
+/// Gives `callback` a copy of an opaque value in its stored form, which has the type's `element`.
+QUIRE_FUNCTION(quire_status, quire_opaque_read,
+               (const quire_type* type, const void* value, quire_stored_callback callback, void* user));
+/// The same, and what `callback` leaves in the copy replaces the value, unless it returns an error.
+QUIRE_FUNCTION(quire_status, quire_opaque_write,
+               (const quire_type* type, void* value, quire_stored_callback callback, void* user));
 /// A default value outside the world, to be filled in and given as a quire_value's data, any number of times.
 QUIRE_FUNCTION(quire_status, quire_draft_create, (quire_world* world, quire_component component, void** draft));
 QUIRE_FUNCTION(quire_status, quire_draft_destroy, (quire_world* world, void* draft));
@@ -163,9 +169,11 @@ QUIRE_FUNCTION(quire_status, quire_listener_destroy, (quire_world* world, quire_
 
 // Manifests. Their components and messages are found by quire_component_find. Every name is the full one.
 
-/// For the host only. Paths are UTF-8.
+/// For the host only. Paths are UTF-8. `warnings` gets a line for each likely mistake, such as a misspelled key, in one
+/// text that is good until this thread's next load. If it is null, they go to standard error.
 QUIRE_FUNCTION(quire_status, quire_manifest_load,
-               (quire_world* world, const char* path, const quire_manifest_root* roots, size_t root_count));
+               (quire_world* world, const char* path, const quire_manifest_root* roots, size_t root_count,
+                const char** warnings));
 /// quire_spawn with the concept's required components, at their suggested values, and `overrides`.
 QUIRE_FUNCTION(quire_status, quire_concept_spawn,
                (quire_world* world, const char* name, const quire_value* overrides, size_t count,

@@ -54,7 +54,7 @@ typedef struct quire_world_options {
 
 typedef int32_t quire_kind;
 enum {
-  QUIRE_OPAQUE = 0,  ///< Only C++ can look inside it.
+  QUIRE_OPAQUE = 0,  ///< Only C++ knows its bytes. It converts to and from an `element`.
   QUIRE_BOOL,
   QUIRE_I8,
   QUIRE_I16,
@@ -188,6 +188,7 @@ typedef struct quire_events {
 // A callback returns QUIRE_OK to go on.
 typedef quire_status (*quire_run_callback)(const quire_run* run, void* user);
 typedef quire_status (*quire_entry_callback)(const void* key, const void* value, void* user);
+typedef quire_status (*quire_stored_callback)(void* stored, void* user);
 /// `delta` is in seconds. An error switches the system off, and is reported to the host.
 typedef quire_status (*quire_system_callback)(quire_world* world, float delta, void* user);
 
