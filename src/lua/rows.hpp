@@ -130,6 +130,7 @@ class Rows {
 
   /// Each gives null if that loop has ended.
   [[nodiscard]] OpenLoop* find(Handle handle) const noexcept {
+    // NOLINTNEXTLINE(modernize-loop-convert): <ranges> is a large header for one loop
     for (auto loop = open_.rbegin(); loop != open_.rend(); ++loop) {
       if ((*loop)->current.loop() == handle.loop()) return loop->get();
     }

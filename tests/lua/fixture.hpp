@@ -66,8 +66,10 @@ QUIRE_COMPONENT(Body, "game::body",
                 (at, armour, mass, awake, bits, small, owner, delay, bag, held, skills, flags, QUIRE_SKIP(cache)),
                 quire::guest_visible);
 
+// NOLINTBEGIN(readability-identifier-naming)
 QUIRE_COMPONENTS(game, (speed, float, quire::guest_visible), (frozen, void, quire::guest_visible),
                  (likes, void, quire::guest_visible), (level, int, quire::guest_visible, quire::resource_only));
+// NOLINTEND(readability-identifier-naming)
 
 using quire::Entity;
 using quire::ErrorCode;

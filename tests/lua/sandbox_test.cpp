@@ -69,6 +69,7 @@ TEST_F(LuaSandbox, NothingSwallowsOrOutrunsTheInstructions) {
            "while true do coroutine.wrap(function() for i = 1, 200 do end end)() end",
            "pcall(function() local x <close> = setmetatable({}, { __close = spin }) spin() end)",
            "coroutine.wrap(function() local x <close> = setmetatable({}, { __close = spin }) spin() end)()",
+           // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one script
            "local c = coroutine.create(function() local x <close> = setmetatable({}, { __close = spin }) "
            "coroutine.yield() end) coroutine.resume(c) coroutine.close(c)",
            "pcall(load, spin)",
