@@ -39,8 +39,7 @@ Submitter::Submitter(VulkanContext& context, std::uint32_t frames_in_flight)
     : uploads(context, BufferUse::upload),
       downloads(context, BufferUse::download),
       context_(context),
-      frames_(frames_in_flight),
-      frame_open_(frames_in_flight) {}
+      frames_in_flight_(frames_in_flight) {}
 
 Submitter::~Submitter() {
   drain();
@@ -52,7 +51,7 @@ void Submitter::drain() noexcept {
   context_.vk.vkQueueWaitIdle(context_.handles.queue);
   for (const Submission& done : pending_) context_.vk.vkDestroyFence(context_.handles.device, done.fence, nullptr);
   pending_.clear();
-  for (Held& held : frames_) held.clear();
+  frames_.clear();
 }
 
 Result<void> Submitter::run(const WorkTarget& target, FunctionRef<Result<void>(Recording&)> fill) {
@@ -61,10 +60,14 @@ Result<void> Submitter::run(const WorkTarget& target, FunctionRef<Result<void>(R
   downloads.age();
   if (target.commands == VK_NULL_HANDLE) return run_on_queue(fill);
 
-  const std::size_t slot = target.frame % frames_.size();
-  if (std::exchange(last_frame_, target.frame) != target.frame) frames_[slot].clear();
-  frame_open_[slot] = true;
-  Recording recording(context_, target.commands, frames_[slot]);
+  if (!frames_.empty() && target.frame < frames_.back().number) {
+    return Error(ErrorCode::invalid_argument,
+                 text("frame ", target.frame, " was recorded after frame ", frames_.back().number,
+                      ". Pass a count of frames that never goes back, not the index of an image"));
+  }
+  if (frames_.empty() || target.frame != frames_.back().number) frames_.push_back({target.frame, {}});
+  while (target.frame - frames_.front().number >= frames_in_flight_) frames_.pop_front();
+  Recording recording(context_, target.commands, frames_.back().held);
   const OnExit close([&] { recording.close(); });
   return fill(recording);
 }
@@ -161,9 +164,7 @@ bool Submitter::finished(std::uint64_t number) {
 
 void Submitter::retire(const std::shared_ptr<void>& resource) {
   if (!pending_.empty()) pending_.back().held.push_back(resource);
-  for (std::size_t slot = 0; slot < frames_.size(); ++slot) {
-    if (frame_open_[slot]) frames_[slot].push_back(resource);
-  }
+  if (!frames_.empty()) frames_.back().held.push_back(resource);
 }
 
 }  // namespace quire::detail

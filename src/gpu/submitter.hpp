@@ -77,6 +77,11 @@ class Submitter {
     Held held;
   };
 
+  struct Frame {
+    std::uint64_t number;
+    Held held;
+  };
+
   Result<void> run_on_queue(FunctionRef<Result<void>(Recording&)> fill);
   Result<void> prepare();
   Result<void> submit(bool used);
@@ -89,10 +94,9 @@ class Submitter {
   /// The last is the one being recorded.
   std::vector<Submission> spare_;
   std::uint64_t latest_ = 0;
-  /// What the application's frames hold, by frame number modulo their count.
-  std::vector<Held> frames_;
-  std::optional<std::uint64_t> last_frame_;
-  std::vector<bool> frame_open_;
+  std::uint32_t frames_in_flight_;
+  /// The application's frames that may not have finished, the oldest first.
+  std::deque<Frame> frames_;
 };
 
 }  // namespace quire::detail

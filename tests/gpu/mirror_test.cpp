@@ -154,6 +154,9 @@ TEST_F(Mirrors, KeepWhatAFrameInFlightUses) {
     Application::Frame recorded = application.begin();
     *mirror.record(recorded.commands, frame);
     EXPECT_EQ(mirror.record(recorded.commands, frame)->chunks, 0);
+    if (frame == 8) {
+      EXPECT_THAT(mirror.record(recorded.commands, 7), IsError(ErrorCode::invalid_argument, "after frame 8"));
+    }
     const Storage storage = *mirror.storage<Position>();
     ASSERT_EQ(storage.entities[0], first);
     application.copy(recorded, storage.buffer, sizeof(Position));

@@ -116,7 +116,8 @@ class Mirror {
   /// Submits copies of the chunks that changed, and does not wait for them. Later work on the queue sees the result.
   Result<SyncReport> sync();
   /// Records the same into `commands`, outside a render pass, and submits nothing. Even after an error, submit them
-  /// before anything that is recorded or submitted through this mirror later. `frame` counts the application's frames.
+  /// before anything that is recorded or submitted through this mirror later. `frame` counts the application's frames,
+  /// and it is an error for it to go back.
   Result<SyncReport> record(VkCommandBuffer commands, std::uint64_t frame);
   /// Blocks until the device has done all that the mirror submitted.
   Result<void> wait();
