@@ -16,6 +16,8 @@ std::vector<std::uint32_t> memory_types(const VkPhysicalDeviceMemoryProperties& 
   const auto flags = [&](std::uint32_t type) { return memory.memoryTypes[type].propertyFlags; };
   std::vector<std::uint32_t> types;
   for (std::uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
+    // Using such a type needs a feature that the device may lack.
+    if ((flags(type) & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD) != 0) continue;
     if ((allowed >> type & 1) != 0 && (flags(type) & needed) != 0) types.push_back(type);
   }
   if (use == BufferUse::device) return types;

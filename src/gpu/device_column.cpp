@@ -163,7 +163,7 @@ Result<void> DeviceColumn::update(const SyncJob& job) {
   std::vector<VkBufferCopy> mask = mask_regions(rows_, static_cast<std::uint32_t>(known_rows / 32));
 
   // All that can fail comes first.
-  const std::string_view name = form_.component ? form_.component.name() : "entity ids";
+  const std::string_view name = form_.name();
   Result<SharedBuffer> values = buffer_of_at_least(job.context, values_, rows_.rows() * stride, name);
   if (!values) return values.error();
   Result<SharedBuffer> live = buffer_of_at_least(job.context, live_, rows_.rows() / 8, name);

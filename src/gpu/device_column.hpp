@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "gpu/cpu_writes.hpp"
@@ -29,7 +29,7 @@ struct DeviceForm {
   /// Who has a row, if the CPU has no value.
   std::shared_ptr<Plan> matches = nullptr;
 
-  [[nodiscard]] std::string name() const { return std::string(component ? component.name() : "entity ids"); }
+  [[nodiscard]] std::string_view name() const { return component ? component.name() : "entity ids"; }
   [[nodiscard]] std::uint32_t stride() const noexcept { return static_cast<std::uint32_t>(round_up(type->size, 4)); }
 };
 

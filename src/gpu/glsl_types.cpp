@@ -3,36 +3,10 @@
 #include <algorithm>
 
 #include "core/support.hpp"
+#include "gpu/glsl_names.hpp"
 
 namespace quire::detail {
 namespace {
-
-/// GLSL's keywords and reserved words that have no digit and no capital, and the generated code's own names.
-constexpr std::string_view reserved_words =
-    " active asm atomic_uint attribute bool break buffer case cast centroid class coherent common const continue "
-    "default "
-    "defined discard do double else enum extern external false filter fixed flat float for goto half highp if in "
-    "inline "
-    "inout input int interface invariant layout long lowp main mediump namespace noinline noperspective out output "
-    "packed "
-    "partition patch precise precision public readonly resource restrict return sample sampler shared short sizeof "
-    "smooth "
-    "static struct subroutine superp switch template this true typedef uint uniform union unsigned using varying void "
-    "volatile while writeonly ";
-
-/// The stems of its other keywords, such as vec3, mat2x4, sampler2D and subpassInput.
-bool is_builtin_type(std::string_view name) {
-  for (const std::string_view prefix : {"", "b", "d", "f", "h", "i", "u"}) {
-    if (!name.starts_with(prefix)) continue;
-    for (const std::string_view stem : {"vec", "mat", "sampler", "image", "texture", "subpass"}) {
-      const std::string_view rest = name.substr(prefix.size());
-      if (rest.size() <= stem.size() || !rest.starts_with(stem)) continue;
-      const char next = rest[stem.size()];
-      if ((next >= '1' && next <= '4') || (next >= 'A' && next <= 'Z')) return true;
-    }
-  }
-  return false;
-}
 
 const TypeInfo& unwrapped(const TypeInfo& type) {
   if (type.kind == TypeKind::duration) return unwrapped(*type.element);
@@ -67,24 +41,47 @@ std::string vector_name(const TypeInfo& type) {
   return vector_prefix(element) != nullptr ? text(vector_prefix(element), "vec", length) : std::string();
 }
 
-/// A value's place: its GLSL expression, and its byte offset as a constant plus what loops add.
-struct Place {
-  std::string variable;
-  std::size_t offset = 0;
-  std::string loops = {};
-  int depth = 0;
+/// A number, a bool or an entity inside a value.
+struct Leaf {
+  const TypeInfo* type;
+  /// What follows the variable in GLSL, such as ".limbs[2].reach".
+  std::string path;
+  std::size_t offset;
 
-  [[nodiscard]] std::string byte(std::size_t extra = 0) const {
-    return text("(at + ", offset + extra, "u", loops, ")");
+  [[nodiscard]] std::string word(std::size_t later = 0) const {
+    return text("data.words[at + ", (offset / 4) + later, "u]");
   }
-  [[nodiscard]] std::string word(std::size_t extra = 0) const { return text("data.words[", byte(extra), " >> 2]"); }
 };
 
-std::string move_number(const TypeInfo& type, const Place& place, bool stores) {
-  const std::string& value = place.variable;
-  const std::string low = place.word();
+// Arrays are spelled out. Under a loop's index a driver cannot keep them in registers, or drop the unused elements.
+void find_leaves(const TypeInfo& wrapped, const std::string& path, std::size_t offset, std::vector<Leaf>& leaves) {
+  const TypeInfo& type = unwrapped(wrapped);
+  if (type.kind == TypeKind::structure) {
+    const std::vector<std::string> names = glsl_member_names(type);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      find_leaves(*type.fields[i].type, text(path, ".", names[i]), offset + type.fields[i].offset, leaves);
+    }
+  } else if (type.kind == TypeKind::array) {
+    for (std::size_t i = 0; i < type.length; ++i) {
+      find_leaves(*type.element, text(path, "[", i, "]"), offset + (i * type.element->size), leaves);
+    }
+  } else {
+    leaves.push_back({&type, path, offset});
+  }
+}
+
+/// The statements that load a leaf of `value`, or store it.
+std::string move_leaf(const Leaf& leaf, bool stores) {
+  const TypeInfo& type = *leaf.type;
+  const std::string value = "value" + leaf.path;
+  const std::string low = leaf.word();
+  const std::string high = leaf.word(1);
+  if (type.kind == TypeKind::entity) {
+    return stores ? text(low, " = (", value, ".index & 0xffffffu) | ", value, ".generation << 24; ", high, " = ", value,
+                         ".generation >> 8 & 0xffffu;")
+                  : text(value, " = Entity(", low, " & 0xffffffu, ", low, " >> 24 | ", high, " << 8);");
+  }
   if (type.size == 8) {
-    const std::string high = place.word(4);
     const bool is_double = type.kind == TypeKind::floating;
     const std::string halves = is_double ? text("unpackDouble2x32(", value, ")") : value;
     if (stores) return text(low, " = ", halves, ".x; ", high, " = ", halves, ".y;");
@@ -95,79 +92,26 @@ std::string move_number(const TypeInfo& type, const Place& place, bool stores) {
   }
   const std::string whole = type.kind == TypeKind::signed_integer ? text("int(", low, ")") : low;
   if (type.size == 4) return stores ? text(low, " = uint(", value, ");") : text(value, " = ", whole, ";");
-  const std::string bits = text("int(", place.byte(), " & 3u) * 8, ", type.size * 8);
+  const std::string bits = text(leaf.offset % 4 * 8, ", ", type.size * 8);
   if (stores) return text(low, " = bitfieldInsert(", low, ", uint(", value, "), ", bits, ");");
   return text(value, " = bitfieldExtract(", whole, ", ", bits, ")", type.kind == TypeKind::boolean ? " != 0u;" : ";");
 }
 
-/// The members' names, told apart where two would be spelled alike.
-std::vector<std::string> member_names(const TypeInfo& type) {
-  std::vector<std::string> names;
-  std::set<std::string> taken;
-  for (const Field& field : type.fields) {
-    std::string name = glsl_identifier(field.name);
-    while (!taken.insert(name).second) name += text(names.size());
-    names.push_back(name);
-  }
-  return names;
-}
-
-void move_value(const TypeInfo& wrapped, const Place& place, bool stores, std::string& code) {
-  const TypeInfo& type = unwrapped(wrapped);
-  if (type.kind == TypeKind::structure) {
-    const std::vector<std::string> names = member_names(type);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      const Field& field = type.fields[i];
-      const Place member{text(place.variable, ".", names[i]), place.offset + field.offset, place.loops, place.depth};
-      move_value(*field.type, member, stores, code);
-    }
-  } else if (type.kind == TypeKind::array) {
-    const std::string index = text("i", place.depth);
-    code += text("  for (uint ", index, " = 0u; ", index, " < ", type.length, "u; ++", index, ") {\n");
-    move_value(*type.element,
-               {text(place.variable, "[", index, "]"), place.offset,
-                text(place.loops, " + ", index, " * ", type.element->size, "u"), place.depth + 1},
-               stores, code);
-    code += "  }\n";
-  } else if (type.kind == TypeKind::entity) {
-    const std::string low = place.word();
-    const std::string high = place.word(4);
-    const std::string& id = place.variable;
-    code += stores ? text("  ", low, " = (", id, ".index & 0xffffffu) | ", id, ".generation << 24; ", high, " = ", id,
-                          ".generation >> 8 & 0xffffu;\n")
-                   : text("  ", id, " = Entity(", low, " & 0xffffffu, ", low, " >> 24 | ", high, " << 8);\n");
-  } else {
-    code += text("  ", move_number(type, place, stores), "\n");
-  }
-}
-
-std::string camel_case(std::string_view name) {
-  std::string joined;
-  bool starts_word = true;
-  for (const char letter : name) {
-    if (letter != '_')
-      joined += starts_word && letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 32) : letter;
-    starts_word = letter == '_';
-  }
-  return glsl_identifier(joined);
-}
-
 }  // namespace
 
-std::string glsl_identifier(std::string_view name) {
-  std::string made;
-  for (const char letter : name.substr(0, 200)) {
-    const bool kept =
-        (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
-    // GLSL keeps two underscores in a row for itself.
-    if (kept || !made.ends_with('_')) made += kept ? letter : '_';
+Result<GlslAccess> glsl_access(const TypeInfo& type, const std::string& name) {
+  std::vector<Leaf> leaves;
+  find_leaves(type, {}, 0, leaves);
+  GlslAccess access;
+  for (const Leaf& leaf : leaves) {
+    if (leaf.offset % std::min<std::size_t>(leaf.type->size, 4) != 0) {
+      return Error(ErrorCode::incompatible, text(name, leaf.path, " is packed at byte ", leaf.offset,
+                                                 ", which is not aligned, so a shader cannot reach it"));
+    }
+    access.load += text("  ", move_leaf(leaf, false), "\n");
+    access.store += text("  ", move_leaf(leaf, true), "\n");
   }
-  if (made.empty() || (made[0] >= '0' && made[0] <= '9') || made.starts_with("gl_") || made.starts_with("GL_") ||
-      made.starts_with("quire_") || made == "VULKAN") {
-    made = text("v", made);
-  }
-  const bool reserved = reserved_words.find(text(" ", made, " ")) != std::string_view::npos || is_builtin_type(made);
-  return reserved && !made.ends_with('_') ? made + '_' : made;
+  return access;
 }
 
 Result<std::string> GlslTypes::declare(const TypeInfo& wrapped, const std::string& path, std::string_view hint) {
@@ -178,7 +122,6 @@ Result<std::string> GlslTypes::declare(const TypeInfo& wrapped, const std::strin
     case TypeKind::entity:
       return std::string("Entity");
     case TypeKind::floating:
-      uses_doubles_ = uses_doubles_ || type.size == 8;
       return std::string(type.size == 8 ? "double" : "float");
     case TypeKind::signed_integer:
     case TypeKind::unsigned_integer:
@@ -206,36 +149,20 @@ Result<std::string> GlslTypes::declare(const TypeInfo& wrapped, const std::strin
 Result<std::string> GlslTypes::declare_struct(const TypeInfo& type, const std::string& path, std::string_view hint) {
   if (const auto known = structs_.find(&type); known != structs_.end()) return known->second;
   if (type.fields.empty()) return Error(ErrorCode::incompatible, text(path, " lists no field for a shader to use"));
-  const std::vector<std::string> names = member_names(type);
+  const std::vector<std::string> names = glsl_member_names(type);
   std::string members;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const Field& field = type.fields[i];
-    if (field.offset % std::min<std::size_t>(field.type->alignment, 4) != 0) {
-      return Error(ErrorCode::incompatible,
-                   text(path, ".", field.name, " is not aligned, so a shader cannot reach it"));
-    }
     Result<std::string> member = declare(*field.type, text(path, ".", field.name), text(hint, "_", names[i]));
     if (!member) return member;
     members += text(" ", *member, " ", names[i], ";");
   }
   if (std::string vector = vector_name(type); !vector.empty()) return vector;
 
-  std::string name = camel_case(hint);
+  std::string name = glsl_struct_name(hint);
   while (name == "Entity" || !taken_.insert(name).second) name += "Type";
   declarations_ += text("struct ", name, " {", members, " };\n");
   return structs_[&type] = name;
-}
-
-std::string GlslTypes::load(const TypeInfo& type, const std::string& variable) const {
-  std::string code;
-  move_value(type, {variable}, false, code);
-  return code;
-}
-
-std::string GlslTypes::store(const TypeInfo& type, const std::string& variable) const {
-  std::string code;
-  move_value(type, {variable}, true, code);
-  return code;
 }
 
 }  // namespace quire::detail

@@ -76,7 +76,7 @@ struct Kernel::Pipeline {
 
 Result<std::shared_ptr<Kernel::Pipeline>> Kernel::make_pipeline(VulkanContext& context,
                                                                 std::span<const std::uint32_t> spirv) {
-  if (Result<void> unbound = check_no_bindings(spirv); !unbound) return unbound.error();
+  if (Result<void> met = check_needs(spirv, context.handles); !met) return met.error();
   const VulkanFunctions& vk = context.vk;
   VkDevice device = context.handles.device;
   auto pipeline = std::make_shared<Pipeline>(context);
@@ -119,12 +119,6 @@ Result<std::unique_ptr<Kernel>> Kernel::create(MirrorState& mirror, const QueryH
   VulkanContext& context = *mirror.context;
   const Result<ShaderSource> source = source_of(mirror, query, shader);
   if (!source) return source.error();
-  if (!context.handles.buffer_device_address || (source->uses_doubles && !context.handles.float64)) {
-    return Error(ErrorCode::no_device,
-                 text("it needs a device with the feature ",
-                      context.handles.buffer_device_address ? "shaderFloat64" : "bufferDeviceAddress",
-                      ". Turn it on, and say so in gpu::Device"));
-  }
   Result<std::vector<std::uint32_t>> spirv = std::vector(shader.spirv.begin(), shader.spirv.end());
   if (shader.spirv.empty()) {
     spirv = compile_glsl(shader, *source);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/support.hpp"
+#include "gpu/glsl_names.hpp"
 #include "gpu/glsl_types.hpp"
 
 namespace quire::detail {
@@ -47,6 +48,8 @@ constexpr std::string_view find_row = R"(void main() {
   uint quire_run = quire_runs_at + quire_low * quire_run_words;
   quire_row -= quire_table.words[quire_run];
 )";
+
+std::size_t words_of(const TypeInfo& type) { return (type.size + 3) / 4; }
 
 std::string_view without_bom(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text; }
 
@@ -92,13 +95,13 @@ struct ShaderParts {
   }
 };
 
-void add_accessors(ShaderParts& parts, const GlslTypes& types, const ShaderValue& value, const std::string& type,
+void add_accessors(ShaderParts& parts, const GlslAccess& access, const ShaderValue& value, const std::string& type,
                    std::size_t number) {
   parts.accessors += text(type, " quire_load", number, "(quire_Words data, uint at) {\n  ", type, " value;\n",
-                          types.load(*value.type, "value"), "  return value;\n}\n");
+                          access.load, "  return value;\n}\n");
   if (!value.writes) return;
-  parts.accessors += text("void quire_store", number, "(quire_Words data, uint at, ", type, " value) {\n",
-                          types.store(*value.type, "value"), "}\n");
+  parts.accessors +=
+      text("void quire_store", number, "(quire_Words data, uint at, ", type, " value) {\n", access.store, "}\n");
 }
 
 void add_column(ShaderParts& parts, const ShaderValue& value, const std::string& type, const std::string& name,
@@ -108,7 +111,7 @@ void add_column(ShaderParts& parts, const ShaderValue& value, const std::string&
   const std::string present = text(first, " != 0xffffffffu");
   const std::string guard = value.optional ? text("if (", present, ") ") : "";
   const std::string place =
-      text("quire_column(", column, "u), (", first, " + quire_row) * ", round_up(value.type->size, 4), "u");
+      text("quire_column(", column, "u), (", first, " + quire_row) * ", words_of(*value.type), "u");
   parts.loads += text("  uint ", first, " = quire_table.words[quire_run + ", column + 1, "u];\n  ", type, " ", variable,
                       ";\n  ", guard, variable, " = quire_load", column, "(", place, ");\n");
   if (value.writes) parts.stores += text("  ", guard, "quire_store", column, "(", place, ", ", variable, ");\n");
@@ -144,7 +147,7 @@ Result<ShaderSource> generate_source(const gpu::Shader& shader, std::span<const 
   GlslTypes types;
   for (const std::string& name : *names) types.reserve(name);
   ShaderParts parts;
-  std::size_t input = 8 * columns;
+  std::size_t input = 2 * columns;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const ShaderValue& value = values[i];
     if (value.type->size > largest_value) {
@@ -153,12 +156,14 @@ Result<ShaderSource> generate_source(const gpu::Shader& shader, std::span<const 
     const Result<std::string> type =
         types.declare(*value.type, value.name, value.name.substr(value.name.rfind(':') + 1));
     if (!type) return type.error();
-    add_accessors(parts, types, value, *type, i);
+    const Result<GlslAccess> access = glsl_access(*value.type, value.name);
+    if (!access) return access.error();
+    add_accessors(parts, *access, value, *type, i);
     if (i < columns) {
       add_column(parts, value, *type, (*names)[i], i);
     } else {
       parts.pass(text("const ", *type, " ", (*names)[i]), text("quire_load", i, "(quire_inputs, ", input, "u)"));
-      input += round_up(value.type->size, 4);
+      input += words_of(*value.type);
     }
   }
 
@@ -172,7 +177,7 @@ Result<ShaderSource> generate_source(const gpu::Shader& shader, std::span<const 
       text(shader_header, "layout(constant_id = ", layout_constant, ") const uint quire_layout = ", layout, "u;\n",
            generated, "#line 1 1\n", without_bom(shader.functions), "\n\n#line 1 3\nvoid quire_body(", parts.parameters,
            ") {\n#line 1 2\n", without_bom(shader.body), "\n\n}\n"),
-      layout, types.uses_doubles()};
+      layout};
 }
 
 }  // namespace quire::detail

@@ -7,6 +7,7 @@
 
 #include "quire/core/describe.hpp"
 #include "quire/gpu/compute.hpp"
+#include "quire/gpu/device.hpp"
 
 namespace quire::detail {
 
@@ -49,7 +50,6 @@ struct ShaderSource {
   std::string text;
   /// A hash of all that was generated, and so of every offset that the shader uses.
   std::uint32_t layout = 0;
-  bool uses_doubles = false;
 };
 
 /// `terms` are the columns but for that of the ids, which comes last. The time comes first among the resources.
@@ -62,8 +62,8 @@ Result<std::vector<std::uint32_t>> compile_glsl(const gpu::Shader& shader, const
 /// An error unless the words were compiled from a source with the same layout.
 Result<void> check_spirv(const gpu::Shader& shader, const ShaderSource& source);
 
-/// An error if sound SPIR-V expects descriptors.
-Result<void> check_no_bindings(std::span<const std::uint32_t> words);
+/// An error if sound SPIR-V expects descriptors, or a feature that the device lacks.
+Result<void> check_needs(std::span<const std::uint32_t> words, const gpu::Device& device);
 
 /// Says which system an error is about.
 [[nodiscard]] Error shader_error(const gpu::Shader& shader, const Error& error);

@@ -18,11 +18,19 @@ namespace {
 constexpr std::uint32_t spirv_magic = 0x07230203;
 constexpr std::uint32_t version_of_vulkan_1_2 = 0x00010500;
 constexpr std::size_t header_words = 5;
+constexpr std::uint32_t op_capability = 17;
 constexpr std::uint32_t op_spec_constant = 50;
 constexpr std::uint32_t op_function_end = 56;
 constexpr std::uint32_t op_decorate = 71;
 constexpr std::uint32_t spec_id = 1;
 constexpr std::uint32_t descriptor_set = 34;
+constexpr std::uint32_t capability_float64 = 10;
+constexpr std::uint32_t capability_addresses = 5347;
+
+Error feature_off(std::string_view feature) {
+  return {ErrorCode::no_device,
+          text("it needs a device with the feature ", feature, ". Turn it on, and say so in gpu::Device")};
+}
 
 }  // namespace
 
@@ -89,6 +97,19 @@ Error first_error(const gpu::Shader& shader, std::string_view log) {
           text("line ", number, " of its ", in_body ? "body" : "functions", log.substr(what), ", in: ", line)};
 }
 
+/// The linker knows no lines. It names the function on a line of its own, below its message.
+Error link_error(std::string_view log) {
+  constexpr std::string_view lead = "stage: ";
+  if (const std::size_t start = log.find(lead); start != std::string_view::npos) log.remove_prefix(start + lead.size());
+  std::string message;
+  for (const char letter : log.substr(0, log.find("ERROR: "))) {
+    const bool space = letter == ' ' || letter == '\n';
+    if (!space || !message.ends_with(' ')) message += space ? ' ' : letter;
+  }
+  if (message.ends_with(' ')) message.pop_back();
+  return {ErrorCode::invalid_argument, message};
+}
+
 }  // namespace
 
 Result<std::vector<std::uint32_t>> compile_glsl(const gpu::Shader& shader, const ShaderSource& source) {
@@ -112,7 +133,7 @@ Result<std::vector<std::uint32_t>> compile_glsl(const gpu::Shader& shader, const
 
   glslang::TProgram program;
   program.addShader(&unit);
-  if (!program.link(rules)) return first_error(shader, program.getInfoLog());
+  if (!program.link(rules)) return link_error(program.getInfoLog());
   std::vector<std::uint32_t> words;
   glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words);
   return words;
@@ -125,12 +146,18 @@ Result<std::vector<std::uint32_t>> compile_glsl(const gpu::Shader& /*shader*/, c
 }
 #endif
 
-Result<void> check_no_bindings(std::span<const std::uint32_t> words) {
+Result<void> check_needs(std::span<const std::uint32_t> words, const gpu::Device& device) {
   for (std::size_t at = header_words; at < words.size(); at += words[at] >> 16) {
-    if (words[at] != (4U << 16 | op_decorate) || words[at + 2] != descriptor_set) continue;
-    return Error(
-        ErrorCode::invalid_argument,
-        "it declares a buffer, a uniform or an image, and nothing would be bound to it. Use Shader::resources");
+    if (words[at] == (2U << 16 | op_capability)) {
+      if (words[at + 1] == capability_addresses && !device.buffer_device_address) {
+        return feature_off("bufferDeviceAddress");
+      }
+      if (words[at + 1] == capability_float64 && !device.float64) return feature_off("shaderFloat64");
+    } else if (words[at] == (4U << 16 | op_decorate) && words[at + 2] == descriptor_set) {
+      return Error(
+          ErrorCode::invalid_argument,
+          "it declares a buffer, a uniform or an image, and nothing would be bound to it. Use Shader::resources");
+    }
   }
   return {};
 }

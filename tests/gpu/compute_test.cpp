@@ -60,6 +60,24 @@ struct OddlyNamed {
 };
 QUIRE_COMPONENT(OddlyNamed, "gpu_test::2 */ } #error é", (value));
 
+struct Spring {
+  float length = 0;
+  float nonprivate = 0;
+};
+QUIRE_COMPONENT(Spring, "gpu_test::spring", (length, nonprivate));
+
+#pragma pack(push, 1)
+struct Slot {
+  float weight;
+  std::uint8_t kind;
+};
+#pragma pack(pop)
+QUIRE_FIELDS(Slot, (weight, kind));
+struct Bag {
+  std::array<Slot, 2> slots;
+};
+QUIRE_COMPONENT(Bag, "gpu_test::bag", (slots));
+
 struct Undescribed {
   float x;
 };
@@ -143,6 +161,14 @@ TEST_F(Computes, ReachEveryKindOfFieldAtItsOwnOffset) {
   EXPECT_FALSE(world.get<Flag>(after_it)->set);
 }
 
+TEST_F(Computes, RenameFieldsThatGlslKeepsForItself) {
+  quire::World world;
+  const Entity entity = world.spawn(Spring{1, 2});
+  Mirror mirror = make_mirror(world);
+  *mirror.compute(world.query<Spring>(), {.body = "spring.length_ += spring.nonprivate_;"})->run();
+  EXPECT_EQ(mirror.read<Spring>(entity)->length, 3);
+}
+
 TEST_F(Computes, PointAtTheUsersOwnLine) {
   quire::World world;
   Mirror mirror = make_mirror(world);
@@ -158,14 +184,28 @@ TEST_F(Computes, PointAtTheUsersOwnLine) {
   EXPECT_THAT(build({.functions = "int f() {\n  return 1;"}), refused("line 2 of its functions"));
   EXPECT_THAT(build({.body = "position.x = u.x;", .functions = "layout(binding = 0) uniform U { float x; } u;"}),
               refused("nothing would be bound"));
+  EXPECT_THAT(build({.body = "position.x = noise();", .functions = "float noise();"}), refused("found: noise("));
   EXPECT_THAT(build({.body = std::string("return;\0}", 9)}), refused("NUL"));
   EXPECT_THAT(build({.variables = {"p", "v; }"}}), refused("cannot name a GLSL variable"));
   EXPECT_THAT(build({.variables = {"p", "p"}}), refused("would be called p"));
   EXPECT_THAT(build({.body = std::string(2'000'000, ' ')}), IsError(ErrorCode::limit_exceeded, "longer"));
   EXPECT_THAT(mirror.compute(world.query<Undescribed>(), {}), IsError(ErrorCode::incompatible, "has no description"));
+  EXPECT_THAT(mirror.compute(world.query<Bag>(), {}),
+              IsError(ErrorCode::incompatible, "gpu_test::bag.slots[1].weight is packed at byte 5"));
   EXPECT_THAT(mirror.compute(world.query<quire::Name>(), {}), IsError(ErrorCode::not_copyable, "quire::name"));
   EXPECT_THAT(mirror.compute(world.query<Position, quire::Changed<Velocity>>(), {}), refused("Changed"));
   EXPECT_THAT(mirror.storage<Position>(), IsError(ErrorCode::not_found, "not on the GPU")) << "a refusal adds nothing";
+}
+
+TEST_F(Computes, NeedTheFeatureForDoublesOfTheirOwnToo) {
+  quire::World world;
+  const Mirror device_owner = make_mirror(world);
+  quire::gpu::Device device = device_owner.device();
+  device.float64 = false;
+  Mirror mirror = *Mirror::create(world, device);
+  const auto refused = IsError(ErrorCode::no_device, "shaderFloat64");
+  EXPECT_THAT(mirror.compute(world.query<Creature>(), {}), refused);
+  EXPECT_THAT(mirror.compute(world.query<Position>(), {.body = "position.x = float(0.1lf * position.y);"}), refused);
 }
 
 TEST_F(Computes, TakeSpirvOnlyForTheSameLayout) {
