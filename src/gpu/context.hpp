@@ -27,12 +27,14 @@
 
 namespace quire::detail {
 
+// NOLINTBEGIN(readability-identifier-naming): the members have Vulkan's names
 struct VulkanFunctions {
 #define QUIRE_DECLARE(name) PFN_##name name = nullptr;
   QUIRE_VULKAN_INSTANCE_FUNCTIONS(QUIRE_DECLARE)
   QUIRE_VULKAN_DEVICE_FUNCTIONS(QUIRE_DECLARE)
 #undef QUIRE_DECLARE
 };
+// NOLINTEND(readability-identifier-naming)
 
 /// A zeroed Vulkan structure.
 template <class T>

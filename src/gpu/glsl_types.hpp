@@ -26,7 +26,7 @@ Result<GlslAccess> glsl_access(const TypeInfo& type, const std::string& name);
 class GlslTypes {
  public:
   /// The GLSL type of a value, declared if need be. `path` names the value in an error, and `hint` its struct.
-  Result<std::string> declare(const TypeInfo& type, const std::string& path, std::string_view hint);
+  Result<std::string> declare(const TypeInfo& wrapped, const std::string& path, std::string_view hint);
 
   /// Keeps a name from being given to a struct.
   void reserve(const std::string& name) { taken_.insert(name); }

@@ -71,6 +71,7 @@ TEST_F(Mirrors, SayWhatTheyLack) {
 TEST_F(Mirrors, MapOnlyLiveValuesAndSurviveAThrow) {
   quire::World world;
   std::vector<Entity> ids;
+  ids.reserve(40);
   for (std::size_t i = 0; i < 40; ++i) ids.push_back(world.spawn(quire::Name{std::string(30 + i, 'x')}));
   for (std::size_t i = 0; i < 40; i += 3) world.despawn(ids[i]);
   Mirror mirror = make_mirror(world);
