@@ -99,6 +99,7 @@ class EnetListener {
   void sweep() {
     const Clock::time_point now = Clock::now();
     for (ENetPeer& peer : std::span(host_->peers, host_->peerCount)) {
+      if (peer.state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT) set_timeout(peer, options_.timeout);
       Seat& seat = seat_of(peer);
       if (seat.client != 0 ? server_.has_client(seat.client) : !seat.deadline || now < *seat.deadline) continue;
       enet_peer_disconnect_now(&peer, 0);

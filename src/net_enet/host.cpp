@@ -1,5 +1,7 @@
 #include "net_enet/host.hpp"
 
+#include <enet/time.h>
+
 #include <algorithm>
 #include <array>
 
@@ -24,6 +26,20 @@ bool next_event(ENetHost& host, SimulatedLoss& loss, ENetEvent& event, enet_uint
   serviced_loss = &loss;
   host.intercept = [](ENetHost* /*host*/, ENetEvent* /*event*/) { return serviced_loss->strikes() ? 1 : 0; };
   return enet_host_service(&host, &event, wait) > 0;
+}
+
+/// ENet doubles its wait before each repeat without end, so a few losses in a row would use up the whole timeout.
+void limit_backoff(ENetPeer& peer) {
+  constexpr enet_uint32 longest_wait = 250;
+  const bool measured = peer.lastReceiveTime != 0;
+  const enet_uint32 most = std::max(longest_wait, measured ? peer.roundTripTime + (4 * peer.roundTripTimeVariance) : 0);
+  ENetList* sent = &peer.sentReliableCommands;
+  for (ENetListIterator node = enet_list_begin(sent); node != enet_list_end(sent); node = enet_list_next(node)) {
+    auto& command = *reinterpret_cast<ENetOutgoingCommand*>(node);
+    command.roundTripTimeout = std::min(command.roundTripTimeout, most);
+    const enet_uint32 due = command.sentTime + command.roundTripTimeout;
+    if (ENET_TIME_LESS(due, peer.nextTimeout)) peer.nextTimeout = due;
+  }
 }
 
 }  // namespace
@@ -66,8 +82,12 @@ Result<Host> open_host(const ENetAddress* address, std::size_t peers) {
   return host;
 }
 
-void configure_peer(ENetPeer& peer, std::chrono::milliseconds timeout) {
+void set_timeout(ENetPeer& peer, std::chrono::milliseconds timeout) {
   enet_peer_timeout(&peer, 0, milliseconds_of(timeout), milliseconds_of(timeout));
+}
+
+void configure_peer(ENetPeer& peer, std::chrono::milliseconds timeout) {
+  set_timeout(peer, timeout);
   enet_peer_ping_interval(&peer, std::clamp<enet_uint32>(milliseconds_of(timeout) / 4, 1, ENET_PEER_PING_INTERVAL));
   // ENet drops unreliable packets when round trips vary. They would only be sent again; the byte budget sets the pace.
   peer.packetThrottleDeceleration = 0;
@@ -85,6 +105,7 @@ bool send_packet(ENetPeer& peer, net::Channel channel, ByteSpan bytes) {
 void poll_host(ENetHost& host, SimulatedLoss& loss, std::chrono::milliseconds wait,
                FunctionRef<void(const ENetEvent&, ByteSpan)> handle) {
   constexpr int most_events = 65536;
+  for (ENetPeer& peer : std::span(host.peers, host.peerCount)) limit_backoff(peer);
   ENetEvent event{};
   for (int i = 0; i < most_events && next_event(host, loss, event, i == 0 ? milliseconds_of(wait) : 0); ++i) {
     const OnExit release([&] { enet_packet_destroy(event.packet); });

@@ -41,6 +41,7 @@ class SimulatedLoss {
 [[nodiscard]] Result<Host> open_host(const ENetAddress* address, std::size_t peers);
 [[nodiscard]] std::string address_name(const ENetAddress& address);
 
+void set_timeout(ENetPeer& peer, std::chrono::milliseconds timeout);
 /// Only once it is connected, since ENet's handshake checks that these settings have not changed.
 void configure_peer(ENetPeer& peer, std::chrono::milliseconds timeout);
 /// False if ENet would not queue it.

@@ -84,6 +84,24 @@ TEST(Enet, SimulatedLossDropsDatagramsButNoReliableMessage) {
   EXPECT_GT(server.traffic().packets_lost, 0U);
 }
 
+TEST(Enet, EveryClientJoinsUnderHeavyLoss) {
+  quire::World world;
+  quire::net::Server server(world);
+  auto host = *EnetServer::listen(server, {.timeout = 30s, .simulated_loss = 0.5});
+  std::deque<Player> players(24);
+  std::vector<EnetClient> links;
+  links.reserve(players.size());
+  for (Player& player : players) {
+    links.push_back(*EnetClient::connect(player.client, {.port = host.port(), .timeout = 30s, .simulated_loss = 0.3}));
+  }
+  EXPECT_TRUE(eventually([&] {
+    host.receive();
+    for (EnetClient& link : links) link.receive();
+    return std::ranges::all_of(links,
+                               [](const EnetClient& link) { return link.state() == ConnectionState::connected; });
+  }));
+}
+
 TEST(Enet, AKilledProcessTimesOutAndRejoins) {
   quire::World world;
   quire::net::Server server(world);
