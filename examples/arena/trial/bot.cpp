@@ -11,6 +11,8 @@ namespace {
 
 /// A bot runs this far ahead of the server's word and then waits, so it predicts as if over a slow line.
 constexpr std::size_t bot_lead = 8;
+/// After this it repeats its inputs. Much less, and many bots would keep the server too busy to tick.
+constexpr std::chrono::milliseconds longest_wait{16};
 
 void send_report(Player& player, bool tamper) {
   player.client().rewind();
@@ -37,7 +39,7 @@ quire::Result<void> run_bot(const Options& options) {
 
   for (std::uint64_t steps = 0; interrupted == 0 && (options.ticks == 0 || steps < options.ticks);) {
     const bool flies = player.link().state() == quire::net::ConnectionState::connected && player.lead() < bot_lead;
-    if (!flies) player.link().receive(std::chrono::milliseconds(2));
+    if (!flies) player.link().receive(longest_wait);
     steps += player.game().frame(flies ? step : 0);
     if (const auto& error = player.link().error()) return *error;
   }
