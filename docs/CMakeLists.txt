@@ -16,3 +16,9 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # A snippet may name a value only to show its type, and may declare a name again.
   target_compile_options(doc_snippets PRIVATE -O0 -Wno-shadow -Wno-unused -Wno-unused-parameter -Wno-unused-result)
 endif()
+
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME docs.chart COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/chart --check)
+  set_tests_properties(docs.chart PROPERTIES LABELS docs)
+endif()
