@@ -40,6 +40,10 @@ function(quire_add_library name)
     # Otherwise position-independent code may not inline one exported function into another.
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   endif()
+  if(BUILD_SHARED_LIBS AND NOT APPLE)
+    # A program's own run path does not reach the libraries that its libraries need.
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  endif()
 
   if(QUIRE_INSTALL)
     install(TARGETS ${target} EXPORT QuireTargets)

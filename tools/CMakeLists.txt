@@ -1,19 +1,39 @@
-add_executable(quire_cli main.cpp convert.cpp diff.cpp input.cpp show.cpp)
-target_link_libraries(quire_cli PRIVATE quire::save CLI11::CLI11)
-target_include_directories(quire_cli PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(quire_cli PRIVATE QUIRE_VERSION="${PROJECT_VERSION}")
-set_target_properties(quire_cli PROPERTIES OUTPUT_NAME quire UNITY_BUILD ${QUIRE_UNITY_BUILD})
-set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_library(quire_cli_settings INTERFACE)
+target_link_libraries(quire_cli_settings INTERFACE quire::save CLI11::CLI11)
+target_include_directories(quire_cli_settings INTERFACE . ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(quire_cli_settings INTERFACE QUIRE_VERSION="${PROJECT_VERSION}")
+
+# The sources that parse arguments.
+add_library(quire_cli_parser OBJECT main.cpp options.cpp)
+target_link_libraries(quire_cli_parser PRIVATE quire_cli_settings)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # CLI11 needs these even where the libraries go without, and optimising it only costs build time.
-  set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-fexceptions;-frtti;-O0")
+  target_compile_options(quire_cli_parser PRIVATE -fexceptions -frtti -O0)
 endif()
 
-foreach(module guest lua inspect)
+add_executable(quire_cli convert.cpp diff.cpp input.cpp show.cpp)
+target_link_libraries(quire_cli PRIVATE quire_cli_parser quire_cli_settings)
+set_target_properties(quire_cli PROPERTIES OUTPUT_NAME quire)
+set_target_properties(quire_cli quire_cli_parser PROPERTIES UNITY_BUILD ${QUIRE_UNITY_BUILD})
+
+# The command of an optional module is <module>/<command>.cpp, and <module>/<command>_command.cpp parses its arguments.
+function(add_command module command)
   if(TARGET quire::${module})
-    add_subdirectory(${module})
+    string(TOUPPER ${command} name)
+    target_link_libraries(quire_cli_settings INTERFACE quire::${module})
+    target_compile_definitions(quire_cli_settings INTERFACE QUIRE_${name}_COMMAND)
+    target_sources(quire_cli PRIVATE ${module}/${command}.cpp)
+    target_sources(quire_cli_parser PRIVATE ${module}/${command}_command.cpp)
   endif()
-endforeach()
+endfunction()
+add_command(guest manifest)
+add_command(lua run)
+add_command(inspect inspect)
+
+if(TARGET quire::guest)
+  # The name by which quire_add_manifest knows the command, here and after an install.
+  add_executable(quire::cli ALIAS quire_cli)
+endif()
 
 if(QUIRE_INSTALL)
   if(BUILD_SHARED_LIBS)

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "options.hpp"
 
 int main(int argc, char** argv) {
   namespace tool = quire::tool;
@@ -24,16 +25,9 @@ int main(int argc, char** argv) {
   diff->add_option("A", arguments.first, "The old file")->required();
   diff->add_option("B", arguments.second, "The new file")->required();
 
-  const CLI::Validator unsigned_size(
-      [](const std::string& size) {
-        return size.find('-') != std::string::npos ? "a size cannot be negative: " + size : std::string();
-      },
-      "");
   for (CLI::App* command : {show, convert, diff}) {
-    command->add_option("--memory-limit", arguments.memory_limit, "What a file may ask for, such as 4GiB")
-        ->transform(CLI::AsSizeValue(false).description(""))
-        ->transform(unsigned_size)  // the last one added runs first
-        ->type_name("SIZE");
+    tool::take_size(
+        command->add_option("--memory-limit", arguments.memory_limit, "What a file may ask for, such as 4GiB"));
   }
 
   tool::Run run = [&] { return (*show ? tool::show : *convert ? tool::convert : tool::diff)(arguments); };

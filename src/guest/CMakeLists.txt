@@ -4,8 +4,5 @@ target_link_libraries(quire_guest PUBLIC quire PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(quire_guest SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 set_source_files_properties(toml_tree.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-if(BUILD_SHARED_LIBS AND NOT APPLE)
-  set_property(TARGET quire_guest APPEND PROPERTY INSTALL_RPATH $ORIGIN)
-endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/QuireManifest.cmake)

@@ -2,8 +2,6 @@ quire_add_library(inspect inspect)
 target_link_libraries(quire_inspect PUBLIC quire_save PRIVATE CppHttplib::CppHttplib Threads::Threads)
 if(NOT BUILD_SHARED_LIBS)
   quire_export_dependency(CppHttplib)
-elseif(NOT APPLE)
-  set_property(TARGET quire_inspect APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 endif()
 
 file(GLOB page CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)

@@ -12,7 +12,3 @@ endif()
 if(NOT BUILD_SHARED_LIBS)
   quire_export_dependency(zstd)
 endif()
-# A program's own run path does not reach the libraries that its libraries need.
-if(BUILD_SHARED_LIBS AND NOT APPLE)
-  set_property(TARGET quire_save quire_codec APPEND PROPERTY INSTALL_RPATH $ORIGIN)
-endif()

@@ -46,7 +46,7 @@ TEST(Diagnostics, TimesStagesAndSystemsAndCountsOverruns) {
   EXPECT_GE(diagnostics.frames().duration_ms, stage.duration_ms);
   EXPECT_EQ(diagnostics.overruns(), 2U);
   EXPECT_EQ(diagnostics.skipped_commands(), 2U);
-  EXPECT_THAT(diagnostics.table(), testing::ContainsRegex("render .*\n  sleep .* 2\nframe.*2 overruns, 2 skip"));
+  EXPECT_THAT(diagnostics.table(), testing::ContainsRegex("render .*\n  sleep .* 2\nframe.*\n2 overruns, 2 skip"));
   EXPECT_THAT(zones, ElementsAre("miss", "sleep", "miss", "sleep"));
   zones.clear();
 

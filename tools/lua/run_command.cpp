@@ -1,29 +1,15 @@
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <memory>
 
 #include "commands.hpp"
+#include "options.hpp"
 #include "run.hpp"
 
 namespace quire::tool {
-namespace {
-
-/// Left to itself, CLI11 wraps a negative number, and reads one that starts with 0 as octal.
-std::string check_decimal(std::string& number) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  number.erase(0, number.find_first_not_of(" \t+"));
-  if (number.starts_with('-')) return "it cannot be negative: " + number;
-  while (number.size() > 1 && number[0] == '0' && is_digit(number[1])) number.erase(0, 1);
-  return {};
-}
-
-}  // namespace
 
 void add_run_command(CLI::App& app, Run& run) {
   const auto arguments = std::make_shared<RunArguments>();
   lua::Budget& budget = arguments->options.budget;
-  const CLI::Validator decimal(check_decimal, "");
   CLI::App* command = app.add_subcommand("run", "Run a Lua script on a world of its own");
   command->add_option("SCRIPT", arguments->script, "The script")->required();
   command->add_option("--manifest", arguments->manifests, "A manifest of the script's components, or its folder")
@@ -36,7 +22,7 @@ void add_run_command(CLI::App& app, Run& run) {
   command->add_option("--save", arguments->save, "Save the world at the end, unless the script has failed")
       ->type_name("FILE");
   const auto add_number = [&](const char* name, auto& number, const char* help) {
-    return command->add_option(name, number, help)->capture_default_str()->transform(decimal)->type_name("N");
+    return command->add_option(name, number, help)->capture_default_str()->transform(decimal())->type_name("N");
   };
   add_number("--ticks", arguments->ticks, "How many ticks to run");
   add_number("--dt", arguments->dt, "The seconds of one tick");
@@ -45,10 +31,7 @@ void add_run_command(CLI::App& app, Run& run) {
       add_number("--instructions", budget.instructions, "The budget of each run of a system, and of the top level");
   add_number("--seconds", budget.seconds, "The same in processor time");
   add_number("--entities", budget.entities, "How many entities the world may have");
-  command->add_option("--memory", budget.memory, "The script's budget of memory, such as 1GiB")
-      ->transform(CLI::AsSizeValue(false).description(""))
-      ->transform(decimal)  // the last one added runs first
-      ->type_name("SIZE");
+  take_size(command->add_option("--memory", budget.memory, "The script's budget of memory, such as 1GiB"));
   command->footer("A budget of 0 has no limit.");
   command->callback([arguments, instructions, &budget, &run] {
     if (instructions->count() != 0) budget.load_instructions = budget.instructions;
