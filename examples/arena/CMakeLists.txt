@@ -5,6 +5,7 @@ if(NOT TARGET quire::quire)
   find_package(Quire 0.1 REQUIRED)
   find_package(SDL2 2.0.18 REQUIRED)
   enable_testing()
+  set(QUIRE_UNITY_BUILD ON)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp game/*.cpp online/*.cpp trial/*.cpp window/*.cpp)
@@ -13,7 +14,7 @@ target_include_directories(quire_arena PRIVATE .)
 target_compile_definitions(quire_arena PRIVATE ARENA_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(quire_arena PRIVATE quire::scene quire::codec quire::save quire::net_enet SDL2::SDL2)
 # Most of a small source's build time goes to its headers.
-set_target_properties(quire_arena PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(quire_arena PROPERTIES UNITY_BUILD ${QUIRE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 16)
 
 # The game does without any of these.
 foreach(module lua inspect gpu)
