@@ -55,8 +55,10 @@ export async function call(name, body = {}, signal = undefined) {
 
 /** How much one call of a scan may do. Long frames answer fewer calls, so each gets about a tenth of one. */
 export function effort() {
+  const most = 16;
+  if (app.status?.file) return most; // there is no tick to hold up
   const {last = 0, mean = 0} = app.status?.schedule?.frame ?? {};
-  return Math.min(Math.max(Math.floor(Math.min(last, mean) / 10), 1), 16);
+  return Math.min(Math.max(Math.floor(Math.min(last, mean) / 10), 1), most);
 }
 
 /** @type {Poller[]} */
