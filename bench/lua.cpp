@@ -80,11 +80,12 @@ constexpr quire::lua::Budget usual_budget;
 constexpr quire::lua::Budget uncounted{.instructions = 0, .load_instructions = 0, .seconds = 0};
 
 void race_lua(Report& report) {
-  const std::vector<Figure> times = report.race("lua_query", {contestant<LuaPass>("Quire", in_world, usual_budget),
-                                                              contestant<LuaPass>("tables", in_tables, usual_budget),
-                                                              contestant<LuaPass>("no budget", in_tables, uncounted)});
+  const std::vector<Figure> times =
+      report.race("lua_query", {contestant<LuaPass>("Quire", in_world, usual_budget),
+                                contestant<LuaPass>("tables", in_tables, uncounted),
+                                contestant<LuaPass>("in a mod", in_tables, usual_budget)});
   report.judge("lua_query", times[0], times[1], "ns", 0.25);
-  report.judge("lua_query_bare", times[0], times[2], "ns", std::nullopt);
+  report.judge("lua_query_budgeted", times[0], times[2], "ns", std::nullopt);
 }
 
 const Registration lua_rows{{"lua_query", race_lua}};

@@ -45,7 +45,7 @@ Result<SharedBuffer> DeviceBuffer::create(VulkanContext& context, VkDeviceSize s
 VkResult DeviceBuffer::allocate(BufferUse use) {
   const VulkanFunctions& vk = context_.vk;
   VkDevice device = context_.handles.device;
-  const bool addressed = use == BufferUse::device && context_.handles.buffer_device_address;
+  const bool addressed = use != BufferUse::download && context_.handles.buffer_device_address;
   auto info = vulkan_struct<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
   info.size = size_;
   info.usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
@@ -81,7 +81,8 @@ VkResult DeviceBuffer::allocate(BufferUse use) {
     void* mapped = nullptr;
     result = vk.vkMapMemory(device, memory_, 0, VK_WHOLE_SIZE, 0, &mapped);
     mapped_ = static_cast<std::byte*>(mapped);
-  } else if (result == VK_SUCCESS && addressed) {
+  }
+  if (result == VK_SUCCESS && addressed) {
     auto asked = vulkan_struct<VkBufferDeviceAddressInfo>(VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO);
     asked.buffer = buffer_;
     address_ = vk.vkGetBufferDeviceAddress(device, &asked);

@@ -45,6 +45,21 @@ std::vector<VkBufferCopy> mask_regions(RowMap& rows, std::uint32_t known_words) 
   return regions;
 }
 
+/// Rows that follow each other on both sides are staged in one go, which memcpy does much faster.
+void join_neighbours(std::vector<RowMap::Rows>& uploads, std::size_t size) {
+  std::size_t kept = 0;
+  for (const RowMap::Rows& rows : uploads) {
+    RowMap::Rows* last = kept != 0 ? &uploads[kept - 1] : nullptr;
+    if (last != nullptr && last->first + last->count == rows.first &&
+        last->values + (last->count * size) == rows.values) {
+      last->count += rows.count;
+    } else {
+      uploads[kept++] = rows;
+    }
+  }
+  uploads.resize(kept);
+}
+
 }  // namespace
 
 DeviceColumn::DeviceColumn(DeviceForm form)
@@ -87,6 +102,7 @@ DeviceColumn::Transfer DeviceColumn::plan(const Core& core) const {
     if (count_chunks && std::exchange(last_chunk, rows.first / chunk_rows) != rows.first / chunk_rows)
       ++transfer.chunks;
   }
+  if (form_.origin == Origin::copied) join_neighbours(transfer.uploads, form_.component.size());
   return transfer;
 }
 

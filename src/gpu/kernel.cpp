@@ -60,52 +60,6 @@ Result<ShaderSource> source_of(const MirrorState& mirror, const QueryHandle& que
   return generate_source(shader, terms, resources);
 }
 
-struct Kernel::Pipeline {
-  explicit Pipeline(VulkanContext& owner) noexcept : context(owner) {}
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
-  ~Pipeline() {
-    context.vk.vkDestroyPipeline(context.handles.device, handle, nullptr);
-    context.vk.vkDestroyPipelineLayout(context.handles.device, layout, nullptr);
-  }
-
-  VulkanContext& context;
-  VkPipelineLayout layout = VK_NULL_HANDLE;
-  VkPipeline handle = VK_NULL_HANDLE;
-};
-
-Result<std::shared_ptr<Kernel::Pipeline>> Kernel::make_pipeline(VulkanContext& context,
-                                                                std::span<const std::uint32_t> spirv) {
-  if (Result<void> met = check_needs(spirv, context.handles); !met) return met.error();
-  const VulkanFunctions& vk = context.vk;
-  VkDevice device = context.handles.device;
-  auto pipeline = std::make_shared<Pipeline>(context);
-
-  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, push_constant_bytes};
-  auto layout = vulkan_struct<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
-  layout.pushConstantRangeCount = 1;
-  layout.pPushConstantRanges = &range;
-  auto code = vulkan_struct<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-  code.codeSize = spirv.size_bytes();
-  code.pCode = spirv.data();
-  auto info = vulkan_struct<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
-  info.stage = vulkan_struct<VkPipelineShaderStageCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO);
-  info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
-  info.stage.pName = "main";
-
-  VkResult result = vk.vkCreatePipelineLayout(device, &layout, nullptr, &info.layout);
-  if (result == VK_SUCCESS) {
-    pipeline->layout = info.layout;
-    result = vk.vkCreateShaderModule(device, &code, nullptr, &info.stage.module);
-  }
-  if (result == VK_SUCCESS) {
-    result = vk.vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline->handle);
-    vk.vkDestroyShaderModule(device, info.stage.module, nullptr);
-  }
-  if (Result<void> made = context.check(result, "make its pipeline"); !made) return made.error();
-  return pipeline;
-}
-
 Kernel::Kernel(Selection selection, const gpu::Shader& shader)
     : resources(shader.resources), name(shader.name), selection_(std::move(selection)) {
   if (!shader.entity) return;
@@ -126,7 +80,7 @@ Result<std::unique_ptr<Kernel>> Kernel::create(MirrorState& mirror, const QueryH
     return sound.error();
   }
   if (!spirv) return spirv.error();
-  Result<std::shared_ptr<Pipeline>> pipeline = make_pipeline(context, *spirv);
+  Result<std::shared_ptr<ComputePipeline>> pipeline = ComputePipeline::create(context, *spirv);
   if (!pipeline) return pipeline.error();
 
   std::vector<Term> values;
@@ -203,18 +157,9 @@ Result<std::size_t> Kernel::record(const SyncJob& job) {
   job.recording.hold(pipeline_);
   job.recording.hold(table_);
   job.recording.order();
-  VkCommandBuffer commands = job.recording.commands();
-  const VulkanFunctions& vk = job.context.vk;
-  vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_->handle);
   const std::uint32_t groups = groups_for(rows_);
-  PushConstants push{inputs_->address(), table_->address(), groups + 1, rows_, 0};
-  while (push.first_group < groups) {
-    const std::uint32_t taken =
-        std::min(groups - push.first_group, job.context.properties.limits.maxComputeWorkGroupCount[0]);
-    vk.vkCmdPushConstants(commands, pipeline_->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, push_constant_bytes, &push);
-    vk.vkCmdDispatch(commands, taken, 1, 1);
-    push.first_group += taken;
-  }
+  pipeline_->dispatch(job.recording.commands(),
+                      PushConstants{inputs_->address(), table_->address(), groups + 1, rows_, 0}, groups);
   job.recording.order();
   return std::size_t{rows_};
 }

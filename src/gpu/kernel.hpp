@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/pipeline.hpp"
 #include "gpu/selection.hpp"
 #include "gpu/shader_source.hpp"
 
@@ -29,15 +30,12 @@ class Kernel {
   std::string name;
 
  private:
-  struct Pipeline;
-
-  static Result<std::shared_ptr<Pipeline>> make_pipeline(VulkanContext& context, std::span<const std::uint32_t> spirv);
   Result<void> send_table(const SyncJob& job);
   Result<void> send_inputs(const SyncJob& job);
 
   Selection selection_;
   std::unique_ptr<DeviceColumn> ids_;
-  std::shared_ptr<Pipeline> pipeline_;
+  std::shared_ptr<ComputePipeline> pipeline_;
   SharedBuffer table_;
   SharedBuffer inputs_;
   std::uint32_t rows_ = 0;

@@ -35,7 +35,6 @@ struct PushConstants {
   std::uint32_t rows;
   std::uint32_t first_group;
 };
-inline constexpr std::uint32_t push_constant_bytes = 28;
 
 /// A variable of the body.
 struct ShaderValue {

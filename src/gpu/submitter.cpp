@@ -16,8 +16,10 @@ void Recording::copy(const SharedBuffer& source, const SharedBuffer& target, std
   if (regions.empty()) return;
   hold(source);
   hold(target);
-  context_.vk.vkCmdCopyBuffer(commands(), source->handle(), target->handle(),
-                              static_cast<std::uint32_t>(regions.size()), regions.data());
+  const std::vector<VkBufferCopy> rest = scatter_.record(*this, *source, *target, regions);
+  if (rest.empty()) return;
+  context_.vk.vkCmdCopyBuffer(commands(), source->handle(), target->handle(), static_cast<std::uint32_t>(rest.size()),
+                              rest.data());
 }
 
 bool Recording::close() {
@@ -39,6 +41,7 @@ Submitter::Submitter(VulkanContext& context, std::uint32_t frames_in_flight)
     : uploads(context, BufferUse::upload),
       downloads(context, BufferUse::download),
       context_(context),
+      scatter_(context, uploads),
       frames_in_flight_(frames_in_flight) {}
 
 Submitter::~Submitter() {
@@ -67,14 +70,14 @@ Result<void> Submitter::run(const WorkTarget& target, FunctionRef<Result<void>(R
   }
   if (frames_.empty() || target.frame != frames_.back().number) frames_.push_back({target.frame, {}});
   while (target.frame - frames_.front().number >= frames_in_flight_) frames_.pop_front();
-  Recording recording(context_, target.commands, frames_.back().held);
+  Recording recording(context_, scatter_, target.commands, frames_.back().held);
   const OnExit close([&] { recording.close(); });
   return fill(recording);
 }
 
 Result<void> Submitter::run_on_queue(FunctionRef<Result<void>(Recording&)> fill) {
   if (Result<void> ready = prepare(); !ready) return ready;
-  Recording recording(context_, spare_.back().commands, spare_.back().held);
+  Recording recording(context_, scatter_, spare_.back().commands, spare_.back().held);
   OnExit after_throw([&] { static_cast<void>(submit(recording.close())); });
   Result<void> filled = fill(recording);
   after_throw.dismiss();

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "gpu/scatter.hpp"
 #include "gpu/staging.hpp"
 #include "quire/core/detail/function.hpp"
 
@@ -16,8 +17,8 @@ using Held = std::vector<std::shared_ptr<void>>;
 /// One command buffer being filled, the mirror's own or the application's.
 class Recording {
  public:
-  Recording(VulkanContext& context, VkCommandBuffer commands, Held& held) noexcept
-      : context_(context), commands_(commands), held_(held) {}
+  Recording(VulkanContext& context, const Scatter& scatter, VkCommandBuffer commands, Held& held) noexcept
+      : context_(context), scatter_(scatter), commands_(commands), held_(held) {}
 
   /// Keeps something until the device has run these commands.
   void hold(std::shared_ptr<void> resource) { held_.push_back(std::move(resource)); }
@@ -33,6 +34,7 @@ class Recording {
   void barrier(VkPipelineStageFlags also_stages, VkAccessFlags also_access);
 
   VulkanContext& context_;
+  const Scatter& scatter_;
   VkCommandBuffer commands_;
   Held& held_;
   bool must_order_ = true;
@@ -89,6 +91,7 @@ class Submitter {
   Result<void> collect(std::uint64_t number);
 
   VulkanContext& context_;
+  Scatter scatter_;
   VkCommandPool pool_ = VK_NULL_HANDLE;
   std::deque<Submission> pending_;
   /// The last is the one being recorded.

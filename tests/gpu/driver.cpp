@@ -9,6 +9,7 @@
 namespace gpu_test {
 
 Faults faults;
+std::size_t copied_regions = 0;
 std::vector<std::string> messages;
 
 namespace {
@@ -85,6 +86,7 @@ VKAPI_ATTR VkResult VKAPI_CALL list_devices(VkInstance instance, std::uint32_t* 
 
 VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties2* properties) {
   vkGetPhysicalDeviceProperties2(device, properties);
+  if (faults.hardware) properties->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   if (faults.most_groups != 0) properties->properties.limits.maxComputeWorkGroupCount[0] = faults.most_groups;
   if (faults.largest_allocation == 0) return;
   static_cast<VkPhysicalDeviceMaintenance3Properties*>(properties->pNext)->maxMemoryAllocationSize =
@@ -136,6 +138,12 @@ VKAPI_ATTR VkResult VKAPI_CALL submit(VkQueue queue, std::uint32_t count, const 
   return faults.device_lost ? VK_ERROR_DEVICE_LOST : vkQueueSubmit(queue, count, infos, fence);
 }
 
+VKAPI_ATTR void VKAPI_CALL copy_buffer(VkCommandBuffer commands, VkBuffer source, VkBuffer target, std::uint32_t count,
+                                       const VkBufferCopy* regions) {
+  copied_regions += count;
+  vkCmdCopyBuffer(commands, source, target, count, regions);
+}
+
 template <class F>
 PFN_vkVoidFunction erased(F* function) {
   return reinterpret_cast<PFN_vkVoidFunction>(function);
@@ -148,6 +156,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice device, const 
   if (wanted == "vkMapMemory") return erased(&map_memory);
   if (wanted == "vkFlushMappedMemoryRanges") return erased(&flush);
   if (wanted == "vkInvalidateMappedMemoryRanges") return erased(&invalidate);
+  if (wanted == "vkCmdCopyBuffer") return erased(&copy_buffer);
   if (wanted == "vkQueueSubmit") return erased(&submit);
   return vkGetDeviceProcAddr(device, name);
 }

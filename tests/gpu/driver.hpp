@@ -18,11 +18,15 @@ struct Faults {
   bool device_lost = false;
   bool no_driver = false;
   bool no_devices = false;
+  /// It claims to be a discrete GPU.
+  bool hardware = false;
   /// Lower limits to report, where not 0.
   VkDeviceSize largest_allocation = 0;
   std::uint32_t most_groups = 0;
 };
 extern Faults faults;
+/// How many regions all copy commands have had.
+extern std::size_t copied_regions;
 /// What the validation layers have said.
 extern std::vector<std::string> messages;
 

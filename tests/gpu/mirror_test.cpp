@@ -43,6 +43,30 @@ TEST_F(Mirrors, SendOnlyDirtyChunksAndMergeNeighbours) {
   EXPECT_EQ(mirror.read<Position>(ids[0])->z, 2);
 }
 
+TEST_F(Mirrors, ScatterSmallRegionsByAShaderOnHardware) {
+  faults.hardware = true;
+  faults.most_groups = 7;
+  quire::World world;
+  const std::vector<Entity> ids = spawn_movers(world, 32768);
+  Mirror mirror = make_mirror(world);
+  mirror.add<Position>();
+  *mirror.sync();
+
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (i >= 16384 || i % 1024 < 300) world.get_mut<Position>(ids[i])->y = 5;
+  }
+  copied_regions = 0;
+  EXPECT_GT(mirror.sync()->copies, 10U);
+  EXPECT_EQ(copied_regions, 1U) << "only the long stretch goes by a copy command";
+  const Storage storage = *mirror.storage<Position>();
+  const std::vector<Position> rows = Application(mirror.device()).contents<Position>(storage.buffer, storage.rows);
+  std::size_t right = 0;
+  for (std::uint32_t row = 0; row < storage.rows; ++row) {
+    right += storage.entities[row] && rows[row] == *world.get<Position>(storage.entities[row]) ? 1 : 0;
+  }
+  EXPECT_EQ(right, ids.size());
+}
+
 TEST_F(Mirrors, SayWhatTheyLack) {
   quire::World world;
   const std::vector<Entity> ids = spawn_movers(world, 2);

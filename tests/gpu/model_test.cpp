@@ -258,6 +258,7 @@ TEST_F(MirrorModel, Agrees) {
   const unsigned seeds = asked != nullptr ? static_cast<unsigned>(std::stoul(asked)) : 2;
   for (unsigned seed = 1; seed <= seeds; ++seed) {
     quire::World world(quire::WorldOptions{.page_rows = seed % 2 == 0 ? 4096U : 32U});
+    faults.hardware = seed % 4 < 2;
     quire::gpu::Mirror mirror = make_mirror(world);
     Trial trial(world, mirror, seed);
     for (int step = 0; step < 35 && !HasFailure(); ++step) {

@@ -117,7 +117,7 @@ class Mirror {
   Result<SyncReport> sync();
   /// Records the same into `commands`, outside a render pass, and submits nothing. Even after an error, submit them
   /// before anything that is recorded or submitted through this mirror later. `frame` counts the application's frames,
-  /// and it is an error for it to go back.
+  /// and it is an error for it to go back. It may replace the bound compute pipeline and the push constants.
   Result<SyncReport> record(VkCommandBuffer commands, std::uint64_t frame);
   /// Blocks until the device has done all that the mirror submitted.
   Result<void> wait();
