@@ -32,15 +32,6 @@ void insist(VkResult result) {
 struct Upload : Workload {
   explicit Upload(std::size_t changes_in_a_run) : Workload(million), changes(changes_in_a_run) {}
 
-  template <class Find>
-  void change(Find find) {
-    if (changes == million) {
-      for (std::size_t i = 0; i < million; ++i) find(i).x += 1;
-    } else {
-      for (const std::uint32_t i : lottery.draw(changes)) find(i).x += 1;
-    }
-  }
-
   std::size_t changes;
   Lottery lottery{million};
   quire::gpu::Device device = device_owner()->device();
@@ -54,7 +45,8 @@ struct MirrorSync : Upload {
     *mirror.wait();
   }
   void prepare() override {
-    change([&](std::size_t i) -> Position& { return *world.get_mut<Position>(ids[i]); });
+    if (changes == million) return world.query<Position>().each([](Position& position) { position.x += 1; });
+    for (const std::uint32_t i : lottery.draw(changes)) world.get_mut<Position>(ids[i])->x += 1;
   }
   void run() override {
     *mirror.sync();
@@ -171,7 +163,11 @@ struct PlainUpload : Upload {
     for (std::size_t i = 0; i < million; ++i) positions.push_back(position_of(i));
   }
   void prepare() override {
-    change([&](std::size_t i) -> Position& { return positions[i]; });
+    if (changes == million) {
+      for (Position& position : positions) position.x += 1;
+    } else {
+      for (const std::uint32_t i : lottery.draw(changes)) positions[i].x += 1;
+    }
   }
   void run() override { copier.upload(positions.data()); }
   std::uint64_t checksum() override {

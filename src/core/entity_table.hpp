@@ -89,6 +89,23 @@ class EntityTable {
     }
   }
 
+  /// Null unless the entity is alive in the window with none of `flags`, and its index has generations left.
+  [[nodiscard]] Record* find_plain(Entity entity, std::uint32_t flags) const noexcept {
+    const std::uint32_t slot = entity.index() - first_;
+    if (slot >= window_size_ || entity.bits() >> 24 >= Entity::max_generation) return nullptr;
+    if (window_ == nullptr) __builtin_unreachable();
+    const std::uint32_t ignored = ((1U << Record::flag_bits) - 1) & ~flags;
+    return (window_[slot].state & ~ignored) == entity.generation() << Record::flag_bits ? window_ + slot : nullptr;
+  }
+  /// As release, for a record that find_plain has given and that is not rewound.
+  void release_plain(Entity entity, Record& record) noexcept {
+    const std::uint32_t slot = entity.index() - first_;
+    record = {Record::free, entity.generation() + 1};
+    --size_;
+    versions_[slot >> chunk_bits] = version_;
+    mark_free(slot);
+  }
+
   /// The generation that spawn gives the index once it is free: `retired` if it has none left.
   [[nodiscard]] std::uint32_t next_generation(std::uint32_t index) const noexcept;
   /// Sets that for a free index. A claim of a lower generation keeps it.

@@ -62,15 +62,13 @@ Entity World::try_spawn_plain(const Bundle& bundle, void** slots) {
 }
 
 bool World::despawn(Entity entity) {
-  Record* record = is_idle(core_) ? core_->entities.find(entity) : nullptr;
-  if (record == nullptr || (record->state & (Record::in_pools | Record::rewound)) != 0) {
-    return despawn_any(entity);
-  }
+  Record* record = is_idle(core_) ? core_->entities.find_plain(entity, Record::in_pools | Record::rewound) : nullptr;
+  if (record == nullptr) return despawn_any(entity);
   Core& core = *core_;
   const Location location = record->location;
   Page& page = core.pages[page_of(location)];
   if (!page.archetype->trivial || page.archetype->observed) return despawn_any(entity);
-  core.entities.release(entity, *record);
+  core.entities.release_plain(entity, *record);
   core.pages.vacate(page, location);
   return true;
 }

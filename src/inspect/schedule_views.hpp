@@ -6,6 +6,7 @@
 
 #include "inspect/arguments.hpp"
 #include "inspect/reply.hpp"
+#include "schedule/crew.hpp"
 #include "schedule/probe.hpp"
 
 namespace quire::detail::inspection {

@@ -29,7 +29,7 @@ void Crew::publish() noexcept {
   if (sleepers_ != 0) changed_.notify_all();
 }
 
-void Crew::run_task(Lock& lock, Work& work, std::size_t task, Clock::time_point& now) noexcept {
+void Crew::run_task(Lock& lock, Work& work, std::size_t task, SpanTime& now) noexcept {
   publish();
   const std::size_t wanted = std::min(busy_helpers_ + offered_, max_helpers_);
   const std::size_t recruits = wanted > helpers_ ? wanted - helpers_ : 0;
@@ -46,7 +46,7 @@ void Crew::run_task(Lock& lock, Work& work, std::size_t task, Clock::time_point&
   --work.unfinished_;
 }
 
-bool Crew::run_any(Lock& lock, bool brief_only, Clock::time_point& now) noexcept {
+bool Crew::run_any(Lock& lock, bool brief_only, SpanTime& now) noexcept {
   for (Work* work = open_; work != nullptr; work = work->next_) {
     const std::size_t task = work->brief_ || !brief_only ? work->take(false) : Work::none;
     if (task == Work::none) continue;
@@ -75,7 +75,7 @@ void Crew::run(Work& work, std::size_t threads) noexcept {
   max_helpers_ = threads - 1;
   work.next_ = std::exchange(open_, &work);
   work.serial_ = ++opened_;
-  Clock::time_point now;
+  SpanTime now;
   bool unannounced = false;
   while (work.unfinished_ != 0) {
     if (const std::size_t task = work.take(true); task != Work::none) {
@@ -120,7 +120,7 @@ void Crew::help(void* context) noexcept {
       return;
     }
     ++crew.busy_helpers_;
-    for (Clock::time_point now; crew.run_any(lock, false, now);) {
+    for (SpanTime now; crew.run_any(lock, false, now);) {
     }
     --crew.busy_helpers_;
     crew.publish();

@@ -10,6 +10,7 @@
 
 #include "quire/schedule/executor.hpp"
 #include "schedule/float_mode.hpp"
+#include "schedule/span_clock.hpp"
 
 namespace quire::detail {
 
@@ -21,7 +22,7 @@ class Work {
   static constexpr std::size_t none = ~std::size_t{0};
 
   /// `now` is when this thread ended its last task, if it has come straight from one that said so, and otherwise zero.
-  virtual void run(std::size_t task, Clock::time_point& now) noexcept = 0;
+  virtual void run(std::size_t task, SpanTime& now) noexcept = 0;
 
   // The crew's lock is held during these.
 
@@ -58,8 +59,8 @@ class Crew : public std::enable_shared_from_this<Crew> {
   using Lock = std::unique_lock<std::mutex>;
 
   static void help(void* context) noexcept;
-  [[nodiscard]] bool run_any(Lock& lock, bool brief_only, Clock::time_point& now) noexcept;
-  void run_task(Lock& lock, Work& work, std::size_t task, Clock::time_point& now) noexcept;
+  [[nodiscard]] bool run_any(Lock& lock, bool brief_only, SpanTime& now) noexcept;
+  void run_task(Lock& lock, Work& work, std::size_t task, SpanTime& now) noexcept;
   void wait_for_change(Lock& lock) noexcept;
   [[nodiscard]] bool linger() const noexcept;
   void publish() noexcept;

@@ -31,7 +31,7 @@ class ParallelPass final : public Work {
   ParallelPass(const Plan& plan, const Loop& loop, VisitRuns visit, std::span<Share> shares) noexcept
       : Work(shares.size(), true), plan_(plan), loop_(loop), visit_(visit), shares_(shares) {}
 
-  void run(std::size_t index, Clock::time_point& now) noexcept override {
+  void run(std::size_t index, SpanTime& now) noexcept override {
     Task task(*plan_.core(), around_);
     if (around_ != nullptr) {
       task.system = around_->system;
@@ -128,7 +128,7 @@ void run_in_parallel(const QueryHandle& query, Executor* executor, VisitRuns vis
   ParallelPass pass(plan, loop, visit, shares);
   if (shares.size() > 1) {
     executor->crew().run(pass, threads);
-  } else if (Clock::time_point now; !shares.empty()) {
+  } else if (SpanTime now; !shares.empty()) {
     pass.run(0, now);
   }
 

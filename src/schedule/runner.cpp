@@ -30,8 +30,8 @@ Core& Runner::begin_run(const char* call) {
   return core;
 }
 
-void Runner::record(Timing& timing, const Trace::Span& span) noexcept {
-  timing.duration_ms = std::chrono::duration<double, std::milli>(span.ended - span.started).count();
+inline void Runner::record(Timing& timing, const Trace::Span& span) noexcept {
+  timing.duration_ms = static_cast<double>(std::max<std::int64_t>((span.ended - span.started).count(), 0)) * 1e-6;
   timing.mean_ms += (timing.duration_ms - timing.mean_ms) / static_cast<double>(++timing.runs);
   timing.worst_ms = std::max(timing.worst_ms, timing.duration_ms);
   trace.add(span);
@@ -60,8 +60,8 @@ void Runner::run_stage(std::size_t place) {
   StageGraph& graph = graphs_[place];
   if (graph.nodes().empty()) return;
   QUIRE_ZONE(stage_names_[place]->c_str());
-  const Clock::time_point started = now_ != Clock::time_point{} ? now_ : Clock::now();
-  Clock::time_point now = started;
+  const SpanTime started = now_ != SpanTime{} ? now_ : SpanClock::now();
+  SpanTime now = started;
   graph.run(world().core(), *executor_, now, [this] { show_pace(); });
 
   FirstException thrown;
@@ -83,7 +83,7 @@ void Runner::run_stage(std::size_t place) {
       thrown.run([&] { show_pace(); });
     }
   }
-  now_ = Clock::now();
+  now_ = SpanClock::now();
   record(diagnostics_.stages_[place], {stage_names_[place], "stage", started, now_, std::this_thread::get_id()});
   thrown.rethrow();
 }
@@ -138,7 +138,7 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   const float dt = std::min(real_dt * scale, std::numeric_limits<float>::max());
   phase_ = Phase::outside_physics;
   const OnExit leave([this] { phase_ = Phase::idle; });
-  const Clock::time_point started = now_ = Clock::now();
+  const SpanTime started = now_ = SpanClock::now();
   pace_ = {dt, fixed ? time().alpha : 1, time().remainder};
   show_pace();
   core.events.publish();
@@ -154,7 +154,7 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   world().maintain(options.maintain_rows);
 
   record(diagnostics_.frames_,
-         {&diagnostics_.frames_.name, "frame", started, Clock::now(), std::this_thread::get_id()});
+         {&diagnostics_.frames_.name, "frame", started, SpanClock::now(), std::this_thread::get_id()});
   if (options.frame_budget_ms > 0 && diagnostics_.frames_.duration_ms > options.frame_budget_ms)
     ++diagnostics_.overruns_;
   QUIRE_FRAME_MARK();

@@ -90,7 +90,7 @@ class Runner {
     double remainder = 0;
   } pace_;
   /// When the last stage ended, or zero.
-  Clock::time_point now_;
+  SpanTime now_;
 };
 
 }  // namespace quire::detail

@@ -59,9 +59,7 @@ class StageGraph::Stretch final : public Work {
     }
   }
 
-  void run(std::size_t node, Clock::time_point& now) noexcept override {
-    graph_.run_shared(node, core_, executor_, now);
-  }
+  void run(std::size_t node, SpanTime& now) noexcept override { graph_.run_shared(node, core_, executor_, now); }
 
   // The owner goes first for what only it can run, and leaves the rest to its helpers.
   std::size_t take(bool owner) noexcept override {
@@ -148,7 +146,7 @@ std::string StageGraph::reason(std::size_t leader, std::size_t follower) const {
   return names;
 }
 
-void StageGraph::run_shared(std::size_t node, Core& core, Executor& executor, Clock::time_point& now) const noexcept {
+void StageGraph::run_shared(std::size_t node, Core& core, Executor& executor, SpanTime& now) const noexcept {
   System& system = *nodes_[node].system;
   const RaceCheck check(*this, node);
   Task task(core, nullptr);
@@ -161,7 +159,7 @@ void StageGraph::run_shared(std::size_t node, Core& core, Executor& executor, Cl
   system.run(core, now);
 }
 
-void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now, FunctionRef<void()> after_alone) {
+void StageGraph::run(Core& core, Executor& executor, SpanTime& now, FunctionRef<void()> after_alone) {
   const std::size_t threads = executor.threads();
   std::size_t flushed = 0;
   for (std::size_t first = 0, end = 0; first < nodes_.size(); first = end) {

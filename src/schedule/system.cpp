@@ -11,8 +11,8 @@ System::~System() {
   for (const EventCursor& cursor : readers) cursor.channel->readers[cursor.reader] = {};
 }
 
-void System::run(Core& core, Clock::time_point& now) noexcept {
-  started = now != Clock::time_point{} ? now : Clock::now();
+void System::run(Core& core, SpanTime& now) noexcept {
+  started = now != SpanTime{} ? now : SpanClock::now();
   // One that runs alone may remove or replace a resource, and so looks it up at each use.
   for (ResourceSlot* slot : resources) {
     const Component& type = *slot->id.component();
@@ -28,7 +28,7 @@ void System::run(Core& core, Clock::time_point& now) noexcept {
     ran = true;
     body->call();
   });
-  now = ended = Clock::now();
+  now = ended = SpanClock::now();
   thread = std::this_thread::get_id();
 }
 

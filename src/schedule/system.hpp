@@ -23,7 +23,7 @@ struct System {
   ~System();
 
   /// Asks the conditions and runs the body. It keeps the time and any exception for the stage to collect.
-  void run(Core& core, Clock::time_point& now) noexcept;
+  void run(Core& core, SpanTime& now) noexcept;
   /// Hands the events that it has sent to the world. With a channel, only those of that one.
   void flush_events(const EventChannel* only = nullptr) const;
   /// Null unless the builder's sends, or its receives, has declared the type.
@@ -59,8 +59,8 @@ struct System {
   /// Its place among the diagnostics.
   std::size_t number = 0;
   bool ran = false;
-  Clock::time_point started;
-  Clock::time_point ended;
+  SpanTime started;
+  SpanTime ended;
   std::thread::id thread;
   FirstException thrown;
 

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "schedule/crew.hpp"
+#include "schedule/span_clock.hpp"
 
 namespace quire::detail {
 
@@ -15,8 +16,8 @@ class Trace {
   struct Span {
     const std::string* name;
     const char* category;
-    Clock::time_point started;
-    Clock::time_point ended;
+    SpanTime started;
+    SpanTime ended;
     std::thread::id thread;
   };
 
@@ -24,7 +25,9 @@ class Trace {
   void stop() noexcept { recording_ = false; }
 
   void add(const Span& span) noexcept {
-    if (recording_) ring_[added_++ % ring_.size()] = span;
+    if (!recording_) return;
+    ring_[added_++ % ring_.size()] = {span.name, span.category, span.started, std::max(span.ended, span.started),
+                                      span.thread};
   }
 
   /// Goes on after a stop, keeping what was recorded.
@@ -41,7 +44,7 @@ class Trace {
   std::vector<Span> ring_;
   std::uint64_t added_ = 0;
   bool recording_ = false;
-  Clock::time_point origin_;
+  SpanTime origin_;
 };
 
 }  // namespace quire::detail

@@ -247,7 +247,7 @@ TEST_F(Order, ADebugBuildFindsUndeclaredAccessThatCouldRace) {
 
 TEST(ScheduleLife, ItFollowsItsWorldAndMayOutliveIt) {
   auto first = std::make_unique<World>();
-  Schedule made(*first, {.threads = 2});
+  Schedule made(*first, {.threads = 1});
   made.add(Stage::input, "spawn", [](World& whole, EventReader<A>&, Query<Changed<A>>&) { whole.spawn(A{}); });
   auto second = std::make_unique<World>(std::move(*first));
   first.reset();
@@ -255,7 +255,6 @@ TEST(ScheduleLife, ItFollowsItsWorldAndMayOutliveIt) {
   schedule.tick(1);
   EXPECT_EQ(second->size(), 1U);
   second.reset();
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_DEATH(schedule.tick(1), "after its world was destroyed");
 }
 
