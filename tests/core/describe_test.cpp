@@ -44,7 +44,7 @@ struct Everything {
   std::array<int, 3> triple{31, 32, 33};
   std::vector<Node> nodes{{"leaf", {}}};
   std::optional<int> maybe = 44;
-  std::map<std::string, int> scores{{"ann", 55}};
+  std::map<std::string, int> scores{{"owl", 55}};
   std::unordered_map<int, float> weights;
   std::vector<bool> bits;
 };
@@ -120,7 +120,7 @@ TEST(Description, LetsEachKindOfFieldBePrinted) {
   Everything everything;
   everything.text = "hello\nagain";
   const std::string line = world.describe(world.spawn(everything));
-  for (const char* part : {"true", "-12", "0.5", "7v2", "hello", "250", "33", "leaf", "44", "ann", "55"}) {
+  for (const char* part : {"true", "-12", "0.5", "7v2", "hello", "250", "33", "leaf", "44", "owl", "55"}) {
     EXPECT_THAT(line, HasSubstr(part));
   }
   EXPECT_THAT(line, testing::Not(HasSubstr("\n")));

@@ -159,11 +159,11 @@ TEST(Loadable, ASaveRefusesWhatCannotBeMade) {
     std::vector<std::byte> bytes;
     return refusal(quire::save_memory(world, bytes), ErrorCode::incompatible);
   };
-  const Named ann("ann");
-  EXPECT_THAT(refusal_of(ann), HasSubstr("loadable::named cannot be made"));
-  EXPECT_THAT(refusal_of(Roster{{ann}, {}, {}}), HasSubstr("loadable::roster"));
-  EXPECT_THAT(refusal_of(Roster{{}, ann, {}}), HasSubstr("loadable::roster"));
-  EXPECT_THAT(refusal_of(Roster{{}, {}, {{1, ann}}}), HasSubstr("loadable::roster"));
+  const Named owl("owl");
+  EXPECT_THAT(refusal_of(owl), HasSubstr("loadable::named cannot be made"));
+  EXPECT_THAT(refusal_of(Roster{{owl}, {}, {}}), HasSubstr("loadable::roster"));
+  EXPECT_THAT(refusal_of(Roster{{}, owl, {}}), HasSubstr("loadable::roster"));
+  EXPECT_THAT(refusal_of(Roster{{}, {}, {{1, owl}}}), HasSubstr("loadable::roster"));
   World world;
   world.spawn(Roster{});
   expect_loads(world);
