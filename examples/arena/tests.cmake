@@ -51,6 +51,8 @@ endfunction()
 
 function(draws_a_frame)
   set(ENV{SDL_VIDEODRIVER} dummy)
+  # What the globals of an unloaded Vulkan driver point to looks leaked.
+  set(ENV{ASAN_OPTIONS} detect_leaks=0)
   file(REMOVE frame.bmp)
   play(0 "Sparks move on" --frames 50 --autopilot --screenshot frame.bmp)
   # In the middle third, only the ship and its shots are a bright cyan. The bytes are blue, green and red.

@@ -65,7 +65,7 @@ RowMap::Source RowMap::source(const Core& core, std::uint32_t id) const noexcept
   if (is_filtered()) {
     if (id >= matching_.size() || matching_[id].empty()) return {};
     found.live = matching_[id].data();
-  } else if (matches_) {
+  } else if (component_ == nullptr) {
     if (!matches_->matches_archetype(*page.archetype)) return {};
   } else {
     const std::uint32_t column = page.archetype->column(*component_);

@@ -70,7 +70,7 @@ std::size_t for_each_part(const Encoded& value, FunctionRef<bool(std::string_vie
   const std::size_t count = walker.read_length(type, in);
   for (std::size_t i = 0; i < count; ++i) {
     std::string step = text(i);
-    if (type.kind == TypeKind::map) step = json_of(next(type.key), max_shown_string).value_or("long key " + step);
+    if (type.kind == TypeKind::map) step = json_of(next(type.key), max_shown_string).value_or(text("long key ", step));
     if (!visit(step, next(type.element))) break;
   }
   return count;

@@ -31,7 +31,7 @@ Mod::Scheduled Mod::add_system(Script& script, std::size_t number) {
 void Mod::schedule_systems(Script* script) {
   const std::size_t wanted = script != nullptr ? script->systems.size() : 0;
   std::size_t kept = 0;
-  for (; kept < std::min(wanted, scheduled_.size()); ++kept) {
+  for (; kept < wanted && kept < scheduled_.size(); ++kept) {
     const std::shared_ptr<Script*> current = scheduled_[kept].script.lock();
     if (!current || scheduled_[kept].declaration != script->systems[kept].declaration) break;
     *current = script;

@@ -22,6 +22,7 @@ class ModList {
 
   [[nodiscard]] Error no_such_mod(std::string_view name) const {
     std::vector<std::string_view> names;
+    names.reserve(mods.size());
     for (const auto& mod : mods) names.push_back(mod->name());
     return {ErrorCode::not_found, text("there is no mod ", in_quotes(name), suggestion(name, names))};
   }

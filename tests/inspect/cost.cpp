@@ -45,7 +45,8 @@ void measure_call(quire::inspect::Inspector& inspector, const char* call, const 
   for (int round = 0; round < rounds; ++round) {
     for (std::string from = "0"; from != "null";) {
       double longest = 0;
-      const std::string request = fleet::request_for(inspector, call, "{" + members + "\"from\": " + from + "}");
+      const std::string request =
+          fleet::request_for(inspector, call, ("{" + members).append("\"from\": ").append(from).append("}"));
       const fleet::Answer answer = fleet::round_trip_while(inspector.port(), request, [&] {
         const double started = processor_ms();
         inspector.poll();

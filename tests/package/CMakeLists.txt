@@ -1,6 +1,6 @@
 find_package(Git REQUIRED)
 
-# Each case builds the library again, so keep them few, and let only one build more than the core.
+# Each case builds the core again, so keep them few. The one with all modules installs this build if it can.
 function(add_package_test name route shared flags modules)
   add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND}
     -DROUTE=${route} -DSHARED=${shared} -DFLAGS=${flags} -DSOURCE=${PROJECT_SOURCE_DIR} -DGIT=${GIT_EXECUTABLE}
@@ -9,7 +9,10 @@ function(add_package_test name route shared flags modules)
   set_tests_properties(package.${name} PROPERTIES LABELS package COST 60)
 endfunction()
 
-add_package_test(install_static install OFF "" all)
+if(QUIRE_INSTALL AND NOT BUILD_SHARED_LIBS AND NOT CMAKE_CXX_FLAGS)
+  set(built -DBUILT=${PROJECT_BINARY_DIR})
+endif()
+add_package_test(install_static install OFF "" all ${built})
 add_package_test(install_shared install ON "" core)
 add_package_test(fetch_static_no_exceptions fetch OFF "-fno-exceptions -fno-rtti" core)
 if(TARGET quire::cli)

@@ -1,5 +1,6 @@
 # Builds and runs consumer/ against a copy of Quire, outside the checkout. ROUTE is `install` or `fetch`, and
 # MODULES is `core` or `all`. With the core, EXECUTABLE may name a quire command to borrow for a manifest's header.
+# With `install`, BUILT may name a finished build to install, and then the copy is only configured.
 # A failure leaves its temporary folder in place, to be looked at.
 cmake_minimum_required(VERSION 3.21)
 
@@ -36,11 +37,22 @@ if(ROUTE STREQUAL "install")
   if(EXISTS ${work}/quire/build/CTestTestfile.cmake)
     message(FATAL_ERROR "BUILD_TESTING=OFF still configured tests")
   endif()
-  run(${CMAKE_COMMAND} --build ${work}/quire/build --parallel 1)
-  run(${CMAKE_COMMAND} --install ${work}/quire/build --prefix ${work}/staged)
+  if(NOT BUILT)
+    set(BUILT ${work}/quire/build)
+    run(${CMAKE_COMMAND} --build ${BUILT} --parallel 1)
+  endif()
+  run(${CMAKE_COMMAND} --install ${BUILT} --prefix ${work}/staged)
   # The package must need neither its sources nor the place where it was installed.
   file(REMOVE_RECURSE ${work}/quire)
   file(RENAME ${work}/staged ${work}/prefix)
+  file(GLOB_RECURSE scripts ${work}/prefix/*.cmake)
+  foreach(script ${scripts})
+    file(READ ${script} text)
+    string(FIND "${text}" "\"${SOURCE}/" found)
+    if(NOT found EQUAL -1)
+      message(FATAL_ERROR "${script} names a path in the checkout")
+    endif()
+  endforeach()
   set(location -DCMAKE_PREFIX_PATH=${work}/prefix)
 else()
   # A git hook exports these, and they would point the commands below at the checkout's own repository.

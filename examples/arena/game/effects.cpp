@@ -39,7 +39,8 @@ void burn(quire::Query<const Burning>& fires, quire::EventWriter<Hit>& hits) {
 template <class Effect>
 void wear_off(quire::Query<Effect>& effects, quire::Commands& commands) {
   effects.each([&](Entity entity, Effect& effect) {
-    if ((effect.seconds -= step) <= 0) commands.remove<Effect>(entity);
+    effect.seconds -= step;
+    if (effect.seconds <= 0) commands.remove<Effect>(entity);
   });
 }
 

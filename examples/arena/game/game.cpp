@@ -11,7 +11,8 @@ void move_bodies(quire::Query<Transform, Motion, quire::Without<Pilot>>& bodies)
 
 void expire(quire::Query<Lifetime>& mortals, quire::Commands& commands) {
   mortals.each([&](Entity entity, Lifetime& left) {
-    if ((left.seconds -= step) <= 0) commands.despawn(entity);
+    left.seconds -= step;
+    if (left.seconds <= 0) commands.despawn(entity);
   });
 }
 

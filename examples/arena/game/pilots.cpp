@@ -48,12 +48,14 @@ void obey_orders(quire::Query<Orders, Transform, Motion, Helm, Gun, quire::Optio
 
 void wait_for_pilots(quire::World& world) {
   world.query<Wrecked, quire::With<Hull>>().each([&](Entity ship, Wrecked& wait) {
-    if ((wait.seconds -= step) > 0) return;
+    wait.seconds -= step;
+    if (wait.seconds > 0) return;
     world.remove<Wrecked>(ship);
     launch(world, ship);
   });
   world.query<Docked, quire::With<quire::Disabled>>().each([&](Entity ship, Docked& wait) {
-    if ((wait.seconds -= step) <= 0) world.despawn(ship);
+    wait.seconds -= step;
+    if (wait.seconds <= 0) world.despawn(ship);
   });
 }
 

@@ -45,7 +45,8 @@ void run_waves(quire::World& world) {
   }
   match.raiders = static_cast<int>(raiders.count());
   if (match.raiders == 0) countdown = std::min(countdown, breather);
-  if ((countdown -= step) > 0) return;
+  countdown -= step;
+  if (countdown > 0) return;
   countdown = longest_wave;
   send_wave(world, ++match.wave, most_raiders - match.raiders);
 }

@@ -1,5 +1,8 @@
 #include "window/canvas.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace arena {
 
 int Canvas::vertex(vec2 at, vec3 colour) {

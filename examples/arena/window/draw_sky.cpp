@@ -12,7 +12,8 @@ void scatter(const Camera& camera, float pace, float tile, F draw) {
   const glm::ivec2 last(glm::floor((centre + camera.half_size) / tile) + 1.0F);
   for (int y = first.y; y <= last.y; ++y) {
     for (int x = first.x; x <= last.x; ++x) {
-      const auto key = static_cast<std::uint64_t>((x * 7919) + (y * 104'729) + static_cast<int>(tile));
+      const auto key =
+          static_cast<std::uint64_t>((std::int64_t{x} * 7919) + (std::int64_t{y} * 104'729) + static_cast<int>(tile));
       Dice dice{key * key * 0x9E3779B97F4A7C15U};
       const vec2 inside{dice.between(0, 1), dice.between(0, 1)};
       draw(((vec2(x, y) + inside) * tile) - centre + camera.centre, dice);

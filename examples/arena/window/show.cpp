@@ -22,7 +22,8 @@ Show::Show(Player& player, Sparks& sparks) : player_(player), sparks_(sparks) {
     follow(world, seconds);
     sparks_.advance(seconds);
     world.query<Blast>().each([&](Entity entity, Blast& blast) {
-      if ((blast.age += 2.2F * seconds) >= 1) world.despawn(entity);
+      blast.age += 2.2F * seconds;
+      if (blast.age >= 1) world.despawn(entity);
     });
   });
 }
