@@ -102,7 +102,7 @@ struct ScanVersions : SparseChanges {
   std::uint32_t now = 0;
 };
 
-const Registration rows{
+const Registration change_rows{
     {"iterate_tracked", 0.8, {contestant<Pass>("tracked", Tracking::on), contestant<Pass>("untracked", Tracking::off)}},
     {"changed_sparse", 5, {contestant<ReadChanges>("Quire"), contestant<ScanVersions>("scan")}},
 };

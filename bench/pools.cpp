@@ -133,7 +133,7 @@ std::vector<Contestant> mixed(Churn churn) {
   return {contestant<QuireMixed>("Quire", churn), contestant<EnttMixed>("EnTT view", churn)};
 }
 
-const Registration rows{
+const Registration pool_rows{
     {"iterate_group", 3, {contestant<QuireGroup>("Quire"), contestant<EnttGroup>("EnTT group")}},
     {"iterate_mixed", 1, mixed(Churn::none)},
     {"iterate_mixed_churn", std::nullopt, mixed(Churn::each_pass)},

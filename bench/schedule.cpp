@@ -161,7 +161,7 @@ struct ParallelFor : Workload {
   std::vector<float> values;
 };
 
-const Registration rows{
+const Registration schedule_rows{
     {"tick_overhead", 2, {contestant<QuireTicks>("Quire"), contestant<FlowGraphTicks>("flow graph")}},
     {"systems_parallel",
      1.8,

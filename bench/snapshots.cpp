@@ -118,7 +118,8 @@ Benchmark snapshot_row(const std::string& row, std::size_t moving, double bar) {
           }};
 }
 
-const Registration rows{snapshot_row("snapshot_all", usual_entities, 2), snapshot_row("snapshot_idle", neighbours, 20)};
+const Registration snapshot_rows{snapshot_row("snapshot_all", usual_entities, 2),
+                                 snapshot_row("snapshot_idle", neighbours, 20)};
 
 }  // namespace
 }  // namespace bench

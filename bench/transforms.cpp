@@ -108,7 +108,7 @@ std::vector<Contestant> forests(Moved moved) {
   return {contestant<QuireForest>("Quire", moved), contestant<ArrayForest>("arrays", moved)};
 }
 
-const Registration rows{
+const Registration transform_rows{
     {"transforms_all", 0.5, forests(Moved::all)},
     {"transforms_sparse", 10, forests(Moved::few_leaves)},
 };

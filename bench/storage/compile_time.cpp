@@ -25,7 +25,7 @@ struct Compile : Workload {
   std::uint64_t failures = 0;
 };
 
-void run(Report& report) {
+void measure_compile_time(Report& report) {
   const auto timings =
       measure({contestant<Compile>("Quire", "quire_suite.cpp"), contestant<Compile>("EnTT", "entt_suite.cpp")},
               {.scenes = 1, .turns = 3, .runs = 1, .warm_ups = 0});
@@ -38,7 +38,7 @@ void run(Report& report) {
   report.judge("compile_time", seconds(timings[0]), seconds(timings[1]), "s", 2);
 }
 
-const Registration rows{{"compile_time", run}};
+const Registration compile_time_row{{"compile_time", measure_compile_time}};
 
 }  // namespace
 }  // namespace bench

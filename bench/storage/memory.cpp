@@ -22,14 +22,14 @@ void check(Report& report, const std::string& name, double limit, const char* un
   report.judge(row, {"Quire", bytes / bytes_per_unit}, {"limit", limit}, unit, 1);
 }
 
-void run(Report& report) {
+void measure_memory(Report& report) {
   check(report, "million_entities", sizeof(Position) + sizeof(Velocity) + 20, "B", million);
   check(report, "empty_world", 16, "KiB", kib);
   check(report, "small_worlds", 32, "MiB", mib);
   check(report, "many_archetypes", 48, "MiB", mib);
 }
 
-const Registration rows{{"memory", run}};
+const Registration memory_row{{"memory", measure_memory}};
 
 }  // namespace
 }  // namespace bench

@@ -19,14 +19,14 @@ void compare_page_sizes(Report& report, const char* row, Setting setting) {
   for (std::size_t i = 1; i < figures.size(); ++i) report.judge(row, figures[i], figures[0], "ns", std::nullopt);
 }
 
-void run(Report& report) {
+void measure_page_size(Report& report) {
   compare_page_sizes(report, "page_size/iterate_1m", {Work::iterate, million});
   compare_page_sizes(report, "page_size/spawn", {Work::spawn});
   compare_page_sizes(report, "page_size/churn_frame", {Work::churn_frame});
   compare_page_sizes(report, "page_size/add_remove_paged", {Work::add_remove_paged});
 }
 
-const Registration rows{{"page_size", run}};
+const Registration page_size_row{{"page_size", measure_page_size}};
 
 }  // namespace
 }  // namespace bench

@@ -37,7 +37,7 @@ void compare_o2(Report& report) {
   compare("o2/iterate_fragmented", iterate_fragmented);
 }
 
-const Registration rows{
+const Registration storage_rows{
     against_entt("spawn", Work::spawn, 2.5),
     against_entt("despawn", Work::despawn, 7),
     against_entt("spawn_batch", Work::spawn_batch, 12),

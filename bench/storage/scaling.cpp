@@ -102,7 +102,7 @@ std::vector<Contestant> tenfold(Work work) {
           {std::to_string(usual_entities), std::bind_front(quire_suite, Setting{work})}};
 }
 
-void run(Report& report) {
+void measure_scaling(Report& report) {
   const std::vector<Timing> walk = measure(tenfold<RandomWalk>(usual_entities), effort);
   report.judge("scaling/cache_misses", walk[0].nanoseconds, walk[1].nanoseconds, "ns", std::nullopt);
   const double miss = walk[0].nanoseconds.value;
@@ -131,7 +131,7 @@ void run(Report& report) {
   check("reshape_archetypes", tenfold<ReshapeArchetypes>(1000));
 }
 
-const Registration rows{{"scaling", run}};
+const Registration scaling_row{{"scaling", measure_scaling}};
 
 }  // namespace
 }  // namespace bench
