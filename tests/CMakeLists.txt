@@ -23,8 +23,14 @@ function(quire_add_test name)
   target_precompile_headers(${name}_tests REUSE_FROM quire_test_headers)
   # Files that are compiled together share their instances of GoogleTest's templates.
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ${QUIRE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 8)
-  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    NO_PRETTY_VALUES PROPERTIES LABELS ${name} TIMEOUT 300)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+    # Under ASan a process takes longer to start than most cases take to run.
+    add_test(NAME ${name}.all COMMAND ${name}_tests --gtest_brief=1)
+    set_tests_properties(${name}.all PROPERTIES LABELS ${name} TIMEOUT 900 COST 30)
+  else()
+    gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+      NO_PRETTY_VALUES PROPERTIES LABELS ${name} TIMEOUT 300)
+  endif()
 endfunction()
 
 # One executable from the sources of each folder, unless the folder has a list of its own.
