@@ -54,6 +54,9 @@ class BodyWriter {
     if (!small().empty()) {
       pieces_.emplace_back(small());
       buffers_.emplace_back();
+    } else if (!pieces_.empty() && pieces_.back().data() + pieces_.back().size() == piece.data()) {
+      pieces_.back() = {pieces_.back().data(), pieces_.back().size() + piece.size()};
+      return;
     }
     pieces_.push_back(piece);
   }

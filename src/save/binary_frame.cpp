@@ -3,8 +3,8 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "core/memory.hpp"
 #include "save/file_hash.hpp"
 #include "save/forms.hpp"
 
@@ -16,19 +16,21 @@ constexpr std::uint32_t zstd_flag = 1;
 constexpr std::size_t header_size = 32;
 constexpr std::size_t checksum_size = 8;
 
-/// Goes in slices that stay in the first-level cache, and hashes one while the next is fetched. `out` has the capacity.
-void copy_and_hash(ByteSpan piece, FileHash& hash, Bytes& out) {
-  constexpr std::size_t slice_size = 2048;
-  while (!piece.empty()) {
-    const ByteSpan slice = piece.first(std::min(piece.size(), slice_size));
-    for (std::size_t at = slice_size; at < std::min(piece.size(), 2 * slice_size); at += cache_line) {
-      __builtin_prefetch(piece.data() + at);
-      __builtin_prefetch(out.data() + out.size() + at, 1);
+/// Appends the pieces, and gives the hash of all of `out`. Long copies are much quicker than short ones, so it hashes
+/// behind them, in stretches that are still in the second-level cache.
+std::uint64_t copy_and_hash(std::span<const ByteSpan> pieces, Bytes& out) {
+  constexpr std::size_t stretch = std::size_t{192} << 10;
+  FileHash hash;
+  std::size_t hashed = 0;
+  const auto catch_up = [&] { hash.add(ByteSpan(out).subspan(std::exchange(hashed, out.size()))); };
+  for (const ByteSpan piece : pieces) {
+    for (std::size_t at = 0; at < piece.size(); at += stretch) {
+      put_bytes(out, piece.subspan(at, std::min(stretch, piece.size() - at)));
+      if (out.size() - hashed >= stretch / 2) catch_up();
     }
-    hash.add(slice);
-    put_bytes(out, slice);
-    piece = piece.subspan(slice.size());
   }
+  catch_up();
+  return hash.finish();
 }
 
 void write_stored(std::span<const ByteSpan> stored, std::uint32_t flags, std::uint64_t body_size, Bytes& out) {
@@ -40,11 +42,7 @@ void write_stored(std::span<const ByteSpan> stored, std::uint32_t flags, std::ui
   put_fixed(out, flags);
   put_fixed(out, stored_size);
   put_fixed(out, body_size);
-
-  FileHash hash;
-  hash.add(out);
-  for (const ByteSpan piece : stored) copy_and_hash(piece, hash, out);
-  put_fixed(out, hash.finish());
+  put_fixed(out, copy_and_hash(stored, out));
 }
 
 /// A load may ask for memory in proportion to the file. Staying above this size leaves some to spare for a later
