@@ -27,7 +27,7 @@ int main() {
 
 // Output:
 // {
-//   "quire": 1,
+//   "quire": 2,
 //   "entities": {
 //     "1v0": {
 //       "game::health": {"hp": 80}

@@ -115,6 +115,8 @@ class Comparison {
       for (detail::StoredType& type : schemas[side].types) {
         std::ranges::sort(type.fields, {}, &detail::StoredField::name);
         for (detail::StoredField& field : type.fields) field.omittable = false;
+        for (detail::StoredMember& member : type.members) member.bits = 0;
+        std::ranges::sort(type.members, {}, &detail::StoredMember::name);
       }
     }
     if (!same_type(schemas[0], types[0], schemas[1], types[1])) report('~', text("type of ", name));

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <new>
 
 #include "commands.hpp"
 #include "options.hpp"
@@ -52,7 +53,12 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : tool::status_error;
   }
-  const int status = run();
+  int status = tool::status_error;
+  try {
+    status = run();
+  } catch (const std::bad_alloc&) {
+    std::cerr << "quire: there is not enough memory\n";
+  }
   if (std::cout.flush()) return status;
   std::cerr << "quire: cannot write the output\n";
   return tool::status_error;

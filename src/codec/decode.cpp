@@ -57,6 +57,12 @@ bool Decoder::read(TypeMatch& match, ByteReader& in, void* value) {
     case Way::number:
       done = read_number(match, in, value);
       break;
+    case Way::enumeration:
+      done = read_enum(match, in, value);
+      break;
+    case Way::variant:
+      done = read_variant(match, in, value);
+      break;
     case Way::entity:
       *static_cast<Entity*>(value) = rules_.map_entity(Entity::from_bits(in.fixed<std::uint64_t>()));
       break;
@@ -111,6 +117,39 @@ bool Decoder::read_number(const TypeMatch& match, ByteReader& in, void* value) {
                    kind_name(match.new_number.kind, match.new_number.size), " ",
                    describe_number(match.new_number, value)),
               {match.from, bytes});
+}
+
+bool Decoder::read_enum(const TypeMatch& match, ByteReader& in, void* value) {
+  const ByteSpan bytes = walker_.next(match.from, in);
+  if (in.failed()) return refuse(malformed_value_error());
+  const std::optional<std::string> loss = match.members->convert(bytes.data(), value);
+  return !loss || lose(path(), *loss, {match.from, bytes});
+}
+
+bool Decoder::read_variant(TypeMatch& match, ByteReader& in, void* value) {
+  const StoredType& type = schema_[match.from];
+  const ByteReader start = in;
+  const std::size_t index = Walker::read_alternative(type, in);
+  if (in.failed()) return refuse(malformed_value_error());
+  const StoredField& old = type.fields[index];
+  const Field* alternative = match.fields[index];
+  if (alternative == nullptr) {
+    in = start;
+    return drop(match.from, 1, in,
+                text("the program's variant has no alternative \"", old.name, "\", so the value would be dropped. If ",
+                     "that type was renamed, describe it with quire::formerly(\"", old.name, "\")"));
+  }
+  // An alternative that is already held keeps its skipped members, as any other field does.
+  const ContainerAccess& access = *match.to->access;
+  const auto place = static_cast<std::size_t>(alternative - match.to->fields.data());
+  void* held = access.index(value) == place ? access.data(value) : access.emplace(value, place);
+  if (held == nullptr) return refuse_for_lack_of_default();
+  path_.emplace_back(old.name);
+  ++depth_;
+  const bool done = read(matches_.part(match, index, old.type, *alternative->type), in, held);
+  --depth_;
+  path_.pop_back();
+  return done;
 }
 
 bool Decoder::read_structure(TypeMatch& match, ByteReader& in, void* value) {
@@ -226,9 +265,13 @@ bool Decoder::read_custom(TypeMatch& match, ByteReader& in, void* value) {
     type.access->encode(value, stored.get());
     stored.adopt();
   }
+  const ByteSpan start = in.rest();
   if (!read(matches_.part(match, 0, match.from, *type.element), in, stored.get())) return false;
-  type.access->decode(value, stored.get());
-  return true;
+  const bool is_set = type.access->size != nullptr;
+  const std::size_t keys = is_set ? type.element->access->size(stored.get()) : 0;
+  if (is_set && !budget_.spend(keys, map_node_price)) return refuse(budget_.error());
+  if (const Result<void> decoded = type.access->decode(value, stored.get()); !decoded) return refuse(decoded.error());
+  return !is_set || type.access->size(value) == keys || lose(path(), folded_keys_reason, {match.from, in.since(start)});
 }
 
 bool Decoder::drop(std::uint32_t type, std::size_t count, ByteReader& in, std::string_view reason) {

@@ -65,6 +65,8 @@ class Decoder final : private SavedSource {
 
   bool read(TypeMatch& match, ByteReader& in, void* value);
   bool read_number(const TypeMatch& match, ByteReader& in, void* value);
+  bool read_enum(const TypeMatch& match, ByteReader& in, void* value);
+  bool read_variant(TypeMatch& match, ByteReader& in, void* value);
   bool read_structure(TypeMatch& match, ByteReader& in, void* value);
   bool read_field(TypeMatch& match, std::size_t index, ByteReader& in, void* value);
   bool read_and_migrate(TypeMatch& match, ByteReader& in, void* value);

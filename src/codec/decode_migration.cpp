@@ -87,6 +87,10 @@ bool Decoder::lose_unread_parts(const Reads& reads, const std::string& path, con
       return (field.omittable && !in.flag()) || judge_next(field.type, text(path, ".", field.name));
     });
   }
+  if (run.count == 1 && type.kind == TypeKind::variant) {
+    const StoredField& held = type.fields[Walker::read_alternative(type, in)];
+    return judge_next(held.type, text(path, ".", held.name));
+  }
   const bool is_map = run.count == 1 && type.kind == TypeKind::map;
   const std::uint32_t element = run.count == 1 ? type.element : run.type;
   std::size_t left = run.count == 1 ? walker_.read_length(type, in) : run.count;
@@ -101,6 +105,12 @@ std::uint32_t Decoder::version(const SavedPart& part) { return schema_[part.type
 std::optional<SavedPart> Decoder::field(const SavedPart& part, std::string_view name) {
   const std::vector<StoredField>& fields = schema_[part.type].fields;
   ByteReader in(part.bytes);
+  if (schema_[part.type].kind == TypeKind::variant) {
+    const StoredField& held = fields[Walker::read_alternative(schema_[part.type], in)];
+    if (held.name != name) return std::nullopt;
+    reads_->add(in.since(part.bytes));
+    return SavedPart{held.type, in.rest()};
+  }
   for (const StoredField& field : fields) {
     const ByteSpan start = in.rest();
     const bool present = !field.omittable || in.flag();
@@ -117,7 +127,7 @@ std::vector<SavedPart> Decoder::elements(const SavedPart& part, bool keys) {
   const StoredType& type = schema_[part.type];
   const bool is_map = type.kind == TypeKind::map;
   std::vector<SavedPart> parts;
-  if (type.kind < TypeKind::array || (keys && !is_map)) return parts;
+  if (type.kind < TypeKind::array || !type.has_element() || (keys && !is_map)) return parts;
   ByteReader in(part.bytes);
   const std::size_t count = walker_.read_length(type, in);
   if (type.kind != TypeKind::array) reads_->add(in.since(part.bytes));  // the length

@@ -62,6 +62,14 @@ std::optional<Mismatch> ValueComparer::compare_inside(const TypeInfo& type, cons
       return compare(*type.element, type.access->data(left), type.access->data(right));
     case TypeKind::map:
       return compare_maps(type, left, right);
+    case TypeKind::variant: {
+      const Field* held = held_alternative(type, left);
+      if (held == nullptr || held != held_alternative(type, right)) return std::nullopt;
+      const std::optional<Mismatch> inner = compare(*held->type, type.access->data(left), type.access->data(right));
+      return inner ? std::optional(below(held->name, *inner)) : std::nullopt;
+    }
+    case TypeKind::custom:
+      return compare(*type.element, StoredForm(type, left).get(), StoredForm(type, right).get());
     default:
       return std::nullopt;
   }

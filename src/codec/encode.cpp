@@ -59,6 +59,10 @@ void Encoder::add_steps(Plan& plan, const TypeInfo& type, std::size_t offset, st
       plan.steps.push_back(
           {offset, 0, &type, depth + 1, &plan_of(*type.element), type.key != nullptr ? &plan_of(*type.key) : nullptr});
       break;
+    case TypeKind::variant:
+      plan.height = std::max(plan.height, depth + 1);
+      plan.steps.push_back({offset, 0, &type, depth + 1});
+      break;
     case TypeKind::custom:
       plan.steps.push_back({offset, 0, &type, depth, &plan_of(*type.element)});
       break;
@@ -109,12 +113,10 @@ bool Encoder::encode_step(const Step& step, const std::byte* value, std::size_t 
       return encode(*step.element, value, type.length, depth, out);
     case TypeKind::map:
       return encode_map(step, value, depth, out);
-    case TypeKind::custom: {
-      TemporaryValue stored(*type.element);
-      type.access->encode(value, stored.get());
-      stored.adopt();
-      return encode(*step.element, static_cast<const std::byte*>(stored.get()), 1, depth, out);
-    }
+    case TypeKind::variant:
+      return encode_variant(type, value, depth, out);
+    case TypeKind::custom:
+      return encode(*step.element, static_cast<const std::byte*>(StoredForm(type, value).get()), 1, depth, out);
     default: {
       const std::size_t size = type.access->size(value);
       put_varint(out, size);
@@ -122,6 +124,14 @@ bool Encoder::encode_step(const Step& step, const std::byte* value, std::size_t 
       return encode(*step.element, static_cast<const std::byte*>(type.access->data(value)), size, depth, out);
     }
   }
+}
+
+bool Encoder::encode_variant(const TypeInfo& type, const std::byte* variant, std::size_t depth, Bytes& out) {
+  const Field* held = held_alternative(type, variant);
+  put_varint(out, held != nullptr ? type.access->index(variant) : type.fields.size());
+  if (held == nullptr || held->type->lifetime.construct == nullptr) met_unmakeable_element_ = true;
+  return held == nullptr ||
+         encode(plan_of(*held->type), static_cast<const std::byte*>(type.access->data(variant)), 1, depth, out);
 }
 
 bool Encoder::encode_map(const Step& step, const std::byte* map, std::size_t depth, Bytes& out) {

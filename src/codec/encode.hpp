@@ -15,7 +15,7 @@ namespace quire::detail {
 /// because the types of a plugin go when it is unloaded. One thread may use it at a time. No type may be opaque.
 class Encoder {
  public:
-  /// Each structure, array, vector, optional and map on the way down to a value is one level of its depth.
+  /// Each structure, variant and container on the way down to a value is one level of its depth.
   explicit Encoder(std::size_t max_depth = SIZE_MAX / 2) : max_depth_(max_depth) {}
 
   /// True if an array of the type is its own encoding, so that it may be hashed or written where it lies.
@@ -26,7 +26,7 @@ class Encoder {
     return encode(plan_of(type), static_cast<const std::byte*>(values), count, 0, out);
   }
 
-  /// True once it has encoded an element of a vector, an optional or a map that Decoder could not construct.
+  /// True once it has encoded an element of a container or a variant that Decoder could not construct.
   [[nodiscard]] bool met_unmakeable_element() const noexcept { return met_unmakeable_element_; }
 
  private:
@@ -57,6 +57,7 @@ class Encoder {
   void add_steps(Plan& plan, const TypeInfo& type, std::size_t offset, std::size_t depth);
   bool encode(const Plan& plan, const std::byte* values, std::size_t count, std::size_t depth, Bytes& out);
   bool encode_step(const Step& step, const std::byte* value, std::size_t depth, Bytes& out);
+  bool encode_variant(const TypeInfo& type, const std::byte* variant, std::size_t depth, Bytes& out);
   bool encode_map(const Step& step, const std::byte* map, std::size_t depth, Bytes& out);
 
   std::unordered_map<const TypeInfo*, Plan> plans_;

@@ -1,6 +1,7 @@
 #include "codec/schema.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 #include <tuple>
 
@@ -17,6 +18,8 @@ std::uint32_t primitive_number(TypeKind kind, std::size_t size) {
   return static_cast<std::uint32_t>(std::ranges::find_if(primitives, matches) - primitives.begin());
 }
 
+void sort_members(StoredType& type) { std::ranges::stable_sort(type.members, {}, &StoredMember::bits); }
+
 Result<void> check_parts(const Schema& schema, const StoredType& type) {
   const auto refuse = [](const auto&... reason) { return Error(ErrorCode::corrupt, text("the schema ", reason...)); };
   const auto exists = [&](std::uint32_t number) { return number < schema.types.size(); };
@@ -27,7 +30,16 @@ Result<void> check_parts(const Schema& schema, const StoredType& type) {
       (!schema[type.element].is_number() || type.period_numerator == 0 || type.period_denominator == 0)) {
     return refuse("has a duration that is not a number with a period above zero");
   }
+  if (type.kind == TypeKind::variant && type.fields.empty()) return refuse("has a variant with no alternative");
   std::set<std::string_view> names;
+  for (const StoredMember& member : type.members) {
+    if (Result<void> named = check_name(member.name); !named) return named;
+    if (!names.insert(member.name).second) return refuse("lists the enum member \"", member.name, "\" twice");
+    const bool fits = type.kind == TypeKind::boolean
+                          ? member.bits <= 1
+                          : static_cast<std::size_t>(std::bit_width(member.bits)) <= 8 * primitives[type.element].size;
+    if (!fits) return refuse("gives the enum member \"", member.name, "\" a number that does not fit its type");
+  }
   for (const StoredField& field : type.fields) {
     if (Result<void> named = check_name(field.name); !named) return named;
     if (!names.insert(field.name).second) return refuse("lists the field \"", field.name, "\" twice");
@@ -41,6 +53,12 @@ bool measure(std::vector<StoredType>& types, std::vector<bool>& measured, std::u
   if (measured[number]) return true;
   if (depth > max_value_depth) return false;
   StoredType& type = types[number];
+  if (type.is_number()) {
+    type.least_size = types[type.element].least_size;
+    type.raw = types[type.element].raw;
+    measured[number] = true;
+    return true;
+  }
   const bool in_place = type.kind <= TypeKind::array;
   type.least_size = in_place ? 0 : 1;
   type.empty_parts = 0;
@@ -48,7 +66,7 @@ bool measure(std::vector<StoredType>& types, std::vector<bool>& measured, std::u
   type.raw = in_place;
   type.has_entity = false;
   type.has_list = type.kind == TypeKind::vector || type.kind == TypeKind::map;
-  type.has_optional = type.kind == TypeKind::optional;
+  type.has_optional = type.kind == TypeKind::optional || type.kind == TypeKind::variant;
 
   const auto include = [&](std::uint32_t part_number, std::uint64_t count, bool omittable) {
     if (count > largest || !measure(types, measured, part_number, depth + 1)) return false;
@@ -63,7 +81,7 @@ bool measure(std::vector<StoredType>& types, std::vector<bool>& measured, std::u
     return type.least_size <= largest && type.empty_parts <= largest && type.height <= max_value_depth;
   };
   for (const StoredField& field : type.fields) {
-    if (!include(field.type, 1, field.omittable)) return false;
+    if (in_place && !include(field.type, 1, field.omittable)) return false;
   }
   if (in_place && type.has_element() && !include(type.element, type.kind == TypeKind::array ? type.length : 1, false)) {
     return false;
@@ -73,6 +91,11 @@ bool measure(std::vector<StoredType>& types, std::vector<bool>& measured, std::u
 }
 
 }  // namespace
+
+const StoredMember* StoredType::member(std::uint64_t bits) const noexcept {
+  const auto found = std::ranges::lower_bound(members, bits, {}, &StoredMember::bits);
+  return found != members.end() && found->bits == bits ? &*found : nullptr;
+}
 
 Schema::Schema() {
   for (const Primitive& primitive : primitives) {
@@ -88,8 +111,9 @@ Result<void> Schema::check() {
   if (types.size() > max_schema_types) {
     return Error(ErrorCode::limit_exceeded, text("the schema has more than ", max_schema_types, " types"));
   }
-  for (const StoredType& type : types) {
+  for (StoredType& type : types) {
     if (Result<void> checked = check_parts(*this, type); !checked) return checked;
+    sort_members(type);
   }
   std::vector<bool> measured(primitives.size(), true);
   measured.resize(types.size());
@@ -102,8 +126,14 @@ Result<void> Schema::check() {
 }
 
 std::uint32_t SchemaBuilder::add(const TypeInfo& type) {
-  if (type.kind == TypeKind::custom) return add(*type.element);
-  if (type.kind <= TypeKind::string) return primitive_number(type.kind, type.size);
+  if (type.kind == TypeKind::custom) {
+    const std::uint32_t stored = add(*type.element);
+    // A set is stored as a vector, but each of its keys takes a node.
+    if (type.access->size != nullptr) schema_.types[stored].in_nodes = true;
+    return stored;
+  }
+  const std::span<const EnumMember> members = type.enum_members();
+  if (type.kind <= TypeKind::string && members.empty()) return primitive_number(type.kind, type.size);
   const auto [entry, is_new] = described_.try_emplace(&type, static_cast<std::uint32_t>(schema_.types.size()));
   if (!is_new) return entry->second;
   schema_.types.emplace_back();
@@ -118,6 +148,13 @@ std::uint32_t SchemaBuilder::add(const TypeInfo& type) {
   if (type.key != nullptr) stored.key = add(*type.key);
   if (type.element != nullptr) stored.element = add(*type.element);
   for (const Field& field : type.fields) stored.fields.push_back({std::string(field.name), add(*field.type)});
+  if (!members.empty()) {
+    stored.element = primitive_number(type.kind, type.size);
+    stored.least_size = type.size;
+    for (const EnumMember& member : members) stored.members.push_back({std::string(member.name), member.bits});
+    sort_members(stored);
+  }
+  stored.in_nodes = type.kind == TypeKind::map || schema_.types[entry->second].in_nodes;
   schema_.types[entry->second] = std::move(stored);
   return entry->second;
 }
@@ -158,6 +195,7 @@ bool same_type(const Schema& left, std::uint32_t left_type, const Schema& right,
     } else if (seen.emplace(a, b).second) {
       // Giving up keeps the work linear, and costs only a second copy of the type.
       if (seen.size() > left.types.size() + right.types.size() || outline(left[a]) != outline(right[b])) return false;
+      if (left[a].members != right[b].members) return false;
       waiting.emplace_back(left[a].element, right[b].element);
       waiting.emplace_back(left[a].key, right[b].key);
       for (std::size_t i = 0; i < left[a].fields.size(); ++i) {
@@ -185,6 +223,8 @@ std::string_view kind_name(TypeKind kind, std::size_t size) {
       return "optional";
     case TypeKind::map:
       return "map";
+    case TypeKind::variant:
+      return "variant";
     default:
       const std::uint32_t number = primitive_number(kind, size);
       return number < primitives.size() ? primitives[number].name : "undescribed type";
@@ -212,7 +252,7 @@ bool is_utf8(std::string_view chars) noexcept {
 Result<void> check_name(std::string_view name) {
   const auto is_control = [](char letter) { return static_cast<unsigned char>(letter) < 0x20; };
   if (name.empty() || name.size() > max_name_size || !is_utf8(name) || std::ranges::any_of(name, is_control)) {
-    return Error(ErrorCode::corrupt, text("the name of a component or a field is not 1 to ", max_name_size,
+    return Error(ErrorCode::corrupt, text("the name of a component, a field or a member is not 1 to ", max_name_size,
                                           " bytes of UTF-8 without control characters"));
   }
   return {};

@@ -25,6 +25,14 @@ struct StoredField {
   bool omittable = false;
 };
 
+struct StoredMember {
+  std::string name;
+  /// As in EnumMember.
+  std::uint64_t bits = 0;
+
+  friend bool operator==(const StoredMember&, const StoredMember&) = default;
+};
+
 /// Like TypeInfo, but never opaque or custom, and other types are numbers in the schema.
 struct StoredType {
   TypeKind kind = TypeKind::structure;
@@ -34,9 +42,14 @@ struct StoredType {
   std::uint64_t length = 0;
   std::uint64_t period_numerator = 1;
   std::uint64_t period_denominator = 1;
+  /// Or the alternatives of a variant.
   std::vector<StoredField> fields;
+  /// Those of an enum with names, by rising bits. Its `element` is the primitive type whose kind and encoding it has.
+  std::vector<StoredMember> members;
   /// For a type of the running program, the bytes in memory of an element and its key. No file holds it.
   std::uint64_t entry_size = 0;
+  /// For a type of the running program, whether each element is allocated alone.
+  bool in_nodes = false;
 
   // Schema::check works these out, from what lies in the value itself and not behind a length.
 
@@ -48,10 +61,15 @@ struct StoredType {
   bool raw = false;
   bool has_entity = false;
   bool has_list = false;
+  /// A variant counts as one.
   bool has_optional = false;
 
   [[nodiscard]] bool is_number() const noexcept { return kind >= TypeKind::boolean && kind <= TypeKind::floating; }
-  [[nodiscard]] bool has_element() const noexcept { return kind >= TypeKind::duration && kind != TypeKind::structure; }
+  [[nodiscard]] bool has_element() const noexcept {
+    return kind >= TypeKind::duration && kind != TypeKind::structure && kind != TypeKind::variant;
+  }
+  /// The first member that has this value, or null.
+  [[nodiscard]] const StoredMember* member(std::uint64_t bits) const noexcept;
 };
 
 struct Primitive {
@@ -74,6 +92,9 @@ inline constexpr std::array<Primitive, 13> primitives{{{"bool", TypeKind::boolea
                                                        {"f64", TypeKind::floating, 8},
                                                        {"entity", TypeKind::entity, 8},
                                                        {"string", TypeKind::string, 1}}};
+
+/// An enum is stored as one of the primitives below this number.
+inline constexpr std::uint32_t enum_primitives = 9;
 
 struct Schema {
   Schema();

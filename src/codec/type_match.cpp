@@ -51,6 +51,10 @@ TypeMatch& TypeMatches::find(std::uint32_t from, const TypeInfo& to) {
     match.fields = match_fields(old, to, traits.attributes.renamed);
     match.version = traits.attributes.version;
     if (old.version < match.version) match.migrate = traits.migrate;
+  } else if (match.way == TypeMatch::Way::variant) {
+    match.fields = match_alternatives(old, to);
+  } else if (match.way == TypeMatch::Way::enumeration) {
+    match.members = std::make_unique<EnumMatch>(old, to);
   } else if (match.way == TypeMatch::Way::number) {
     const StoredType& old_count = old.kind == TypeKind::duration ? schema_[old.element] : old;
     const TypeInfo& new_count = to.kind == TypeKind::duration ? *to.element : to;
@@ -60,6 +64,29 @@ TypeMatch& TypeMatches::find(std::uint32_t from, const TypeInfo& to) {
                         static_cast<std::uint64_t>(to.period_denominator)};
   }
   return match;
+}
+
+std::vector<const Field*> TypeMatches::match_alternatives(const StoredType& from, const TypeInfo& to) const {
+  std::vector<RenamedField> renames;
+  for (const Field& alternative : to.fields) {
+    const Traits traits = evolution_of(*alternative.type);
+    for (const std::string& name : traits.attributes.formerly) {
+      renames.push_back({name, std::string(alternative.name)});
+    }
+  }
+  std::vector<const Field*> matched = match_fields(from, to, renames);
+  // A number that has changed its type, or an enum or a container its name, is known by its place.
+  for (std::size_t i = 0; i < std::min(matched.size(), to.fields.size()); ++i) {
+    const Field* same_place = &to.fields[i];
+    if (matched[i] != nullptr || std::ranges::find(matched, same_place) != matched.end()) continue;
+    const StoredType& old = schema_[from.fields[i].type];
+    const TypeInfo& now = same_place->type->kind == TypeKind::custom ? *same_place->type->element : *same_place->type;
+    const bool alike = old.is_number()
+                           ? now.kind <= TypeKind::floating && old.members.empty() == now.enum_members().empty()
+                           : old.kind == now.kind && old.kind != TypeKind::structure;
+    if (alike) matched[i] = same_place;
+  }
+  return matched;
 }
 
 TypeMatch::Way TypeMatches::way_for(std::uint32_t from, const TypeInfo& to, std::size_t depth) const {
@@ -77,7 +104,9 @@ TypeMatch::Way TypeMatches::way_for(std::uint32_t from, const TypeInfo& to, std:
     if (const Way way = via(Way::unwrap, old.element, to); way != Way::none) return way;
   }
   if (is_list(old.kind) && is_list(to.kind)) return Way::list;
-  if (old.is_number() && to.kind >= TypeKind::boolean && to.kind <= TypeKind::floating) return Way::number;
+  if (old.is_number() && to.kind >= TypeKind::boolean && to.kind <= TypeKind::floating) {
+    return keeps_numbers(old, to) ? Way::number : Way::enumeration;
+  }
   if (old.kind != to.kind) return Way::none;
   switch (to.kind) {
     case TypeKind::entity:
@@ -88,6 +117,8 @@ TypeMatch::Way TypeMatches::way_for(std::uint32_t from, const TypeInfo& to, std:
       return to.element->kind <= TypeKind::floating ? Way::number : Way::none;
     case TypeKind::map:
       return Way::map;
+    case TypeKind::variant:
+      return Way::variant;
     default:
       return Way::structure;
   }
@@ -106,7 +137,7 @@ bool TypeMatches::same_layout(const StoredType& from, const TypeInfo& to) const 
     }
     return true;
   }
-  if (to.element == nullptr) return from.least_size == to.size;
+  if (to.element == nullptr) return from.least_size == to.size && keeps_numbers(from, to);
   const StoredType& element = schema_[from.element];
   return from.length == to.length && from.period_numerator == static_cast<std::uint64_t>(to.period_numerator) &&
          from.period_denominator == static_cast<std::uint64_t>(to.period_denominator) &&

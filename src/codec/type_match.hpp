@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "codec/convert_number.hpp"
+#include "codec/enum_match.hpp"
 #include "codec/schema.hpp"
 #include "quire/core/attributes.hpp"
 
@@ -16,12 +18,15 @@ struct TypeMatch {
     /// The encoding is the value's memory.
     verbatim,
     number,
+    /// By the names of its members.
+    enumeration,
     entity,
     string,
     structure,
     /// An array, a vector or an optional into any of those.
     list,
     map,
+    variant,
     /// Through the stored form of the program's Codec.
     custom,
     /// Into an optional that was not there.
@@ -36,7 +41,8 @@ struct TypeMatch {
   Way way = Way::none;
   NumberType old_number;
   NumberType new_number;
-  /// For each field that was written down, the program's, or null.
+  std::unique_ptr<EnumMatch> members;
+  /// For each field or alternative that was written down, the program's, or null.
   std::vector<const Field*> fields;
   std::uint32_t version = 0;
   Migration migrate;
@@ -56,6 +62,7 @@ class TypeMatches {
   }
 
  private:
+  [[nodiscard]] std::vector<const Field*> match_alternatives(const StoredType& from, const TypeInfo& to) const;
   [[nodiscard]] TypeMatch::Way way_for(std::uint32_t from, const TypeInfo& to, std::size_t depth = 0) const;
   [[nodiscard]] bool same_layout(const StoredType& from, const TypeInfo& to) const;
 

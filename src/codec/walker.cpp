@@ -43,6 +43,10 @@ bool Walker::skip_one(const StoredType& type, ByteReader& in, std::size_t depth)
         if ((!field.omittable || in.flag()) && !skip(field.type, 1, in, depth + 1)) return false;
       }
       break;
+    case TypeKind::variant: {
+      const StoredField& held = type.fields[read_alternative(type, in)];
+      return !in.failed() && skip(held.type, 1, in, depth + 1);
+    }
     case TypeKind::map:
       for (std::size_t left = read_length(type, in); left != 0; --left) {
         if (!skip(type.key, 1, in, depth + 1) || !skip(type.element, 1, in, depth + 1)) return false;

@@ -26,6 +26,10 @@ class Walker {
 
   /// Reads how many elements or entries an array, a vector, an optional or a map has.
   [[nodiscard]] std::size_t read_length(const StoredType& type, ByteReader& in) const noexcept;
+  /// Reads which alternative a variant holds.
+  [[nodiscard]] static std::size_t read_alternative(const StoredType& type, ByteReader& in) noexcept {
+    return static_cast<std::size_t>(in.varint(type.fields.size() - 1));
+  }
 
  private:
   bool skip_one(const StoredType& type, ByteReader& in, std::size_t depth);

@@ -1,6 +1,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/enums.hpp"
 #include "core/numbers.hpp"
 #include "core/support.hpp"
 #include "core/values.hpp"
@@ -54,18 +55,24 @@ void print_structure(const TypeInfo& type, const void* value, std::string& out) 
 void print_map(const TypeInfo& type, const void* value, std::string& out) {
   out += '{';
   bool first = true;
-  type.access->visit(value, [&](const void* key, const void* element) {
+  for (const auto& [key, element] : sorted_entries(type, value)) {
     if (!std::exchange(first, false)) out += ", ";
     print_value(*type.key, key, out);
     out += ": ";
     print_value(*type.element, element, out);
-  });
+  }
   out += '}';
 }
 
 }  // namespace
 
 void print_value(const TypeInfo& type, const void* value, std::string& out) {
+  if (const std::span<const EnumMember> members = type.enum_members(); !members.empty()) {
+    if (const EnumMember* member = member_with_bits(members, load_unsigned(value, type.size))) {
+      out += member->name;
+      return;
+    }
+  }
   switch (type.kind) {
     case TypeKind::opaque:
       out += '?';
@@ -111,13 +118,18 @@ void print_value(const TypeInfo& type, const void* value, std::string& out) {
     case TypeKind::map:
       print_map(type, value, out);
       break;
-    case TypeKind::custom: {
-      TemporaryValue stored(*type.element);
-      type.access->encode(value, stored.get());
-      stored.adopt();
-      print_value(*type.element, stored.get(), out);
+    case TypeKind::variant:
+      if (const Field* held = held_alternative(type, value)) {
+        out += text(held->name, "(");
+        print_value(*held->type, type.access->data(value), out);
+        out += ')';
+      } else {
+        out += '?';
+      }
       break;
-    }
+    case TypeKind::custom:
+      print_value(*type.element, StoredForm(type, value).get(), out);
+      break;
   }
 }
 

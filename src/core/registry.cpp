@@ -44,7 +44,7 @@ bool same_layout(const TypeInfo* left, const TypeInfo* right) {
   if (left == right || left == nullptr || right == nullptr) return left == right;
   const auto shape = [](const TypeInfo& type) {
     return std::tie(type.kind, type.trivial, type.transparent, type.size, type.alignment, type.length,
-                    type.period_numerator, type.period_denominator);
+                    type.period_numerator, type.period_denominator, type.shared_enum);
   };
   return shape(*left) == shape(*right) && same_layout(left->element, right->element) &&
          same_layout(left->key, right->key) &&

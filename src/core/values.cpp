@@ -23,15 +23,15 @@ void copy_described(const TypeInfo& type, void* target, const void* source, bool
   type.lifetime.move_assign(type, target, copy.get());
 }
 
-bool reaches_entity(const TypeInfo* type, std::vector<const TypeInfo*>& seen) {
+bool reaches_type(const TypeInfo* type, bool (*wanted)(const TypeInfo&), std::vector<const TypeInfo*>& seen) {
   if (type == nullptr) return false;
-  if (type->kind == TypeKind::entity) return true;
-  if (type->kind == TypeKind::structure) {
+  if (wanted(*type)) return true;
+  if (type->kind == TypeKind::structure || type->kind == TypeKind::custom) {
     if (std::ranges::find(seen, type) != seen.end()) return false;
     seen.push_back(type);
   }
-  return reaches_entity(type->element, seen) || reaches_entity(type->key, seen) ||
-         std::ranges::any_of(type->fields, [&](const Field& field) { return reaches_entity(field.type, seen); });
+  return reaches_type(type->element, wanted, seen) || reaches_type(type->key, wanted, seen) ||
+         std::ranges::any_of(type->fields, [&](const Field& field) { return reaches_type(field.type, wanted, seen); });
 }
 
 void map_elements(const TypeInfo& element, void* first, std::size_t count, FunctionRef<Entity(Entity)> map) {
@@ -131,7 +131,9 @@ std::string why_not_copyable(const Component& component) {
     return text(component.name,
                 " is undescribed and not trivially copyable, so it cannot be copied. Describe it with QUIRE_COMPONENT");
   }
-  return text(component.name, " has no copy constructor, so it cannot be copied");
+  return text(
+      component.name,
+      " has no copy constructor, so it cannot be copied. Give it one, or a default constructor and no skipped member");
 }
 
 ComponentValue::Copier copier_of(const Component& component) {
@@ -148,9 +150,22 @@ TemporaryValue::~TemporaryValue() {
   default_memory().deallocate(memory_, type_.size, type_.alignment);
 }
 
+void StoredForm::decode_or_fail(void* value) const {
+  if (const Result<void> decoded = decode(value); !decoded) {
+    fail(text("a Codec refused a value that it had encoded, while that was copied or its entities got new ids: ",
+              decoded.error().message(), ". Let decode take what encode gives, with any entity in it"));
+  }
+}
+
+bool may_refuse_values(const TypeInfo& type) {
+  std::vector<const TypeInfo*> seen;
+  return reaches_type(
+      &type, [](const TypeInfo& part) { return part.access != nullptr && part.access->may_refuse; }, seen);
+}
+
 bool holds_entities(const TypeInfo& type) {
   std::vector<const TypeInfo*> seen;
-  return reaches_entity(&type, seen);
+  return reaches_type(&type, [](const TypeInfo& part) { return part.kind == TypeKind::entity; }, seen);
 }
 
 void map_entities(const TypeInfo& type, void* value, FunctionRef<Entity(Entity)> map) {
@@ -176,13 +191,14 @@ void map_entities(const TypeInfo& type, void* value, FunctionRef<Entity(Entity)>
         map_entities(*type.element, element, map);
       });
       break;
+    case TypeKind::variant:
+      if (const Field* held = held_alternative(type, value)) map_entities(*held->type, type.access->data(value), map);
+      break;
     case TypeKind::custom:
       if (holds_entities(type)) {
-        TemporaryValue stored(*type.element);
-        type.access->encode(value, stored.get());
-        stored.adopt();
+        const StoredForm stored(type, value);
         map_entities(*type.element, stored.get(), map);
-        type.access->decode(value, stored.get());
+        stored.decode_or_fail(value);
       }
       break;
     default:

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstring>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/registry.hpp"
 #include "quire/core/detail/function.hpp"
@@ -86,6 +88,37 @@ class TemporaryValue {
   bool constructed_ = false;
 };
 
+/// What a value of the kind `custom` is stored as.
+class StoredForm {
+ public:
+  StoredForm(const TypeInfo& type, const void* value) : type_(type), stored_(*type.element) {
+    type.access->encode(value, stored_.get());
+    stored_.adopt();
+  }
+
+  [[nodiscard]] void* get() const noexcept { return stored_.get(); }
+  /// Assigns to a live value, unless its Codec refuses. It moves from the stored form.
+  Result<void> decode(void* value) const { return type_.access->decode(value, get()); }
+  /// For a stored form that the Codec made itself, apart from the ids of its entities.
+  void decode_or_fail(void* value) const;
+
+ private:
+  const TypeInfo& type_;
+  TemporaryValue stored_;
+};
+
+/// Null for a variant that an exception has left without a value.
+[[nodiscard]] inline const Field* held_alternative(const TypeInfo& type, const void* variant) {
+  const std::size_t index = type.access->index(variant);
+  return index < type.fields.size() ? &type.fields[index] : nullptr;
+}
+
+using MapEntries = std::vector<std::pair<const void*, const void*>>;
+/// The keys and values of a map, in the order of sort_values.
+[[nodiscard]] MapEntries sorted_entries(const TypeInfo& type, const void* map);
+
+/// True if a Codec somewhere in the type may refuse a stored form.
+[[nodiscard]] bool may_refuse_values(const TypeInfo& type);
 [[nodiscard]] bool holds_entities(const TypeInfo& type);
 /// Replaces every Entity among the listed fields of a value, at any depth, by what `map` makes of it.
 void map_entities(const TypeInfo& type, void* value, FunctionRef<Entity(Entity)> map);

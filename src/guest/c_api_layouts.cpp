@@ -38,6 +38,8 @@ quire_kind kind_for_c(const TypeInfo& type) noexcept {
       return QUIRE_OPTIONAL;
     case TypeKind::map:
       return QUIRE_MAP;
+    case TypeKind::variant:
+      return QUIRE_VARIANT;
     case TypeKind::opaque:
     case TypeKind::custom:
       break;
@@ -60,14 +62,10 @@ quire_field field_for_c(const Field& field) noexcept {
 Result<void> lend_stored(const quire_type* type, const void* value, void* target, quire_stored_callback callback,
                          void* user) {
   QUIRE_TRY(check_kind(type, {TypeKind::custom}, "an opaque value"));
-  const TypeInfo& known = layout(type);
-  TemporaryValue stored(*known.element);
-  known.access->encode(value, stored.get());
-  stored.adopt();
+  const StoredForm stored(layout(type), value);
   bool stopped = false;
   QUIRE_TRY(call_back("the callback", [&] { return callback(stored.get(), user); }, &stopped));
-  if (target != nullptr) known.access->decode(target, stored.get());
-  return {};
+  return target != nullptr ? stored.decode(target) : Result<void>();
 }
 
 }  // namespace
@@ -165,6 +163,33 @@ quire_status quire_map_each(const quire_type* type, const void* value, quire_ent
         result = call_back("the callback", [&] { return callback(key, element, user); }, &stopped);
     });
     return result;
+  });
+}
+
+quire_status quire_variant_get(const quire_type* type, const void* value, size_t* index, void** held) {
+  const Needs needs = {{"type", type}, {"value", value}, {"index", index}, {"held", held}};
+  return call(__func__, needs, [&]() -> Result<void> {
+    QUIRE_TRY(check_kind(type, {TypeKind::variant}, "a variant"));
+    const TypeInfo& known = layout(type);
+    if (held_alternative(known, value) == nullptr) return Error(ErrorCode::not_found, "the variant holds nothing");
+    *index = known.access->index(value);
+    *held = known.access->data(value);
+    return {};
+  });
+}
+
+quire_status quire_variant_set(const quire_type* type, void* value, size_t index, void** held) {
+  return call(__func__, {{"type", type}, {"value", value}, {"held", held}}, [&]() -> Result<void> {
+    QUIRE_TRY(check_kind(type, {TypeKind::variant}, "a variant"));
+    const TypeInfo& known = layout(type);
+    if (index >= known.fields.size()) {
+      return Error(ErrorCode::not_found,
+                   text("there is no alternative ", index, " in a variant that has ", known.fields.size()));
+    }
+    void* made = known.access->emplace(value, index);
+    if (made == nullptr) return Error(ErrorCode::incompatible, "that alternative has no default value");
+    *held = made;
+    return {};
   });
 }
 

@@ -94,7 +94,11 @@ class HeaderWriter {
     for (std::size_t i = 0; i < members.size(); ++i) {
       out_ += text(cpp_comment(source.members[i].description, "  "), "  ", members[i], " = ", i, ",\n");
     }
-    out_ += "};\n";
+    out_ += text("};\nQUIRE_DETAIL_GENERATED_ENUM(", names_.own(item), ", \"", item.name, "\"");
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      out_ += text(",\n    QUIRE_DETAIL_ENUM_MEMBER(\"", source.members[i].name, "\", ", i, ")");
+    }
+    out_ += ");\n";
   }
 
   void write_component(const Item& item) {

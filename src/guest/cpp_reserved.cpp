@@ -34,7 +34,9 @@ bool is_listed(std::string_view words, std::string_view name) {
 }  // namespace
 
 bool is_reserved_in_cpp(std::string_view name) {
-  const bool generated = name == "quire_description" || name == "quire_fields" || name.starts_with("quire_registered_");
+  const bool generated = name == "quire_description" || name == "quire_fields" ||
+                         name.starts_with("quire_registered_") || name == "quire_enum" ||
+                         name.starts_with("quire_shared_") || name == "quire_members" || name == "quire_is_friend";
   return generated || is_listed(reserved_words, name);
 }
 

@@ -1,6 +1,7 @@
 // The items that the process has loaded, and the step that adds to them.
 #include <algorithm>
 
+#include "core/enums.hpp"
 #include "core/process.hpp"
 #include "core/shared_declaration.hpp"
 #include "guest/cpp_text.hpp"
@@ -10,7 +11,11 @@ namespace quire {
 namespace detail::manifests {
 namespace {
 
+/// The layouts of an enum, in the order of manifest::Container. They find its members by its name.
+using EnumLayouts = std::array<TypeInfo, 3>;
+
 struct Catalog {
+  ByName<EnumLayouts> enum_layouts;
   ByName<std::shared_ptr<const manifest::Enum>> enums;
   ByName<std::shared_ptr<const manifest::Component>> components;
   ByName<std::shared_ptr<const manifest::Message>> messages;
@@ -31,6 +36,26 @@ std::shared_ptr<const T> find_loaded(ByName<std::shared_ptr<const T>> Catalog::*
   const auto hold = process().registry.hold();
   const auto found = (catalog().*table).find(name);
   return found != (catalog().*table).end() ? found->second : nullptr;
+}
+
+/// Gives a type that was read as a U32 the layout that knows the names of its enum.
+void name_the_enum(manifest::Type& type) {
+  if (!type.enumeration) return;
+  const auto [entry, is_new] = catalog().enum_layouts.try_emplace(type.name);
+  EnumLayouts& layouts = entry->second;
+  if (is_new) {
+    for (std::size_t i = 0; i < layouts.size(); ++i) layouts[i] = *find_builtin("U32")->layouts[i];
+    layouts[0].shared_enum = entry->first;
+    layouts[1].element = layouts[2].element = layouts.data();
+  }
+  type.layout = &layouts[static_cast<std::size_t>(type.container)];
+}
+
+std::vector<EnumMember> numbered_members(const manifest::Enum& enumeration) {
+  std::vector<EnumMember> members;
+  members.reserve(enumeration.members.size());
+  for (const manifest::Enum::Member& member : enumeration.members) members.push_back({member.name, members.size()});
+  return members;
 }
 
 ComponentDeclaration declaration_of(const Item& item) {
@@ -82,6 +107,10 @@ bool check_against_process(Report& report, const Item& item) {
     return report.fail(ErrorCode::incompatible, place, item.title(), " is already loaded ", clash,
                        ". Give the new one another name, or restart the program");
   }
+  if (item.enumeration && rival_enum_member(item.name, numbered_members(*item.enumeration)) != nullptr) {
+    return report.fail(ErrorCode::incompatible, place, item.title(), " numbers its members differently from the one ",
+                       "that the program was built with. Generate its header again, or undo the change");
+  }
   const Component* rival = item.component || item.message ? rival_of(declaration_of(item)) : nullptr;
   if (rival == nullptr) return true;
   if (rival->shared) {
@@ -113,12 +142,20 @@ void register_with_default(const Item& item) {
 
 bool register_model(Model& model) {
   const auto hold = process().registry.hold();
+  for (const Item& item : model.items) {
+    if (item.component) name_the_enum(item.component->type);
+    if (!item.message) continue;
+    for (manifest::Message::Field& field : item.message->fields) name_the_enum(field.type);
+  }
   if (!std::ranges::all_of(model.items, [&](const Item& item) { return check_against_process(model.report, item); })) {
     return false;
   }
   for (const Item& item : model.items) {
     if (item.component) register_with_default(item);
-    if (item.enumeration) catalog().enums[item.name] = item.enumeration;
+    if (item.enumeration) {
+      share_enum(item.name, numbered_members(*item.enumeration));
+      catalog().enums[item.name] = item.enumeration;
+    }
     if (item.message) {
       item.message->id = declare_shared(declaration_of(item)).id();
       catalog().messages[item.name] = item.message;

@@ -30,6 +30,12 @@ std::optional<std::partial_ordering> order_number(Number value, std::string_view
 
 std::optional<std::partial_ordering> order_of(const Encoded& value, std::string_view literal) {
   const ByteSpan bytes = value.bytes;
+  const std::vector<StoredMember>& members = value.stored().members;
+  if (const auto member = std::ranges::find(members, literal, &StoredMember::name); member != members.end()) {
+    if (value.stored().kind != TypeKind::signed_integer)
+      return load_unsigned(bytes.data(), bytes.size()) <=> member->bits;
+    return load_signed(bytes.data(), bytes.size()) <=> load_signed(&member->bits, bytes.size());
+  }
   switch (value.stored().kind) {
     case TypeKind::boolean:
       if (literal != "true" && literal != "false") return std::nullopt;
@@ -95,6 +101,10 @@ Result<bool> compare(const Test& test, Subject& subject, Entity entity, std::siz
   const std::optional<std::partial_ordering> order = order_of(value, test.literal);
   if (!order) {
     const StoredType& type = value.stored();
+    if (!type.members.empty()) {
+      return Error(ErrorCode::invalid_argument,
+                   text(test.spelling, " is an enum with no member \"", excerpt(test.literal), "\""));
+    }
     return Error(ErrorCode::invalid_argument,
                  type.kind >= TypeKind::structure
                      ? text(test.spelling, " has several parts. Name one of them after a dot")

@@ -41,6 +41,10 @@ LiveValues::Part LiveValues::descend(const TypeInfo& type, const void* value, Pa
     const void* entry = find_entry(type, value, path[0]);
     return entry != nullptr ? descend(*type.element, entry, rest) : here;
   }
+  if (type.kind == TypeKind::variant) {
+    const Field* held = held_alternative(type, value);
+    return held != nullptr && held->name == path[0] ? descend(*held->type, type.access->data(value), rest) : here;
+  }
   const bool in_place = type.kind == TypeKind::array;
   if (!in_place && type.kind != TypeKind::vector && type.kind != TypeKind::optional) return here;
   const std::optional<std::size_t> number = element_number(path[0]);

@@ -67,6 +67,11 @@ std::size_t for_each_part(const Encoded& value, FunctionRef<bool(std::string_vie
     }
     return present;
   }
+  if (type.kind == TypeKind::variant) {
+    const StoredField& held = type.fields[Walker::read_alternative(type, in)];
+    visit(held.name, next(held.type));
+    return 1;
+  }
   const std::size_t count = walker.read_length(type, in);
   for (std::size_t i = 0; i < count; ++i) {
     std::string step = text(i);
@@ -139,7 +144,7 @@ Result<Bytes> replace_part(const Encoded& value, Path path, std::string_view jso
 Json ValueTrees::tree(std::string_view step, const Encoded& value) {
   constexpr std::ptrdiff_t node_size = 48;
   const StoredType& type = value.stored();
-  const std::string_view type_name = kind_name(type.kind, type.least_size);
+  const std::string_view type_name = type.members.empty() ? kind_name(type.kind, type.least_size) : "enum";
   room_ -= node_size + std::ssize(step);
   if (type.kind < TypeKind::structure) {
     if (const std::optional<std::string> json = json_of(value, max_shown_string)) {

@@ -16,7 +16,8 @@ namespace quire::detail::inspection {
 inline constexpr std::size_t max_shown_string = 4096;
 inline constexpr std::uint64_t max_edit_memory = 64 << 20;
 
-/// Leads to a part of a value. A step is a field's name, an element's number, or a map's key as JSON.
+/// Leads to a part of a value. A step is the name of a field or an alternative, an element's number, or a map's key as
+/// JSON.
 using Path = std::span<const std::string>;
 
 /// A checked value. It owns nothing.

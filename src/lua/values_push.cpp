@@ -43,6 +43,13 @@ void push_table(lua_State* state, Place place, int depth) {
       push_copy(state, place.field(field), depth + 1);
       lua_rawset(state, -3);
     }
+  } else if (type.kind == TypeKind::variant) {
+    lua_createtable(state, 0, 1);
+    if (const Field* held = held_alternative(type, place.value)) {
+      push_string(state, held->name);
+      push_copy(state, place_of(*held->type, type.access->data(place.value)), depth + 1);
+      lua_rawset(state, -3);
+    }
   } else if (type.kind == TypeKind::map) {
     lua_newtable(state);
     type.access->visit(place.value, [&](const void* key, const void* value) {
@@ -96,12 +103,8 @@ void push_copy(lua_State* state, Place place, int depth) {
                                        static_cast<double>(type.period_denominator));
     case TypeKind::optional:
       return place.length() != 0 ? push_copy(state, place.item(0), depth) : lua_pushnil(state);
-    case TypeKind::custom: {
-      TemporaryValue stored(*type.element);
-      type.access->encode(place.value, stored.get());
-      stored.adopt();
-      return push_copy(state, place_of(*type.element, stored.get()), depth);
-    }
+    case TypeKind::custom:
+      return push_copy(state, place_of(*type.element, StoredForm(type, place.value).get()), depth);
     default:
       if (type.transparent) return push_copy(state, place.field(type.fields[0]), depth);
       if (depth >= deepest_value) raise(state, "a value nests more than ", deepest_value, " deep");
@@ -122,6 +125,12 @@ std::size_t weigh(Place place) {
     type.access->visit(place.value, [&](const void* key, const void* value) {
       bytes += weigh(place_of(*type.key, key)) + weigh(place_of(*type.element, value));
     });
+  } else if (type.kind == TypeKind::variant) {
+    if (const Field* held = held_alternative(type, place.value)) {
+      bytes += weigh(place_of(*held->type, type.access->data(place.value))) - held->type->size;
+    }
+  } else if (type.kind == TypeKind::custom) {
+    bytes += weigh(place_of(*type.element, StoredForm(type, place.value).get()));
   } else if (type.kind == TypeKind::array || type.kind == TypeKind::vector || type.kind == TypeKind::optional) {
     for (std::size_t index = 0; index < place.length(); ++index) bytes += weigh(place.item(index));
   }

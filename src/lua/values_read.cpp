@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "core/enums.hpp"
 #include "core/values.hpp"
 #include "guest/suggestion.hpp"
 #include "lua/library.hpp"
@@ -55,6 +56,22 @@ bool store_real(const TypeInfo& type, std::byte* value, double number) {
   if (std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max()) return false;
   store_as(value, static_cast<float>(number));
   return true;
+}
+
+/// False unless the Lua value is a string and the type an enum with names.
+bool read_enum_name(lua_State* state, int index, Place place, const Trail& trail) {
+  if (lua_type(state, index) != LUA_TSTRING) return false;
+  const std::span<const EnumMember> members = place.type->enum_members();
+  if (members.empty()) return false;
+  const std::string_view name = string_at(state, index);
+  charge(state, members.size() / 8);
+  if (const EnumMember* member = member_named(members, name)) {
+    std::memcpy(place.value, &member->bits, place.type->size);
+    return true;
+  }
+  std::vector<std::string_view> names;
+  for (const EnumMember& member : members) names.push_back(member.name);
+  raise(state, trail.spelled(), " is an enum with no member ", in_quotes(name), suggestion(name, names));
 }
 
 void read_number(lua_State* state, int index, Place place, const Trail& trail) {
@@ -142,6 +159,26 @@ void read_map(lua_State* state, int index, Place place, const Trail& trail) {
   }
 }
 
+/// From a table whose only key names the alternative.
+void read_variant(lua_State* state, int index, Place place, const Trail& trail) {
+  const TypeInfo& type = *place.type;
+  int keys = 0;
+  for (lua_pushnil(state); keys < 2 && lua_next(state, index) != 0; lua_pop(state, 1)) ++keys;
+  lua_pushnil(state);
+  if (keys != 1 || lua_next(state, index) == 0 || lua_type(state, -2) != LUA_TSTRING) {
+    raise(state, trail.spelled(), " takes a table whose only key names an alternative, as in { ", type.fields[0].name,
+          " = ... }");
+  }
+  const int value = lua_gettop(state);
+  const std::size_t number = *find_member(state, value - 1, place, trail);
+  const Field& alternative = type.fields[number];
+  void* held = type.access->index(place.value) == number ? type.access->data(place.value)
+                                                         : type.access->emplace(place.value, number);
+  const Trail inner = trail.field(alternative.name);
+  if (held == nullptr) raise(state, inner.spelled(), " has no default value, so a script cannot make one");
+  read_value(state, value, place_of(*alternative.type, held), inner);
+}
+
 void read_table(lua_State* state, int index, Place place, const Trail& trail) {
   const TypeInfo& type = *place.type;
   if (trail.depth >= deepest_value) raise(state, "a value nests more than ", deepest_value, " deep, or holds itself");
@@ -149,12 +186,15 @@ void read_table(lua_State* state, int index, Place place, const Trail& trail) {
   const int top = lua_gettop(state);
   if (lua_isuserdata(state, index) != 0 && luaL_callmeta(state, index, "__copy") != 0) index = top + 1;
   if (!lua_istable(state, index)) {
-    if (type.fields.size() == 1) return read_value(state, index, place.field(type.fields[0]), trail);
+    if (type.kind == TypeKind::structure && type.fields.size() == 1)
+      return read_value(state, index, place.field(type.fields[0]), trail);
     if (type.kind == TypeKind::structure && type.fields.empty() && lua_toboolean(state, index) != 0) return;
     refuse_value(state, index, trail, type.empty ? "true" : "a table");
   }
   if (type.kind == TypeKind::map) {
     read_map(state, index, place, trail);
+  } else if (type.kind == TypeKind::variant) {
+    read_variant(state, index, place, trail);
   } else {
     if (type.kind == TypeKind::vector) {
       type.access->clear(place.value);
@@ -172,6 +212,7 @@ void read_table(lua_State* state, int index, Place place, const Trail& trail) {
 void read_value(lua_State* state, int index, Place place, const Trail& trail) {
   const TypeInfo& type = *place.type;
   charge(state, 4);
+  if (type.kind <= TypeKind::unsigned_integer && read_enum_name(state, index, place, trail)) return;
   switch (type.kind) {
     case TypeKind::opaque:
       raise(state, trail.spelled(), " has no description, so a script cannot set it");
@@ -188,12 +229,13 @@ void read_value(lua_State* state, int index, Place place, const Trail& trail) {
       resize_items(state, place, 1, trail);
       return read_value(state, index, place.item(0), trail);
     case TypeKind::custom: {
-      TemporaryValue stored(*type.element);
-      type.access->encode(place.value, stored.get());
-      stored.adopt();
+      const StoredForm stored(type, place.value);
       read_value(state, index, place_of(*type.element, stored.get()), trail);
-      return type.access->decode(place.value, stored.get());
+      const Result<void> decoded = stored.decode(place.value);
+      if (!decoded) raise(state, trail.spelled(), ": ", decoded.error().message());
+      return;
     }
+    case TypeKind::variant:
     case TypeKind::structure:
     case TypeKind::array:
     case TypeKind::vector:
@@ -243,7 +285,8 @@ std::optional<std::size_t> find_member(lua_State* state, int key, Place place, c
   if (type.length <= axes.size() && name.size() == 1 && axes.find(name[0]) < type.length) return axes.find(name[0]);
   std::vector<std::string_view> names;
   for (const Field& field : type.fields) names.push_back(field.name);
-  raise(state, trail.spelled(), " has no field ", in_quotes(name), suggestion(name, names));
+  raise(state, trail.spelled(), type.kind == TypeKind::variant ? " has no alternative " : " has no field ",
+        in_quotes(name), suggestion(name, names));
 }
 
 }  // namespace quire::detail::scripting

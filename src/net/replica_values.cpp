@@ -66,6 +66,8 @@ void Replicas::refresh(Replica& replica) {
     codec_.expect(std::max(value.confirmed.size(), 2 * net::max_server_payload));  // it has passed a stricter limit
     Result<OwnedValue> decoded = codec_.decode(component, in, current(replica, *value.kind),
                                                [&](Entity remote) { return follow(replica, value, remote); });
+    // A Codec may refuse a reference whose entity is not here. The value is tried again when that arrives.
+    if (!decoded) continue;
     void* made = staged.emplace_back(*std::move(decoded))->get();
     if (owns(replica)) value.seen = as_chars(codec_.encode(component, made));
     values.push_back(ComponentValue::moved_from(component.id(), made));

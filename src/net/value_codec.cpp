@@ -1,7 +1,9 @@
 #include "net/value_codec.hpp"
 
+#include <algorithm>
 #include <cstring>
 
+#include "core/numbers.hpp"
 #include "net/packet.hpp"
 
 namespace quire::detail::replication {
@@ -40,6 +42,15 @@ std::uint64_t layout_hash(const TypeInfo& type) {
       put_string(out, field.name);
       put_varint(out, field.type);
     }
+    if (stored.members.empty()) continue;
+    // By name, so that the order in which a number's names are listed does not matter.
+    std::vector<StoredMember> members = stored.members;
+    std::ranges::sort(members, {}, &StoredMember::name);
+    put_varint(out, members.size());
+    for (const StoredMember& member : members) {
+      put_string(out, member.name);
+      put_varint(out, member.bits);
+    }
   }
   return hash_bytes(out);
 }
@@ -58,8 +69,15 @@ ByteSpan ValueCodec::encode(const Component& component, const void* value, MapEn
   // By way of its bytes, since the value may be one that cannot be copied.
   expect(plain.size());
   ByteReader in(plain);
-  const OwnedValue mapped = *decode(component, in, value, map);
-  return encode(component, mapped->get());
+  if (const Result<OwnedValue> mapped = decode(component, in, value, map)) return encode(component, (*mapped)->get());
+  // A Codec has refused it, which is for the receiver to find too.
+  Budget unlimited;
+  const std::uint32_t type = stored_type(component);
+  Walker(schema_, unlimited).for_each_entity(type, plain, [&](std::size_t offset) {
+    const Entity entity = map(load_as<Entity>(&encoded_[offset]));
+    std::memcpy(&encoded_[offset], &entity, sizeof(entity));
+  });
+  return encoded_;
 }
 
 void ValueCodec::expect(std::size_t input_size) { budget_ = Budget((std::uint64_t{16} << 20) + (32 * input_size)); }
@@ -80,7 +98,9 @@ std::uint32_t ValueCodec::stored_type(const Component& component) {
 Result<ByteSpan> ValueCodec::check(const Component& component, ByteReader& in) {
   const ByteSpan start = in.rest();
   const std::uint32_t type = stored_type(component);
-  if (schema_[type].raw && component.trivial) {
+  const auto [refuses, is_new] = may_refuse_.try_emplace(&component);
+  if (is_new) refuses->second = may_refuse_values(*component.type);
+  if (schema_[type].raw && component.trivial && !refuses->second) {
     in.take(schema_[type].least_size);
     if (in.failed()) return malformed("it ends inside a value of ", component.name);
   } else if (const auto value = decode(component, in, nullptr, [](Entity entity) { return entity; }); !value) {

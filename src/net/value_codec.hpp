@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <unordered_map>
 
 #include "codec/decode.hpp"
 #include "codec/encode.hpp"
@@ -13,7 +14,8 @@ namespace quire::detail::replication {
 using MapEntity = FunctionRef<Entity(Entity)>;
 using OwnedValue = std::unique_ptr<TemporaryValue>;
 
-/// The same in every process for types with the same fields, in the same order and of the same types.
+/// The same in every process for types with the same fields, in the same order and of the same types, and with the
+/// same number for each name of an enum.
 [[nodiscard]] std::uint64_t layout_hash(const TypeInfo& type);
 
 class ValueCodec {
@@ -44,6 +46,7 @@ class ValueCodec {
   Bytes encoded_;
   Schema schema_;
   SchemaBuilder builder_{schema_};
+  std::unordered_map<const Component*, bool> may_refuse_;
   Budget budget_;
   std::optional<Decoder> decoder_;
   const MapEntity* map_ = nullptr;

@@ -8,9 +8,9 @@
 namespace quire::detail {
 namespace {
 
-/// A kind's code in a file is its place here.
-constexpr std::array composite_kinds{TypeKind::structure, TypeKind::array, TypeKind::vector,
-                                     TypeKind::optional,  TypeKind::map,   TypeKind::duration};
+/// A kind's code in a file is its place here, and that of an enum is the next.
+constexpr std::array composite_kinds{TypeKind::structure, TypeKind::array,    TypeKind::vector, TypeKind::optional,
+                                     TypeKind::map,       TypeKind::duration, TypeKind::variant};
 
 /// Lists the body as pieces, so that columns are copied only once, straight into the file.
 class BodyWriter {
@@ -81,6 +81,13 @@ class BodyWriter {
 
   void write_type(const StoredType& type) {
     number(static_cast<std::uint64_t>(std::ranges::find(composite_kinds, type.kind) - composite_kinds.begin()));
+    if (type.kind == TypeKind::variant) {
+      each(type.fields, [&](const StoredField& alternative) {
+        put_string(small(), alternative.name);
+        number(alternative.type);
+      });
+      return;
+    }
     if (type.kind == TypeKind::structure) {
       number(type.version);
       each(type.fields, [&](const StoredField& field) {
@@ -91,6 +98,12 @@ class BodyWriter {
       return;
     }
     number(type.element);
+    if (type.is_number()) {
+      each(type.members, [&](const StoredMember& member) {
+        put_string(small(), member.name);
+        number(member.bits);
+      });
+    }
     if (type.kind == TypeKind::array) number(type.length);
     if (type.kind == TypeKind::map) number(type.key);
     if (type.kind == TypeKind::duration) {
@@ -185,8 +198,27 @@ class BodyReader {
     if (table.ids.empty()) in_.fail();
   }
 
+  void read_enum(StoredType& type) {
+    type.element = static_cast<std::uint32_t>(in_.varint(enum_primitives - 1));
+    type.kind = primitives[type.element].kind;
+    each(type.members, [&](StoredMember& member) {
+      member.name = name();
+      member.bits = in_.varint();
+    });
+    if (type.members.empty()) in_.fail();
+  }
+
   void read_type(StoredType& type) {
-    type.kind = composite_kinds[in_.varint(composite_kinds.size() - 1)];
+    const std::uint64_t code = in_.varint(composite_kinds.size());
+    if (code == composite_kinds.size()) return read_enum(type);
+    type.kind = composite_kinds[code];
+    if (type.kind == TypeKind::variant) {
+      each(type.fields, [&](StoredField& alternative) {
+        alternative.name = name();
+        alternative.type = small_number();
+      });
+      return;
+    }
     if (type.kind == TypeKind::structure) {
       type.version = small_number();
       each(type.fields, [&](StoredField& field) {

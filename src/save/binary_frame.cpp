@@ -95,25 +95,31 @@ Result<void> write_frame(std::span<const ByteSpan> body, bool compress, Bytes& o
   return {};
 }
 
-Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
+Result<void> check_frame_start(ByteSpan start, std::uint64_t file_size) {
   const auto refuse = [](const auto&... reason) { return Error(ErrorCode::corrupt, text(reason...)); };
-  if (!file_magic.starts_with(as_chars(file).substr(0, file_magic.size()))) {
+  if (!file_magic.starts_with(as_chars(start).substr(0, file_magic.size()))) {
     return refuse("it is not a Quire file, or its first bytes are damaged");
   }
-  if (file.size() < header_size + checksum_size)
-    return refuse("it is truncated: only ", file.size(), " bytes are left");
+  if (file_size < header_size + checksum_size) return refuse("it is truncated: only ", file_size, " bytes are left");
+  ByteReader in(start.subspan(file_magic.size()));
+  if (const auto version = in.fixed<std::uint32_t>(); version > file_format_version) return newer_format_error(version);
+  in.fixed<std::uint32_t>();
+  const auto promised = in.fixed<std::uint64_t>();
+  const std::uint64_t present = file_size - header_size - checksum_size;
+  if (promised == present) return {};
+  return refuse(promised > present ? "it is truncated" : "it is corrupt", ": its header promises ", promised,
+                " bytes of contents, and there are ", present);
+}
+
+Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
+  const auto refuse = [](const auto&... reason) { return Error(ErrorCode::corrupt, text(reason...)); };
+  if (const Result<void> checked = check_frame_start(file, file.size()); !checked) return checked.error();
   ByteReader in(file.subspan(file_magic.size()));
   const auto version = in.fixed<std::uint32_t>();
   const auto flags = in.fixed<std::uint32_t>();
   const auto stored_size = in.fixed<std::uint64_t>();
   const auto body_size = in.fixed<std::uint64_t>();
-  if (version > file_format_version) return newer_format_error(version);
-
-  const ByteSpan stored = in.take(in.rest().size() - checksum_size);
-  if (stored_size != stored.size()) {
-    return refuse(stored_size > stored.size() ? "it is truncated" : "it is corrupt", ": its header promises ",
-                  stored_size, " bytes of contents, and there are ", stored.size());
-  }
+  const ByteSpan stored = in.take(stored_size);
   FileHash hash;
   hash.add(file.first(file.size() - checksum_size));
   if (hash.finish() != in.fixed<std::uint64_t>()) {

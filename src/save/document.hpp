@@ -14,7 +14,7 @@
 
 namespace quire::detail {
 
-inline constexpr std::uint32_t file_format_version = 1;
+inline constexpr std::uint32_t file_format_version = 2;
 inline constexpr std::size_t max_file_components = 65536;
 /// Merges of different versions of an unknown component give one name several types.
 inline constexpr std::size_t max_types_for_a_name = 64;

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "codec/budget.hpp"
+#include "save/first_bytes.hpp"
 
 namespace quire::detail {
 namespace {
@@ -55,6 +56,18 @@ fs::path unused_name(const fs::path& folder) {
   return folder / text(".quire-", ::getpid(), "-", counter++, ".tmp");
 }
 
+/// Reads on until `contents` has that size or the file ends.
+Result<void> read_up_to(const Descriptor& file, std::size_t size, Bytes& contents) {
+  std::size_t done = contents.size();
+  for (contents.resize(size); done < contents.size();) {
+    const ssize_t got = ::read(file.get(), contents.data() + done, std::min<std::size_t>(size - done, 1U << 30));
+    if (got < 0 && errno != EINTR) return system_error();
+    if (got == 0) contents.resize(done);
+    if (got > 0) done += static_cast<std::size_t>(got);
+  }
+  return {};
+}
+
 Result<void> fill(const Descriptor& file, ByteSpan contents, const struct stat* old) {
   // Some file systems have no permissions, which is no reason to lose a save.
   if (old != nullptr) static_cast<void>(::fchmod(file.get(), old->st_mode & 0777));
@@ -99,15 +112,14 @@ Result<Bytes> read_file(const fs::path& path, std::uint64_t memory_limit) {
   if (!file || ::fstat(file.get(), &status) != 0) return system_error();
   if (!S_ISREG(status.st_mode)) return irregular_file_error();
   const auto size = static_cast<std::size_t>(status.st_size);
-  if (Budget budget(memory_limit); memory_limit != 0 && !budget.spend(size)) return budget.error();
-
-  Bytes contents(size);
-  for (std::size_t done = 0; done < contents.size();) {
-    const ssize_t got = ::read(file.get(), contents.data() + done, std::min<std::size_t>(size - done, 1U << 30));
-    if (got < 0 && errno != EINTR) return system_error();
-    if (got == 0) contents.resize(done);
-    if (got > 0) done += static_cast<std::size_t>(got);
+  Bytes contents;
+  if (const Result<void> read = read_up_to(file, std::min(size, first_bytes_size), contents); !read)
+    return read.error();
+  if (contents.size() == first_bytes_size && size > first_bytes_size) {
+    if (const Result<void> checked = check_first_bytes(contents, size); !checked) return checked.error();
   }
+  if (Budget budget(memory_limit); memory_limit != 0 && !budget.spend(size)) return budget.error();
+  if (const Result<void> read = read_up_to(file, size, contents); !read) return read.error();
   return contents;
 }
 

@@ -7,7 +7,7 @@
 
 namespace quire::detail {
 
-/// All of a regular file. `memory_limit` is as in LoadOptions.
+/// All of a regular file, unless its first bytes show that it is no save. `memory_limit` is as in LoadOptions.
 [[nodiscard]] Result<Bytes> read_file(const std::filesystem::path& path, std::uint64_t memory_limit);
 
 /// Whatever fails or is killed, and whenever, the path has either what it had or all of `contents`. It follows

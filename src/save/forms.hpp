@@ -23,6 +23,8 @@ Result<void> write_document(const Document& document, const SaveOptions& options
 [[nodiscard]] Result<Document> read_binary(ByteSpan input, Budget& budget);
 Result<void> write_binary(const Document& document, bool compress, Bytes& out);
 
+/// True for the keys that the top object of the text form may have.
+[[nodiscard]] bool is_json_section(std::string_view key) noexcept;
 [[nodiscard]] Result<Document> read_json(std::string_view input, Budget& budget);
 Result<void> write_json(const Document& document, Budget& budget, Bytes& out);
 

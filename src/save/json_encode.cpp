@@ -4,6 +4,19 @@
 #include "save/json_values.hpp"
 
 namespace quire::detail {
+namespace {
+
+template <class Named>
+std::string one_of(const std::vector<Named>& choices) {
+  constexpr std::size_t most_shown = 16;
+  std::string list = "one of ";
+  for (std::size_t i = 0; i < std::min(choices.size(), most_shown); ++i) {
+    list += text(i == 0 ? "" : ", ", json_string(excerpt(choices[i].name)));
+  }
+  return choices.size() > most_shown ? list + " and the others in the schema" : list;
+}
+
+}  // namespace
 
 Result<void> JsonEncoder::encode(std::uint32_t type, const JsonValue& value, std::string_view place, Bytes& out) {
   path_.assign(1, place);
@@ -30,7 +43,10 @@ bool JsonEncoder::write(std::uint32_t type, const JsonValue& value, std::size_t 
       return write(stored.element, *value.begin(), depth + 1, out);
     case TypeKind::map:
       return write_map(stored, value, depth + 1, out);
+    case TypeKind::variant:
+      return write_variant(type, value, depth + 1, out);
     default:
+      if (!stored.members.empty()) return write_enum(type, value, out);
       return encode_scalar(stored, value, out) || refuse_unexpected(value, expected_scalar(stored));
   }
 }
@@ -38,18 +54,14 @@ bool JsonEncoder::write(std::uint32_t type, const JsonValue& value, std::size_t 
 bool JsonEncoder::write_structure(std::uint32_t type, const JsonValue& value, std::size_t depth, Bytes& out) {
   if (value.kind != JsonKind::object) return refuse_unexpected(value, "an object");
   std::vector<StoredField>& fields = schema_.types[type].fields;
-  auto& numbers = field_numbers_[type];
-  if (numbers.empty()) {
-    for (std::size_t i = 0; i < fields.size(); ++i) numbers.emplace(fields[i].name, i);
-  }
   if (!budget_.spend(fields.size(), 4)) return refuse(value, budget_.error());
 
   std::vector<const JsonValue*> members(fields.size());
   for (const JsonValue& member : value) {
-    const auto number = numbers.find(member.key);
-    if (number != numbers.end() && std::exchange(members[number->second], &member) == nullptr) continue;
+    const std::optional<std::size_t> number = find_name(type, member.key);
+    if (number && std::exchange(members[*number], &member) == nullptr) continue;
     path_.push_back(member.key);
-    if (number != numbers.end()) return refuse(member, {ErrorCode::corrupt, "the field is there twice"});
+    if (number) return refuse(member, {ErrorCode::corrupt, "the field is there twice"});
     const char* source = type < first_program_type_ ? "the file's schema" : "the program's type";
     return refuse(member, {ErrorCode::corrupt, text(source, " has no such field")});
   }
@@ -61,6 +73,31 @@ bool JsonEncoder::write_structure(std::uint32_t type, const JsonValue& value, st
     if (!write(fields[i].type, *members[i], depth, out)) return false;
     path_.pop_back();
   }
+  return true;
+}
+
+bool JsonEncoder::write_enum(std::uint32_t type, const JsonValue& value, Bytes& out) {
+  const StoredType& stored = schema_[type];
+  const StoredType& number = schema_[stored.element];
+  if (const auto place = value.kind == JsonKind::string ? find_name(type, value.chars) : std::nullopt) {
+    put_bytes(out, &stored.members[*place].bits, static_cast<std::size_t>(number.least_size));
+    return true;
+  }
+  return encode_scalar(number, value, out) ||
+         refuse_unexpected(value, text(one_of(stored.members), ", or ", expected_scalar(number)));
+}
+
+bool JsonEncoder::write_variant(std::uint32_t type, const JsonValue& value, std::size_t depth, Bytes& out) {
+  const std::vector<StoredField>& alternatives = schema_[type].fields;
+  const bool has_one_key = value.kind == JsonKind::object && value.size == 1;
+  const std::optional<std::size_t> place = has_one_key ? find_name(type, (*value.begin()).key) : std::nullopt;
+  if (!place) {
+    return refuse(value, {ErrorCode::corrupt, text("expected an object whose only key is ", one_of(alternatives))});
+  }
+  put_varint(out, *place);
+  path_.push_back((*value.begin()).key);
+  if (!write(alternatives[*place].type, *value.begin(), depth, out)) return false;
+  path_.pop_back();
   return true;
 }
 
@@ -97,6 +134,16 @@ bool JsonEncoder::write_map(const StoredType& type, const JsonValue& value, std:
   }
   sort_map_entries(out, starts);
   return true;
+}
+
+std::optional<std::size_t> JsonEncoder::find_name(std::uint32_t type, std::string_view name) {
+  auto& places = places_[type];
+  if (places.empty()) {
+    for (const StoredField& field : schema_[type].fields) places.emplace(field.name, places.size());
+    for (const StoredMember& member : schema_[type].members) places.emplace(member.name, places.size());
+  }
+  const auto found = places.find(name);
+  return found != places.end() ? std::optional(found->second) : std::nullopt;
 }
 
 bool JsonEncoder::refuse(const JsonValue& value, const Error& error) {

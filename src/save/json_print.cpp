@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "codec/walker.hpp"
 #include "save/json_scalars.hpp"
 #include "save/json_values.hpp"
 
@@ -89,6 +90,13 @@ void print_json(const Schema& schema, std::uint32_t type, ByteReader& in, Indent
         out += "null";
       }
       break;
+    case TypeKind::variant: {
+      const StoredField& held = stored.fields[Walker::read_alternative(stored, in)];
+      out += text("{", json_string(held.name), ": ");
+      print_json(schema, held.type, in, indent, out);
+      out += '}';
+      break;
+    }
     case TypeKind::map:
       print_json_map(schema, stored, in, indent, out);
       break;

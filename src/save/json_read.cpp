@@ -11,6 +11,9 @@
 namespace quire::detail {
 namespace {
 
+constexpr std::initializer_list<std::string_view> json_sections{"quire",     "entities", "relations",
+                                                                "resources", "history",  "schema"};
+
 Result<Entity> read_id(const JsonValue& value, std::string_view chars, std::string_view what) {
   const std::optional<Entity> id = parse_entity(chars);
   if (id && is_valid_id(*id)) return *id;
@@ -36,13 +39,14 @@ class JsonReader {
 
   Result<void> read(const JsonValue& root) {
     const JsonValue* format = root.find("quire");
-    if (format == nullptr) return json_error(root, R"(it is not a Quire file: it lacks "quire": 1)");
+    if (format == nullptr)
+      return json_error(root, R"(it is not a Quire file: it lacks "quire": )", file_format_version);
     const std::optional<std::uint64_t> number = parse_unsigned(*format);
     if (!number || *number == 0)
-      return json_error(*format, "quire: expected the number 1, not ", describe_json(*format));
+      return json_error(*format, "quire: expected a version from 1 to ", file_format_version, ", not ",
+                        describe_json(*format));
     if (*number > file_format_version) return newer_format_error(*number);
-    Result<void> done =
-        check_object(root, "the file", {"quire", "entities", "relations", "resources", "history", "schema"});
+    Result<void> done = check_object(root, "the file", json_sections);
 
     using Step = Result<void> (JsonReader::*)(const JsonValue&);
     constexpr std::array<std::pair<std::string_view, Step>, 5> steps{{{"schema", &JsonReader::read_schema},
@@ -199,6 +203,10 @@ class JsonReader {
 };
 
 }  // namespace
+
+bool is_json_section(std::string_view key) noexcept {
+  return std::ranges::find(json_sections, key) != json_sections.end();
+}
 
 Result<Document> read_json(std::string_view input, Budget& budget) {
   const Result<JsonTree> tree = JsonTree::parse(input, budget);

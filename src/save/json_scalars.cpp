@@ -147,7 +147,9 @@ void print_scalar(const StoredType& type, ByteReader& in, std::string& out) {
   }
   const ByteSpan bytes = in.take(type.least_size);
   const std::uint64_t bits = load_unsigned(bytes.data(), bytes.size());
-  if (type.kind == TypeKind::boolean) {
+  if (const StoredMember* member = type.member(bits)) {
+    print_quoted(member->name, out);
+  } else if (type.kind == TypeKind::boolean) {
     out += bits != 0 ? "true" : "false";
   } else if (type.kind == TypeKind::signed_integer) {
     print_digits(load_signed(bytes.data(), bytes.size()), out);
@@ -191,6 +193,12 @@ std::string expected_scalar(const StoredType& type) {
     default:
       return text("a whole number that fits ", kind_name(type.kind, type.least_size));
   }
+}
+
+std::optional<std::uint64_t> parse_bits(const StoredType& primitive, const JsonValue& value) {
+  Bytes bytes;
+  if (!encode_scalar(primitive, value, bytes)) return std::nullopt;
+  return load_unsigned(bytes.data(), bytes.size());
 }
 
 std::optional<Entity> parse_entity(std::string_view chars) {

@@ -57,6 +57,8 @@ class SchemaParser {
 
   Result<void> define(const JsonValue& value, StoredType& type) {
     if (const JsonValue* fields = value.find("fields")) return define_structure(value, *fields, type);
+    if (const JsonValue* alternatives = value.find("variant")) return define_variant(value, *alternatives, type);
+    if (const JsonValue* number = value.find("enum")) return define_enum(value, *number, type);
     constexpr std::array<std::pair<TypeKind, std::string_view>, 5> forms{{{TypeKind::array, "length"},
                                                                           {TypeKind::vector, "vector"},
                                                                           {TypeKind::optional, "optional"},
@@ -77,14 +79,46 @@ class SchemaParser {
     return json_error(value, "schema: expected the definition of a type, not ", describe_json(value));
   }
 
-  Result<void> define_structure(const JsonValue& value, const JsonValue& fields, StoredType& type) {
-    if (Result<void> checked = check_object(value, "schema", {"fields", "version"}); !checked) return checked;
+  Result<void> define_fields(const JsonValue& fields, StoredType& type) {
     if (Result<void> checked = check_object(fields, "schema"); !checked) return checked;
     for (const JsonValue& field : fields) {
       if (const Result<void> named = check_name(field.key); !named) return json_error(field, named.error().message());
       type.fields.push_back({std::string(field.key)});
       if (Result<void> referred = refer(field, type.fields.back().type); !referred) return referred;
     }
+    return {};
+  }
+
+  Result<void> define_variant(const JsonValue& value, const JsonValue& alternatives, StoredType& type) {
+    if (Result<void> checked = check_object(value, "schema", {"variant"}); !checked) return checked;
+    if (alternatives.size == 0) return json_error(value, "schema: a variant needs at least one alternative");
+    type.kind = TypeKind::variant;
+    return define_fields(alternatives, type);
+  }
+
+  Result<void> define_enum(const JsonValue& value, const JsonValue& number, StoredType& type) {
+    if (Result<void> checked = check_object(value, "schema", {"enum", "members"}); !checked) return checked;
+    if (Result<void> referred = refer(number, type.element); !referred) return referred;
+    const JsonValue* members = value.find("members");
+    if (type.element >= enum_primitives || members == nullptr || members->size == 0) {
+      return json_error(value, R"(schema: an enum needs a type of integer, and "members" with at least one name)");
+    }
+    if (Result<void> checked = check_object(*members, "schema"); !checked) return checked;
+    const StoredType& primitive = schema_[type.element];
+    type.kind = primitive.kind;
+    for (const JsonValue& member : *members) {
+      if (const Result<void> named = check_name(member.key); !named) return json_error(member, named.error().message());
+      const std::optional<std::uint64_t> bits = parse_bits(primitive, member);
+      if (!bits)
+        return json_error(member, "schema: expected ", expected_scalar(primitive), ", not ", describe_json(member));
+      type.members.push_back({std::string(member.key), *bits});
+    }
+    return {};
+  }
+
+  Result<void> define_structure(const JsonValue& value, const JsonValue& fields, StoredType& type) {
+    if (Result<void> checked = check_object(value, "schema", {"fields", "version"}); !checked) return checked;
+    if (Result<void> defined = define_fields(fields, type); !defined) return defined;
     const JsonValue* number = value.find("version");
     return number != nullptr ? read_count(*number, 0, UINT32_MAX, type.version) : Result<void>();
   }

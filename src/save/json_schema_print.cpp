@@ -21,8 +21,8 @@ class UniqueNames {
   std::map<std::string, std::size_t> repeats_;
 };
 
-/// Writes small types in place. Structures inside other types get names, as do types that are large or hold
-/// themselves, so that the text grows only as the schema does.
+/// Writes small types in place. Structures, variants and enums inside other types get names, as do types that are large
+/// or hold themselves, so that the text grows only as the schema does.
 class SchemaPrinter {
  public:
   SchemaPrinter(const Schema& schema, std::string& out) : schema_(schema), out_(out) {}
@@ -58,7 +58,7 @@ class SchemaPrinter {
     int room = 8;
     if (type < primitives.size()) {
       print_quoted(primitives[type].name, out_);
-    } else if (schema_[type].kind != TypeKind::structure && is_small(type, room)) {
+    } else if (schema_[type].has_element() && is_small(type, room)) {
       print_definition(type, hint);
     } else {
       const auto [entry, is_new] = names_.try_emplace(type);
@@ -70,11 +70,26 @@ class SchemaPrinter {
     }
   }
 
+  void print_members(const StoredType& type) {
+    JsonList members(out_, "{}", {});
+    for (const StoredMember& member : type.members) {
+      members.member(member.name);
+      ByteReader in(std::as_bytes(std::span(&member.bits, 1)));
+      print_scalar(schema_[type.element], in, out_);
+    }
+    members.close();
+  }
+
   void print_definition(std::uint32_t type, std::string_view hint) {
     const StoredType& stored = schema_[type];
     JsonList list(out_, "{}", {});
-    if (stored.kind == TypeKind::structure) {
-      list.member("fields");
+    if (stored.is_number()) {
+      list.member("enum");
+      print_reference(stored.element, hint);
+      list.member("members");
+      print_members(stored);
+    } else if (!stored.has_element()) {
+      list.member(stored.kind == TypeKind::structure ? "fields" : "variant");
       JsonList fields(out_, "{}", {});
       for (const StoredField& field : stored.fields) {
         fields.member(field.name);

@@ -30,6 +30,36 @@ struct TrackedInput {
   const char** last_read;
 };
 
+/// Where the string or the comment that starts at `at` ends, or `at` for any other letter.
+std::size_t end_of_token(std::string_view input, std::size_t at) {
+  if (input[at] == '"') {
+    for (++at; at < input.size() && input[at] != '"';) at += input[at] == '\\' ? 2 : 1;
+    return at;
+  }
+  if (input.substr(at, 2) == "//") return std::min(input.find_first_of("\r\n", at), input.size());
+  if (input.substr(at, 2) == "/*") return std::min(input.find("*/", at + 2), input.size()) + 1;
+  return at;
+}
+
+/// The text with a space for each comma that follows the last item of a list. Empty if it has no such comma.
+std::string without_trailing_commas(std::string_view input) {
+  std::string mended;
+  char last = '[';
+  std::size_t comma = std::string_view::npos;
+  for (std::size_t at = 0; at < input.size(); ++at) {
+    const char letter = input[at];
+    if (letter == '"' || letter == '/') at = end_of_token(input, at);
+    if (letter == '/' || static_cast<unsigned char>(letter) <= ' ') continue;
+    if ((letter == ']' || letter == '}') && comma != std::string_view::npos) {
+      if (mended.empty()) mended = input;
+      mended[comma] = ' ';
+    }
+    comma = letter == ',' && last != '[' && last != '{' && last != ',' ? at : std::string_view::npos;
+    last = letter;
+  }
+  return mended;
+}
+
 }  // namespace
 
 /// The handler of nlohmann's SAX interface.
@@ -40,11 +70,15 @@ class JsonTree::Builder {
     tree.chars_.reserve(input.size());
   }
 
-  Result<void> run() {
+  Result<void> run(bool is_whole) {
     const TrackedInput first{last_read_, &last_read_};
     const TrackedInput last{first.at + input_.size(), &last_read_};
     if (nlohmann::json::sax_parse(first, last, this, nlohmann::json::input_format_t::json, true, true)) return {};
-    return error_;
+    if (is_whole || last_read_ + 1 != last.at) return error_;
+    if (tree_.values_.empty())
+      return Error(ErrorCode::corrupt, "it is not a Quire file: no value begins near its start");
+    while (!open_.empty()) close();
+    return {};
   }
 
   bool null() { return add(JsonKind::null, "null"); }
@@ -136,7 +170,14 @@ class JsonTree::Builder {
   Error error_{ErrorCode::corrupt, "this is not valid JSON"};
 };
 
-Result<JsonTree> JsonTree::parse(std::string_view input, Budget& budget) {
+Result<JsonTree> JsonTree::parse(std::string_view input, Budget& budget) { return parse(input, budget, true); }
+
+Result<JsonTree> JsonTree::parse_start(std::string_view input) {
+  Budget unlimited;
+  return parse(input, unlimited, false);
+}
+
+Result<JsonTree> JsonTree::parse(std::string_view input, Budget& budget, bool is_whole) {
   if (input.size() > UINT32_MAX) return Error(ErrorCode::limit_exceeded, "the text form holds at most 4 GiB");
   // The parser would take it for the end of the input.
   if (const std::size_t zero = input.find('\0'); zero != std::string_view::npos) {
@@ -145,8 +186,11 @@ Result<JsonTree> JsonTree::parse(std::string_view input, Budget& budget) {
                                           "JSON must be UTF-8, not UTF-16"));
   }
   if (!budget.spend(input.size())) return budget.error();
+  const std::string mended = without_trailing_commas(input);
+  if (!budget.spend(mended.size())) return budget.error();
   JsonTree tree;
-  if (const Result<void> built = Builder(input, budget, tree).run(); !built) return built.error();
+  if (const Result<void> built = Builder(mended.empty() ? input : mended, budget, tree).run(is_whole); !built)
+    return built.error();
   return tree;
 }
 

@@ -50,8 +50,10 @@ struct JsonValue {
 
 class JsonTree {
  public:
-  /// Takes comments and a byte order mark.
+  /// Takes comments, trailing commas and a byte order mark.
   [[nodiscard]] static Result<JsonTree> parse(std::string_view input, Budget& budget);
+  /// The same for the start of a longer text, of which it gives the values that have begun.
+  [[nodiscard]] static Result<JsonTree> parse_start(std::string_view input);
 
   JsonTree() = default;
   JsonTree(JsonTree&&) = default;
@@ -61,6 +63,8 @@ class JsonTree {
 
  private:
   class Builder;
+
+  [[nodiscard]] static Result<JsonTree> parse(std::string_view input, Budget& budget, bool is_whole);
 
   std::vector<JsonValue> values_;
   std::vector<char> chars_;

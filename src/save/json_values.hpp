@@ -51,15 +51,19 @@ class JsonEncoder {
  private:
   bool write(std::uint32_t type, const JsonValue& value, std::size_t depth, Bytes& out);
   bool write_structure(std::uint32_t type, const JsonValue& value, std::size_t depth, Bytes& out);
+  bool write_enum(std::uint32_t type, const JsonValue& value, Bytes& out);
+  bool write_variant(std::uint32_t type, const JsonValue& value, std::size_t depth, Bytes& out);
   bool write_list(const StoredType& type, const JsonValue& value, std::size_t depth, Bytes& out);
   bool write_map(const StoredType& type, const JsonValue& value, std::size_t depth, Bytes& out);
+  /// The place of a field, an alternative or a member in its type's list.
+  std::optional<std::size_t> find_name(std::uint32_t type, std::string_view name);
   bool refuse(const JsonValue& value, const Error& error);
   bool refuse_unexpected(const JsonValue& value, std::string_view expected);
 
   Schema& schema_;
   std::size_t first_program_type_;
   Budget& budget_;
-  std::map<std::uint32_t, std::map<std::string, std::size_t, std::less<>>> field_numbers_;
+  std::map<std::uint32_t, std::map<std::string, std::size_t, std::less<>>> places_;
   std::vector<std::string_view> path_;
   std::optional<Error> error_;
   bool changed_schema_ = false;

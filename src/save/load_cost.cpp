@@ -29,6 +29,7 @@ class CostEstimate {
     for (const StoredType& type : schema_.types) {
       cost += listed_price<StoredType>;
       for (const StoredField& field : type.fields) cost += listed_price<StoredField> + field.name.size();
+      for (const StoredMember& member : type.members) cost += listed_price<StoredMember> + member.name.size();
     }
     for (const SavedComponent& saved : document_.components) cost += listed_price<SavedComponent> + saved.name.size();
     for (const std::vector<Table>* tables : {&document_.tables, &document_.pools}) {
@@ -81,10 +82,12 @@ class CostEstimate {
       size += real(type.length) * guessed_size(type.element);
     } else if (type.kind > TypeKind::array) {
       size = container_size;
-      // A schema from a file may chain optionals further than the stack goes.
-      if (type.kind == TypeKind::optional && optional_depth_ < 8) {
+      // A schema from a file may chain optionals and variants further than the stack goes.
+      if (type.has_optional && optional_depth_ < 8) {
         ++optional_depth_;
-        size = alignment + guessed_size(type.element);
+        double largest = type.has_element() ? guessed_size(type.element) : 0;
+        for (const StoredField& alternative : type.fields) largest = std::max(largest, guessed_size(alternative.type));
+        size = alignment + largest;
         --optional_depth_;
       }
     } else {
@@ -95,7 +98,7 @@ class CostEstimate {
 
   double entry_size(const StoredType& type) {
     const bool is_map = type.kind == TypeKind::map;
-    const double overhead = is_map ? real(map_node_price) : 0;
+    const double overhead = is_map || type.in_nodes ? real(map_node_price) : 0;
     if (type.entry_size != 0) return real(type.entry_size) + overhead;
     return guessed_size(type.element) + (is_map ? guessed_size(type.key) : 0) + overhead;
   }
@@ -146,6 +149,8 @@ class CostEstimate {
       for (const StoredField& field : type.fields) {
         if (!field.omittable || in.flag()) walk(field.type, 1, in);
       }
+    } else if (type.kind == TypeKind::variant) {
+      walk(type.fields[Walker::read_alternative(type, in)].type, 1, in);
     } else if (const std::size_t count = walker_.read_length(type, in); count != 0) {
       if (type.kind != TypeKind::array) elements_ += real(count) * entry_size(type);
       if (type.kind != TypeKind::map) return walk(type.element, count, in);

@@ -35,6 +35,11 @@ class ReferenceCutter {
       return true;
     }
     if (type.kind == TypeKind::structure) return copy_fields(type, in);
+    if (type.kind == TypeKind::variant) {
+      const std::size_t index = Walker::read_alternative(type, in);
+      put_varint(out_, index);
+      return copy_field(type.fields[index], in);
+    }
     const std::size_t count = walker_.read_length(type, in);
     if (type.kind == TypeKind::map) return copy_map(type, count, in);
     if (type.kind != TypeKind::array) put_varint(out_, count);
@@ -44,15 +49,19 @@ class ReferenceCutter {
     return true;
   }
 
-  bool copy_fields(const StoredType& type, ByteReader& in) {
+  bool copy_field(const StoredField& field, ByteReader& in) {
     const std::size_t length = path_.size();
+    path_.append(".").append(field.name);
+    if (!copy(field.type, in)) return false;
+    path_.resize(length);
+    return true;
+  }
+
+  bool copy_fields(const StoredType& type, ByteReader& in) {
     for (const StoredField& field : type.fields) {
       const bool present = !field.omittable || in.flag();
       if (field.omittable) put_varint(out_, present ? 1 : 0);
-      if (!present) continue;
-      path_.append(".").append(field.name);
-      if (!copy(field.type, in)) return false;
-      path_.resize(length);
+      if (present && !copy_field(field, in)) return false;
     }
     return true;
   }

@@ -9,6 +9,7 @@ namespace c_bad_argument_test {
 using namespace c_test;
 
 struct Unmade {
+  QUIRE_FRIEND(Unmade);
   explicit Unmade(int given) : value(given) {}
   int value;
 };

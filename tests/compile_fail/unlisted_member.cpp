@@ -1,4 +1,4 @@
-// expect: only 1 name|decomposes into 2 elements
+// expect: quire: this description misses a member
 #include <quire/quire.hpp>
 
 struct Health {

@@ -154,7 +154,7 @@ TEST(Description, TheNullIdIsAFailureToUse) {
 struct Impostor {};
 inline auto quire_description(detail::TypeTag<Impostor>) { return detail::describe<Impostor, true>("test::tag"); }
 constexpr auto quire_fields(detail::TypeTag<Impostor>) {
-  return [](auto) { return std::array<Field, 0>{}; };
+  return [](auto) { return detail::member_list(detail::NoBinding{}); };
 }
 
 TEST(Description, TwoThatClaimOneNameAreAFailure) { EXPECT_DEATH(id_of<Impostor>(), "test::tag"); }

@@ -247,7 +247,7 @@ struct Meddler {
   std::function<void()> meddle;
 };
 using PooledMeddler = Meddler<1>;
-QUIRE_COMPONENT(PooledMeddler, "loop_test::pooled_meddler", (), pooled);
+QUIRE_COMPONENT(PooledMeddler, "loop_test::pooled_meddler", (), pooled, unchecked_members);
 
 template <class T>
 void check_meddling() {

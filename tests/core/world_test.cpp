@@ -14,6 +14,7 @@ struct Settings {
 QUIRE_COMPONENT(Settings, "world_test::settings", (quality), resource_only);
 
 struct Ammo {
+  QUIRE_FRIEND(Ammo);
   explicit Ammo(int rounds) : value(rounds) {}
   int value;
 };

@@ -92,6 +92,17 @@ TEST_F(Header, AConceptSpawnsTheSameFromEitherSide) {
   EXPECT_EQ(health.value, 100);
 }
 
+TEST_F(Header, AnEnumGoesByNameWithoutItsManifest) {
+  World world;
+  world.spawn(types::teams{});
+  EXPECT_THAT(sample::saved(world), HasSubstr(R"(["Blue", "Red"])"));
+}
+
+TEST_F(Header, AManifestMayNotRenumberAGeneratedEnum) {
+  write("base.toml", "enums.Team.members = { Purple = '' }\n", "base");
+  EXPECT_THAT(refusal(quire::load_manifest(folder / "base.toml"), ErrorCode::incompatible), HasSubstr("base::Team"));
+}
+
 TEST_F(Header, AMessageSentByNameReachesATypedReader) {
   *quire::load_manifest(fixtures / "arena");
   World world;

@@ -49,9 +49,9 @@ TEST(Damage, EveryChangedByteIsRefused) {
 TEST(Damage, ANewerFormatIsNamed) {
   World world;
   std::string file = saved(world, SaveFormat::binary);
-  file[8] = 2;
-  EXPECT_THAT(refusal(load(world, file), ErrorCode::too_new), HasSubstr("version 2"));
-  EXPECT_THAT(refusal(load(world, R"({"quire": 2, "future": 1})"), ErrorCode::too_new), HasSubstr("version 2"));
+  file[8] = 3;
+  EXPECT_THAT(refusal(load(world, file), ErrorCode::too_new), HasSubstr("version 3"));
+  EXPECT_THAT(refusal(load(world, R"({"quire": 3, "future": 1})"), ErrorCode::too_new), HasSubstr("version 3"));
 }
 
 TEST(Damage, SeededMutationsPassTheFuzzChecks) {
@@ -68,6 +68,18 @@ TEST(Damage, SeededMutationsPassTheFuzzChecks) {
     loaded += fuzz::check_file(as_byte_span(file)) ? 1 : 0;
   }
   EXPECT_GT(loaded, 5);
+}
+
+TEST(Text, TakesTrailingCommas) {
+  World world;
+  ASSERT_TRUE(load(world, R"({"quire": 2, "history": ["2v0", /* , */ ], "entities": {
+    "1v0": {"quire::name": {"value": "a\",]",}, // },
+  },},})"));
+  EXPECT_EQ(world.get<quire::Name>(ship)->value, "a\",]");
+  for (const char* list : {"[,]", R"(["2v0",,])", R"(["2v0"],,)"}) {
+    EXPECT_THAT(refusal(load(world, text(R"({"quire": 2, "history": )", list, "}")), ErrorCode::corrupt),
+                HasSubstr("not valid JSON"));
+  }
 }
 
 TEST(Text, TakesAByteOrderMarkCrlfAndComments) {

@@ -55,9 +55,9 @@ TEST(Fixtures, VersionOneStillLoads) {
   }
 }
 
-TEST(Fixtures, VersionOneIsWhatASaveWrites) {
-  EXPECT_EQ(saved(sample::world()), contents(QUIRE_FIXTURES "/version1.json"));
-  EXPECT_EQ(saved(sample::world(), SaveFormat::binary), contents(QUIRE_FIXTURES "/version1.quire"));
+TEST(Fixtures, TheTextOfVersionOneHasChangedOnlyInItsNumber) {
+  EXPECT_EQ(saved(sample::world()),
+            replaced(contents(QUIRE_FIXTURES "/version1.json"), "\"quire\": 1", "\"quire\": 2"));
 }
 
 SAMPLE_TEST_BOTH_FORMS(Load);

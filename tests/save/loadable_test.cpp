@@ -140,6 +140,7 @@ TEST(Loadable, WithoutItsPaddingAFileIsRefusedAndTheOptionIsNamed) {
 }
 
 struct Named {
+  QUIRE_FRIEND(Named);
   explicit Named(std::string given) : name(std::move(given)) {}
   std::string name;
 };

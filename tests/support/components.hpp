@@ -37,9 +37,9 @@ QUIRE_COMPONENT(PooledTag, "test::pooled_tag", (), quire::pooled);
 using Tracked = TrackedValue<0>;
 using OtherTracked = TrackedValue<1>;
 using PooledTracked = TrackedValue<2>;
-QUIRE_COMPONENT(Tracked, "test::tracked", (value));
-QUIRE_COMPONENT(OtherTracked, "test::other_tracked", (value));
-QUIRE_COMPONENT(PooledTracked, "test::pooled_tracked", (value), quire::pooled);
+QUIRE_COMPONENT(Tracked, "test::tracked", (value, QUIRE_SKIP(self_)));
+QUIRE_COMPONENT(OtherTracked, "test::other_tracked", (value, QUIRE_SKIP(self_)));
+QUIRE_COMPONENT(PooledTracked, "test::pooled_tracked", (value, QUIRE_SKIP(self_)), quire::pooled);
 
 // One relation for each policy.
 struct Likes {};

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <quire/quire.hpp>
 #include <stdexcept>
 #include <utility>
 
@@ -63,6 +64,8 @@ class TrackedValue {
   int value;
 
  private:
+  QUIRE_FRIEND(TrackedValue);
+
   void check() const {
     if (!intact()) ADD_FAILURE() << "a value was moved as bytes, or used outside its lifetime";
   }

@@ -200,7 +200,7 @@ struct Version : Evolves {
 /// Lives in a sparse set instead of in pages, so adding and removing it moves no other component.
 inline constexpr detail::Flag<&Attributes::pooled> pooled{};
 /// Never copied: prefabs and snapshots refuse it by name. Also needed by a type whose copy constructor is declared
-/// but does not compile, such as one that holds a vector of unique_ptr.
+/// but does not compile, such as one that skips a vector of unique_ptr.
 inline constexpr detail::Flag<&Attributes::move_only> move_only{};
 /// Its value is printed by World::describe; otherwise only its name is.
 inline constexpr detail::Flag<&Attributes::debuggable> debuggable{};
@@ -228,8 +228,8 @@ inline constexpr detail::Flag<&Attributes::exclusive> exclusive{};
 inline constexpr detail::Flag<&Attributes::acyclic> acyclic{};
 /// As a relation, sources die with their target.
 inline constexpr detail::Flag<&Attributes::cascade> cascade{};
-/// Turns off the check that every member of an aggregate is listed or skipped. For types that a structured binding
-/// cannot take apart, such as those with an anonymous union, or with members in a base class too.
+/// Turns off the check that every member is listed or skipped, and the need for QUIRE_FRIEND. For a type that cannot be
+/// edited, or one with an anonymous union.
 inline constexpr detail::Unchecked unchecked_members{};
 
 template <class... Domains>

@@ -46,7 +46,7 @@ class SavedValue {
   /// The version that a structure was saved under, and otherwise 0.
   [[nodiscard]] std::uint32_t version() const { return source_ != nullptr ? source_->version(part_) : 0; }
 
-  /// A structure's field, by the name that it was saved under.
+  /// A structure's field, or the alternative that a variant holds, by the name that it was saved under.
   SavedValue operator[](std::string_view field) const {
     const std::optional<detail::SavedPart> part = source_ != nullptr ? source_->field(part_, field) : std::nullopt;
     return part ? SavedValue(*source_, *part) : SavedValue();

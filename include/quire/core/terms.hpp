@@ -58,9 +58,6 @@ class Mut {
 
 namespace detail {
 
-template <class... Ts>
-struct TypeList {};
-
 template <class... Lists>
 struct Concat {
   using Type = TypeList<>;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "quire/core/detail/function.hpp"
+#include "quire/core/error.hpp"
 
 namespace quire {
 
@@ -20,19 +21,27 @@ enum class TypeKind : std::uint8_t {
   entity,            ///< quire::Entity.
   string,            ///< std::string.
   duration,          ///< One `element` that counts periods of `period_numerator / period_denominator` seconds.
-  structure,         ///< Has `fields`.
+  structure,         ///< Has `fields`. A pair and a tuple are structures too.
   array,             ///< `length` values of `element`, in place.
   vector,            ///< Any number of `element`.
-  optional,          ///< No `element` or one.
+  optional,          ///< No `element` or one: an optional or a unique_ptr.
   map,               ///< From `key` to `element`.
-  custom,            ///< Converts to and from an `element` through the user's Codec.
+  variant,           ///< One of `fields`, whose offsets mean nothing.
+  custom,            ///< Converts to and from an `element`: a type with a Codec, a set, a deque, a bitset or a path.
 };
 
-/// One listed member of a structure.
+/// One listed member of a structure, or one alternative of a variant.
 struct Field {
   std::string_view name;
   std::size_t offset = 0;
   const TypeInfo* type = nullptr;
+};
+
+/// One named value of an enum.
+struct EnumMember {
+  std::string_view name;
+  /// The bytes of the value, as an unsigned number of the enum's size.
+  std::uint64_t bits = 0;
 };
 
 /// Lifetime functions. Each takes the TypeInfo that holds it. A null one means that the type cannot do it.
@@ -50,19 +59,24 @@ struct Traits;
 
 /// How generic code reaches inside the kinds that own memory. Each kind fills only the functions that name it.
 struct ContainerAccess {
-  // vector, optional, map
+  // vector, optional, map. A set has `size` too, which is below that of its stored form if that repeats a key.
   std::size_t (*size)(const void* container) = nullptr;
   void (*clear)(void* container) = nullptr;
-  // vector, optional. `resize` is null if the element has no default constructor.
+  // vector, optional; `data` for a variant too. `resize` is null if the element has no default constructor.
   void* (*data)(const void* container) = nullptr;
   void (*resize)(void* container, std::size_t size) = nullptr;
   // map. `insert` moves from its arguments, and is false for a repeated key. `rewrite` may change keys too.
   void (*visit)(const void* map, FunctionRef<void(const void* key, const void* value)> visitor) = nullptr;
   bool (*insert)(void* map, void* key, void* value) = nullptr;
   void (*rewrite)(void* map, FunctionRef<void(void* key, void* value)> visitor) = nullptr;
-  // custom. `encode` constructs the stored form in raw memory; `decode` assigns to a live value.
+  // variant. `index` is out of range if it holds nothing. `emplace` gives the default value of an alternative that it
+  // has made, or null if that has none.
+  std::size_t (*index)(const void* variant) = nullptr;
+  void* (*emplace)(void* variant, std::size_t index) = nullptr;
+  // custom. `encode` constructs the stored form in raw memory; `decode` assigns to a live value, unless it refuses.
   void (*encode)(const void* value, void* stored_memory) = nullptr;
-  void (*decode)(void* value, void* stored) = nullptr;
+  Result<void> (*decode)(void* value, void* stored) = nullptr;
+  bool may_refuse = false;
 };
 
 }  // namespace detail
@@ -76,6 +90,8 @@ struct TypeInfo {
   bool empty = false;
   /// A structure of one field that stands for that field, as QUIRE_COMPONENTS makes them.
   bool transparent = false;
+  /// It has no copy constructor, so `lifetime` copies it field by field.
+  bool copies_by_fields = false;
   std::size_t size = 0;
   std::size_t alignment = 1;
   Lifetime lifetime;
@@ -86,8 +102,15 @@ struct TypeInfo {
   std::int64_t period_numerator = 1;
   std::int64_t period_denominator = 1;
   const detail::ContainerAccess* access = nullptr;
-  /// For the library's own use. Set for a structure that has renamed fields or a version.
+  /// For the library's own use. Set for a structure that has renamed fields, former names or a version.
   detail::Traits (*evolution)(const TypeInfo& type) = nullptr;
+  /// For the library's own use. The members that QUIRE_ENUM lists, or else the full name of a manifest's enum.
+  std::span<const EnumMember> listed_members;
+  std::string_view shared_enum;
+
+  /// Empty unless it is an enum with names. The span is good for as long as the type is; loading a manifest again may
+  /// give its enums more members.
+  [[nodiscard]] std::span<const EnumMember> enum_members() const;
 
   /// Null if no listed field has that name.
   [[nodiscard]] constexpr const Field* field(std::string_view name) const noexcept {
@@ -106,6 +129,8 @@ struct TypeInfo {
 ///       static Stored encode(const Color& color);
 ///       static Color decode(Stored stored);
 ///     };
+///
+/// `decode` may return a Result<Color> instead. Its error then fails the load, or refuses the packet or the edit.
 template <class T>
 struct Codec {};
 

@@ -2,101 +2,20 @@
 #pragma once
 
 #include <array>
-#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <new>
-#include <optional>
-#include <string>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
-#include "quire/core/detail/description.hpp"
-#include "quire/core/entity.hpp"
+#include "quire/core/detail/copying.hpp"
+#include "quire/core/detail/enum_description.hpp"
+#include "quire/core/detail/member_check.hpp"
+#include "quire/core/detail/shapes.hpp"
 #include "quire/core/type_info.hpp"
 
 namespace quire {
 namespace detail {
-
-/// The field types that hold other values. Maps and durations are recognised by their members, which spares every
-/// user the cost of their headers.
-template <class T>
-struct Shape {
-  static constexpr TypeKind kind = TypeKind::opaque;
-};
-
-template <TypeKind Kind, class E, std::size_t Length = 0>
-struct ShapeOf {
-  static constexpr TypeKind kind = Kind;
-  static constexpr std::size_t length = Length;
-  using Element = E;
-};
-
-template <class E, std::size_t N>
-struct Shape<E[N]> : ShapeOf<TypeKind::array, E, N> {};  // NOLINT(modernize-avoid-c-arrays)
-template <class E, std::size_t N>
-struct Shape<std::array<E, N>> : ShapeOf<TypeKind::array, E, N> {};
-template <class E, class Allocator>
-struct Shape<std::vector<E, Allocator>> : ShapeOf<TypeKind::vector, E> {};
-template <class E>
-struct Shape<std::optional<E>> : ShapeOf<TypeKind::optional, E> {};
-
-template <class T>
-  requires requires(T map, typename T::key_type key, typename T::mapped_type value) {
-    map.try_emplace(std::move(key), std::move(value));
-  }
-struct Shape<T> : ShapeOf<TypeKind::map, typename T::mapped_type> {};
-
-template <class T>
-  requires requires(T duration) {
-    { duration.count() } -> std::same_as<typename T::rep>;
-    T::period::num;
-  }
-struct Shape<T> : ShapeOf<TypeKind::duration, typename T::rep> {};
-
-template <class T>
-concept HasCodec = requires { typename Codec<T>::Stored; };
-
-template <class T>
-consteval TypeKind kind_of() {
-  if constexpr (HasCodec<T>) {
-    return TypeKind::custom;
-  } else if constexpr (std::is_enum_v<T>) {
-    return kind_of<std::underlying_type_t<T>>();
-  } else if constexpr (std::is_same_v<T, bool>) {
-    return TypeKind::boolean;
-  } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
-    // Plain char is signed on some processors and not on others; stored data must not depend on which.
-    return std::is_signed_v<T> || std::is_same_v<T, char> ? TypeKind::signed_integer : TypeKind::unsigned_integer;
-  } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
-    return TypeKind::floating;
-  } else if constexpr (std::is_same_v<T, Entity>) {
-    return TypeKind::entity;
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    return TypeKind::string;
-  } else if constexpr (Described<T>) {
-    return TypeKind::structure;
-  } else {
-    return Shape<T>::kind;
-  }
-}
-
-/// is_copy_constructible is true of any container, whatever it holds, so only known types are trusted.
-template <class T>
-consteval bool known_to_copy() {
-  if constexpr (std::is_array_v<T>) {
-    return known_to_copy<std::remove_extent_t<T>>();
-  } else if constexpr (DescriptionOf<T>::is_move_only || !std::is_copy_constructible_v<T>) {
-    return false;
-  } else if constexpr (std::is_trivially_copyable_v<T> || Described<T> || std::is_same_v<T, std::string>) {
-    return true;
-  } else if constexpr (Shape<T>::kind != TypeKind::opaque) {
-    return known_to_copy<typename Shape<T>::Element>();
-  } else {
-    return false;
-  }
-}
 
 /// May be copied byte by byte, and needs no destructor.
 template <class T>
@@ -109,6 +28,8 @@ inline constexpr bool is_tag = std::is_empty_v<T> && is_trivial<T> && sizeof(T) 
 void copy_bytes(const TypeInfo& type, void* memory, const void* source);
 void move_bytes(const TypeInfo& type, void* memory, void* source);
 void destroy_nothing(const TypeInfo& type, void* value) noexcept;
+/// The copy of a type that has no copy constructor because it holds a unique_ptr.
+void construct_and_copy_listed(const TypeInfo& type, void* memory, const void* source);
 
 template <class T>
 void replace(T& target, T& source) {
@@ -123,13 +44,15 @@ void replace(T& target, T& source) {
   }
 }
 
+/// Gives a C array the constructors that it lacks.
+template <class Array>
+struct WrappedArray {
+  Array value;
+};
+
 template <class Type, bool Copy>
 consteval Lifetime lifetime_of() {
-  // Wrapping gives a C array the constructors that it lacks.
-  struct Wrapped {
-    Type value;
-  };
-  using T = std::conditional_t<std::is_array_v<Type>, Wrapped, Type>;
+  using T = std::conditional_t<std::is_array_v<Type>, WrappedArray<Type>, Type>;
   Lifetime lifetime;
   if constexpr (std::is_default_constructible_v<T>) {
     lifetime.construct = [](const TypeInfo&, void* memory) { ::new (memory) T(); };
@@ -159,30 +82,87 @@ consteval Lifetime lifetime_of() {
 }
 
 template <class T>
+consteval ContainerAccess codec_access() {
+  using Stored = typename CodecOf<T>::Stored;
+  using Decoded = decltype(CodecOf<T>::decode(std::declval<Stored>()));
+  ContainerAccess access;
+  access.may_refuse = std::is_same_v<Decoded, Result<T>>;
+  access.encode = [](const void* value, void* memory) {
+    ::new (memory) Stored(CodecOf<T>::encode(*static_cast<const T*>(value)));
+  };
+  access.decode = [](void* value, void* stored) -> Result<void> {
+    if constexpr (std::is_same_v<Decoded, Result<T>>) {
+      Result<T> decoded = CodecOf<T>::decode(std::move(*static_cast<Stored*>(stored)));
+      if (!decoded) return decoded.error();
+      replace(*static_cast<T*>(value), *decoded);
+    } else {
+      T decoded = CodecOf<T>::decode(std::move(*static_cast<Stored*>(stored)));
+      replace(*static_cast<T*>(value), decoded);
+    }
+    return {};
+  };
+  if constexpr (HasShape<T> && Set<T>) {
+    access.size = [](const void* self) -> std::size_t { return static_cast<const T*>(self)->size(); };
+  }
+  return access;
+}
+
+template <std::size_t I, class Alternative, class T>
+void* emplace_alternative([[maybe_unused]] T& variant) {
+  if constexpr (std::is_default_constructible_v<Alternative>) {
+    return std::addressof(variant.template emplace<I>());
+  } else {
+    return nullptr;
+  }
+}
+
+template <class T, class... Alternatives>
+consteval ContainerAccess variant_access(TypeList<Alternatives...> /*alternatives*/) {
+  return []<std::size_t... I>(std::index_sequence<I...>) {
+    ContainerAccess access;
+    access.index = [](const void* self) -> std::size_t { return static_cast<const T*>(self)->index(); };
+    access.data = [](const void* self) -> void* {
+      T& variant = *const_cast<T*>(static_cast<const T*>(self));
+      void* held = nullptr;
+      static_cast<void>(((variant.index() == I && (held = std::addressof(get<I>(variant)), true)) || ...));
+      return held;
+    };
+    access.emplace = [](void* self, std::size_t index) -> void* {
+      void* made = nullptr;
+      static_cast<void>(
+          ((index == I && (made = emplace_alternative<I, Alternatives>(*static_cast<T*>(self)), true)) || ...));
+      return made;
+    };
+    return access;
+  }(std::index_sequence_for<Alternatives...>{});
+}
+
+template <class T>
 consteval ContainerAccess access_of() {
   constexpr TypeKind kind = kind_of<T>();
   ContainerAccess access;
   if constexpr (kind == TypeKind::custom) {
-    using Stored = typename Codec<T>::Stored;
-    access.encode = [](const void* value, void* memory) {
-      ::new (memory) Stored(Codec<T>::encode(*static_cast<const T*>(value)));
-    };
-    access.decode = [](void* value, void* stored) {
-      T decoded = Codec<T>::decode(std::move(*static_cast<Stored*>(stored)));
-      replace(*static_cast<T*>(value), decoded);
-    };
+    access = codec_access<T>();
+  } else if constexpr (kind == TypeKind::variant) {
+    access = variant_access<T>(typename Shape<T>::Parts{});
   } else if constexpr (kind == TypeKind::optional) {
-    access.size = [](const void* self) -> std::size_t { return static_cast<const T*>(self)->has_value() ? 1 : 0; };
+    using Element = typename Shape<T>::Element;
+    access.size = [](const void* self) -> std::size_t { return *static_cast<const T*>(self) ? 1 : 0; };
     access.clear = [](void* self) { static_cast<T*>(self)->reset(); };
     access.data = [](const void* self) -> void* {
       T& optional = *const_cast<T*>(static_cast<const T*>(self));
       return optional ? std::addressof(*optional) : nullptr;
     };
-    if constexpr (std::is_default_constructible_v<typename T::value_type>) {
+    if constexpr (std::is_default_constructible_v<Element>) {
       access.resize = [](void* self, std::size_t size) {
         T& optional = *static_cast<T*>(self);
         if (size == 0) optional.reset();
-        if (size != 0 && !optional) optional.emplace();
+        if (size == 0 || optional) return;
+        if constexpr (std::is_same_v<T, std::unique_ptr<Element>>) {
+          optional = std::make_unique<Element>();
+        } else {
+          optional.emplace();
+        }
       };
     }
   } else {
@@ -223,34 +203,23 @@ template <class T>
 inline constexpr ContainerAccess container_access = access_of<T>();
 
 template <class T>
-inline constexpr auto fields_of = listed_fields([] { return quire_fields(TypeTag<T>{})(TypeTag<T>{}); });
-
-/// The address of `info` is a constant even while it is being defined, which lets a type hold a vector of itself.
-template <class T>
-struct Reflected {
-  static const TypeInfo info;
-};
-
-template <class T>
-consteval bool is_field_type() {
-  if constexpr (kind_of<T>() == TypeKind::opaque) {
-    return false;
-  } else if constexpr (kind_of<T>() == TypeKind::map) {
-    return is_field_type<typename T::key_type>() && is_field_type<typename T::mapped_type>();
-  } else if constexpr (kind_of<T>() == Shape<T>::kind) {
-    return is_field_type<typename Shape<T>::Element>();
+constexpr bool is_field_type() {
+  if constexpr (HasShape<T>) {
+    return
+        []<class... Parts>(TypeList<Parts...>) { return (is_field_type<Parts>() && ...); }(typename Shape<T>::Parts{});
   } else {
-    return true;
+    return kind_of<T>() != TypeKind::opaque;
   }
 }
 
 template <class T>
-consteval const TypeInfo* field_type() {
+constexpr const TypeInfo* field_type() {
   static_assert(is_field_type<T>(),
                 "quire: this type cannot be a field. Describe it with QUIRE_FIELDS, specialise quire::Codec for it, "
                 "or list the member as QUIRE_SKIP(member)");
   static_assert(!std::is_const_v<T>, "quire: a const member cannot be loaded. List it as QUIRE_SKIP(member)");
-  return &Reflected<T>::info;
+  // After a refusal, the layout of the type would only add errors.
+  return &Reflected<std::conditional_t<is_field_type<T>() && !std::is_const_v<T>, T, int>>::info;
 }
 
 template <class T, bool Copy>
@@ -260,8 +229,98 @@ consteval TypeInfo layout_of() {
   type.empty = is_tag<T>;
   type.size = sizeof(T);
   type.alignment = alignof(T);
-  type.lifetime = lifetime_of<T, Copy>();
+  if constexpr (!std::is_abstract_v<T> && std::is_destructible_v<T>) type.lifetime = lifetime_of<T, Copy>();
   return type;
+}
+
+/// Appends the fields of the `T` at `self`, which lies in an unmade `Whole` and is null if that has no bases. The
+/// members of a base become fields of the derived type, in the base's place in the list.
+template <class Whole, class T, class Binding, class... Entries>
+constexpr void add_fields([[maybe_unused]] const T* self, const Members<Binding, Entries...>& members, Field*& next) {
+  [[maybe_unused]] std::size_t start = 0;
+  if constexpr (!std::is_same_v<Whole, T>) start = unmade<Whole>.offset_of(self);
+  [[maybe_unused]] const Extent* extent = members.extents.data();
+  [[maybe_unused]] const auto add = [&]<class Entry>(TypeTag<Entry>) {
+    if constexpr (Entry::is_base) {
+      add_fields<Whole>(Entry::within(self), members_of<typename Entry::Type>, next);
+    } else if constexpr (Entry::is_listed) {
+      *next++ = {extent->name, start + extent->offset, field_type<typename Entry::Type>()};
+    }
+    ++extent;
+  };
+  (add(TypeTag<Entries>{}), ...);
+}
+
+template <class T>
+consteval auto listed_fields() {
+  if constexpr (!check_members<T>(members_of<T>) || std::is_abstract_v<T>) {
+    return std::array<Field, 0>{};
+  } else {
+    std::array<Field, count_members<false>(members_of<T>)> fields{};
+    Field* next = fields.data();
+    const T* self = nullptr;
+    if constexpr (members_of<T>.has_bases) self = std::addressof(unmade<T>.value);
+    add_fields<T>(self, members_of<T>, next);
+    return fields;
+  }
+}
+
+/// What files call an alternative of a variant.
+template <class T>
+constexpr std::string_view alternative_name() {
+  constexpr TypeKind kind = kind_of<T>();
+  if constexpr (std::is_arithmetic_v<T> && kind != TypeKind::boolean) {
+    constexpr std::array names{"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "", "", "f32", "f64"};
+    constexpr std::size_t row = kind == TypeKind::signed_integer ? 0 : kind == TypeKind::unsigned_integer ? 4 : 8;
+    return names[row + (sizeof(T) == 8 ? 3 : sizeof(T) / 2)];
+  } else if constexpr (kind == TypeKind::string) {
+    return "string";
+  } else {
+    return short_name<T>.data();
+  }
+}
+
+template <class T, class... Parts, std::size_t... I>
+constexpr auto standard_fields(TypeList<Parts...> /*parts*/, std::index_sequence<I...> /*places*/) {
+  using Fields = std::array<Field, sizeof...(Parts)>;
+  if constexpr (Shape<T>::kind == TypeKind::structure) {
+    return Fields{
+        Field{ordinal<I>(), unmade<T>.offset_of(std::addressof(get<I>(unmade<T>.value))), field_type<Parts>()}...};
+  } else {
+    Fields fields{Field{alternative_name<Parts>(), 0, field_type<Parts>()}...};
+    const std::array places{ordinal<I>()...};
+    for (std::size_t i = fields.size(); i-- != 0;) {
+      for (std::size_t earlier = 0; earlier < i; ++earlier) {
+        if (fields[earlier].name == fields[i].name) fields[i].name = places[i];
+      }
+    }
+    return fields;
+  }
+}
+
+template <class T>
+inline constexpr auto fields_of = listed_fields<T>();
+template <HasShape T>
+inline constexpr auto fields_of<T> = []<class... Parts>(TypeList<Parts...> parts) {
+  return standard_fields<T>(decltype(parts){}, std::index_sequence_for<Parts...>{});
+}(typename Shape<T>::Parts{});
+
+/// A type's traits, with the renamed fields of its bases.
+template <class T>
+Traits evolution_with_bases() {
+  Traits traits;
+  if constexpr (Described<T>) traits = quire_description(TypeTag<T>{}).traits;
+  [&]<class Binding, class... Entries>(const Members<Binding, Entries...>&) {
+    [[maybe_unused]] const auto inherit = [&]<class Entry>(TypeTag<Entry>) {
+      if constexpr (Entry::is_base) {
+        for (const RenamedField& field : evolution_with_bases<typename Entry::Type>().attributes.renamed) {
+          traits.attributes.renamed.push_back(field);
+        }
+      }
+    };
+    (inherit(TypeTag<Entries>{}), ...);
+  }(members_of<T>);
+  return traits;
 }
 
 template <class T>
@@ -269,16 +328,28 @@ consteval TypeInfo reflect() {
   constexpr TypeKind kind = kind_of<T>();
   TypeInfo type = layout_of<T, known_to_copy<T>()>();
   type.kind = kind;
-  if constexpr (kind == TypeKind::structure) {
-    type.fields = fields_of<T>;
-    type.transparent = Transparent<T> && !is_tag<T>;
-    if constexpr (DescriptionOf<T>::evolves) {
-      type.evolution = [](const TypeInfo&) { return quire_description(TypeTag<T>{}).traits; };
-    }
-  } else if constexpr (kind == TypeKind::custom) {
-    type.element = field_type<typename Codec<T>::Stored>();
+  if constexpr (!known_to_copy<T>() && !HasCodec<T>) {
+    type.copies_by_fields = listed_in_full<T>();
+    if (type.copies_by_fields) type.lifetime.copy_construct = &construct_and_copy_listed;
+  }
+  if constexpr (kind == TypeKind::custom) {
+    type.element = field_type<typename CodecOf<T>::Stored>();
     type.access = &container_access<T>;
-  } else if constexpr (kind == Shape<T>::kind) {
+  } else if constexpr (NamedEnum<T>) {
+    type.listed_members = enum_members_of<T>;
+    type.shared_enum = enum_description<T>.shared_name;
+  } else if constexpr (Described<T> && kind == TypeKind::structure) {
+    static_assert(!repeats_a_name(fields_of<T>),
+                  "quire: two fields have one name. List each member once, and rename one that a base has too");
+    type.fields = fields_of<T>;
+    type.transparent = Transparent<T> && !is_tag<T> && !members_of<T>.has_bases;
+    if constexpr (DescriptionOf<T>::evolves || members_of<T>.has_bases) {
+      type.evolution = [](const TypeInfo&) { return evolution_with_bases<T>(); };
+    }
+  } else if constexpr (kind == TypeKind::structure || kind == TypeKind::variant) {
+    type.fields = fields_of<T>;
+    if constexpr (kind == TypeKind::variant) type.access = &container_access<T>;
+  } else if constexpr (HasShape<T>) {
     type.element = field_type<typename Shape<T>::Element>();
     type.length = Shape<T>::length;
     if constexpr (kind == TypeKind::map) type.key = field_type<typename T::key_type>();
@@ -298,26 +369,7 @@ constinit const TypeInfo Reflected<T>::info = reflect<T>();
 template <class T>
 inline constexpr TypeInfo opaque_type = layout_of<T, is_trivial<T> && std::is_copy_constructible_v<T>>();
 
-/// A bool that a vector stores whole.
-enum class Bit : bool {};
-
 }  // namespace detail
-
-template <class Allocator>
-struct Codec<std::vector<bool, Allocator>> {
-  using Stored = std::vector<detail::Bit>;
-
-  static Stored encode(const std::vector<bool, Allocator>& bits) {
-    Stored stored;
-    for (const bool bit : bits) stored.push_back(detail::Bit{bit});
-    return stored;
-  }
-  static std::vector<bool, Allocator> decode(const Stored& stored) {
-    std::vector<bool, Allocator> bits;
-    for (const detail::Bit bit : stored) bits.push_back(static_cast<bool>(bit));
-    return bits;
-  }
-};
 
 /// The layout of any type that may be a field.
 template <class T>

@@ -58,10 +58,15 @@ QUIRE_FUNCTION(quire_status, quire_list_resize, (const quire_type* type, void* v
 /// `user` may be null, here and wherever there is one.
 QUIRE_FUNCTION(quire_status, quire_map_each,
                (const quire_type* type, const void* value, quire_entry_callback callback, void* user));
+/// Which of the type's fields a variant holds, and where that value is.
+QUIRE_FUNCTION(quire_status, quire_variant_get,
+               (const quire_type* type, const void* value, size_t* index, void** held));
+/// Replaces what a variant holds by the default value of that field, and gives its address.
+QUIRE_FUNCTION(quire_status, quire_variant_set, (const quire_type* type, void* value, size_t index, void** held));
 /// Gives `callback` a copy of an opaque value in its stored form, which has the type's `element`.
 QUIRE_FUNCTION(quire_status, quire_opaque_read,
                (const quire_type* type, const void* value, quire_stored_callback callback, void* user));
-/// The same, and what `callback` leaves in the copy replaces the value, unless it returns an error.
+/// The same, and what `callback` leaves in the copy replaces the value, unless it or the type's Codec gives an error.
 QUIRE_FUNCTION(quire_status, quire_opaque_write,
                (const quire_type* type, void* value, quire_stored_callback callback, void* user));
 /// A default value outside the world, to be filled in and given as a quire_value's data, any number of times.

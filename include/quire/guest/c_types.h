@@ -73,7 +73,8 @@ enum {
   QUIRE_ARRAY,     ///< `length` values of `element`, in place.
   QUIRE_LIST,      ///< Any number of `element`.
   QUIRE_OPTIONAL,  ///< A list of no `element` or one.
-  QUIRE_MAP        ///< From `key` to `element`.
+  QUIRE_MAP,       ///< From `key` to `element`.
+  QUIRE_VARIANT    ///< One of its fields, whose offsets mean nothing.
 };
 
 typedef struct quire_type_info {

@@ -11,9 +11,9 @@
 
 namespace quire::detail {
 
-template <class... Fields>
-consteval std::array<Field, sizeof...(Fields)> generated_fields(const Fields&... fields) {
-  return {fields...};
+template <class... Entries>
+constexpr auto generated_fields(const Entries&... entries) {
+  return member_list(Trusted{}, entries...);
 }
 
 }  // namespace quire::detail
@@ -31,4 +31,15 @@ consteval std::array<Field, sizeof...(Fields)> generated_fields(const Fields&...
   QUIRE_DETAIL_REGISTER(Type)
 
 #define QUIRE_DETAIL_FIELD(name, member) \
-  ::quire::Field { name, offsetof(Quire_Self, member), ::quire::detail::field_type<decltype(Quire_Self::member)>() }
+  ::quire::detail::member_entry<decltype(Quire_Self::member)>(name, offsetof(Quire_Self, member), 1)
+
+// Each of the members is a QUIRE_DETAIL_ENUM_MEMBER.
+#define QUIRE_DETAIL_GENERATED_ENUM(Type, name, ...)                                 \
+  [[maybe_unused]] constexpr auto quire_enum(::quire::detail::TypeTag<Type>) {       \
+    return ::quire::detail::describe_enum(name, {__VA_ARGS__});                      \
+  }                                                                                  \
+  [[maybe_unused]] static const bool QUIRE_DETAIL_JOIN(quire_shared_, __COUNTER__) = \
+      ::quire::detail::share_generated_enum(name, ::quire::detail::enum_members_of<Type>)
+
+#define QUIRE_DETAIL_ENUM_MEMBER(name, number) \
+  ::quire::EnumMember { name, number }

@@ -176,7 +176,7 @@ export class Editor {
         ? part.size
           ? 'optional'
           : 'null'
-        : part.type === 'structure'
+        : part.type === 'structure' || part.type === 'variant'
           ? ''
           : `${part.type} of ${count(part.size)}`;
     return h(

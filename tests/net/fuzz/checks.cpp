@@ -4,6 +4,7 @@
 
 #include "net/components.hpp"
 #include "net/packet.hpp"
+#include "support/standard_types.hpp"
 
 namespace fuzz {
 namespace {
@@ -40,8 +41,9 @@ Bytes edit(Bytes packet, ByteReader& in) {
 std::size_t play(ByteSpan input, bool edits_client) {
   quire::World world;
   quire::World replica;
-  quire::net::Server server(world);
-  quire::net::Client client(replica);
+  const std::vector extra{quire::ComponentId::of<standard::Kit>()};
+  quire::net::Server server(world, {.also_replicate = extra});
+  quire::net::Client client(replica, {.also_replicate = extra});
   const quire::net::ClientId id = server.add_client();
   ByteReader in(input);
   std::size_t refused = 0;
@@ -67,9 +69,11 @@ std::size_t play(ByteSpan input, bool edits_client) {
   const quire::Entity own = world.spawn(quire::NetworkIdentity{1, id}, Place{}, Score{1}, Hand{"aces"}, Note{});
   const quire::Entity other = world.spawn(quire::NetworkIdentity{2}, Score{2}, Note{"hi", {own}}, Likes{});
   *world.relate<quire::ChildOf>(own, other);
+  world.set(own, standard::kit(other));
   world.set_resource(Note{"rules", {other}});
   round();
   replica.set(client.find(1), Score{3}, Note{"mine", {client.find(2)}});
+  replica.set(client.find(1), standard::kit(client.find(1)));
   client.send_message(Order{1, client.find(2), "go"});
   server.send_message(id, Order{2, own, "stop"}, Channel::unreliable);
   *world.relate<Likes>(other, own);

@@ -3,6 +3,7 @@
 #include "save/binary_frame.hpp"
 #include "save/forms.hpp"
 #include "save/sample.hpp"
+#include "support/standard_types.hpp"
 
 namespace fuzz {
 namespace {

@@ -1,7 +1,6 @@
 // What the description macros leave behind, and how templates find it.
 #pragma once
 
-#include <array>
 #include <string_view>
 #include <type_traits>
 
@@ -13,6 +12,9 @@ namespace quire::detail {
 /// Carries T's namespace into argument-dependent lookup, and unlike T itself does not convert to a base.
 template <class T>
 struct TypeTag {};
+
+template <class... Ts>
+struct TypeList {};
 
 template <class Wanted, class... Given>
 inline constexpr bool lists = (std::is_base_of_v<std::remove_const_t<Wanted>, Given> || ...);
@@ -26,7 +28,8 @@ struct Description {
   static constexpr bool is_acyclic = lists<decltype(acyclic), Given...>;
   static constexpr bool is_unchecked = lists<Unchecked, Given...>;
   static constexpr bool has_default = lists<MakesDefault, Given...>;
-  static constexpr bool evolves = lists<Evolves, Given...>;
+  static constexpr bool evolves = lists<Evolves, Given...> || lists<Formerly, Given...>;
+  static constexpr bool has_version = ((std::is_base_of_v<Evolves, Given> && !std::is_same_v<Renamed, Given>) || ...);
 
   std::string_view name;
   Traits traits;
@@ -51,22 +54,5 @@ struct DescriptionOf<T> : decltype(quire_description(TypeTag<T>{})){};
 
 template <class T>
 concept Transparent = Described<T> && requires { typename T::QuireTransparent; };
-
-/// Drops the placeholders that skipped members leave in a list of fields.
-template <class Make>
-consteval auto listed_fields(Make /*make*/) {
-  constexpr auto all = Make{}();
-  constexpr std::size_t count = [&] {
-    std::size_t listed = 0;
-    for (const Field& field : all) listed += field.name.empty() ? 0U : 1U;
-    return listed;
-  }();
-  std::array<Field, count> fields{};
-  std::size_t next = 0;
-  for (const Field& field : all) {
-    if (!field.name.empty()) fields[next++] = field;
-  }
-  return fields;
-}
 
 }  // namespace quire::detail

@@ -19,6 +19,9 @@
 #define QUIRE_DETAIL_BARE(item) QUIRE_DETAIL_IF_WRAPPED(item, QUIRE_DETAIL_BARE_INSIDE, QUIRE_DETAIL_UNWRAP)(item)
 #define QUIRE_DETAIL_BARE_INSIDE(item) QUIRE_DETAIL_UNWRAP item
 
+// A type that may be in parentheses, or may have commas outside them.
+#define QUIRE_DETAIL_TYPE(first, ...) QUIRE_DETAIL_BARE(first) __VA_OPT__(, __VA_ARGS__)
+
 // macro(context, item) for each of up to 256 items, with separator() between them. Each rescan takes one more item.
 #define QUIRE_DETAIL_EACH(macro, separator, context, ...) \
   __VA_OPT__(QUIRE_DETAIL_SCAN256(QUIRE_DETAIL_STEP(macro, separator, context, __VA_ARGS__)))
@@ -42,7 +45,10 @@
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"") \
       _Pragma("GCC diagnostic ignored \"-Wshadow\"")
 #define QUIRE_DETAIL_RESTORE_WARNINGS _Pragma("GCC diagnostic pop")
+// Unlike that of its type, the alignment of a member follows alignas.
+#define QUIRE_DETAIL_ALIGNOF(member) __alignof__(member)
 #else
+#define QUIRE_DETAIL_ALIGNOF(member) alignof(decltype(member))
 #define QUIRE_DETAIL_ALLOW_OFFSETOF
 #define QUIRE_DETAIL_RESTORE_WARNINGS
 #endif

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "quire/core/detail/copied_terms.hpp"
 #include "quire/core/detail/query_handle.hpp"
 #include "quire/core/terms.hpp"
 
@@ -59,6 +60,9 @@ struct RowsOf<TypeList<Columns...>, std::index_sequence<I...>> {
   static constexpr bool takes_entity = std::is_invocable_v<F&, Entity, Argument<Columns>&...>;
   template <class F>
   static constexpr bool takes_values = std::is_invocable_v<F&, Argument<Columns>&...>;
+
+  template <class F, class... First>
+  static constexpr bool copies_a_term = takes_a_copy<std::remove_cv_t<F>, First..., Argument<Columns>...>();
 
   template <bool WithEntity>
   static auto tuple([[maybe_unused]] const Cell* run, [[maybe_unused]] std::size_t row,
@@ -156,12 +160,23 @@ auto rows_of(TypeList<Columns...>) -> RowsOf<TypeList<Columns...>, std::index_se
 template <class... Terms>
 using Rows = decltype(rows_of(ColumnsOf<Terms...>{}));
 
+template <bool TakesCopy>
+consteval void check_no_copy() {
+  static_assert(!TakesCopy,
+                "quire: the callback takes a component as a copy, so what it writes would be lost. Take it as T& or "
+                "auto&, or if it only reads, write the term as const T");
+}
+
 /// A generic callback fits both forms; asking about the form without the entity first keeps it from being compiled
 /// against arguments that it was not written for.
 template <class R, class F>
 consteval bool passes_entity() {
   if constexpr (R::template takes_values<F>) {
+    check_no_copy<R::template copies_a_term<F>>();
     return false;
+  } else if constexpr (R::template takes_entity<F>) {
+    check_no_copy<R::template copies_a_term<F, Entity>>();
+    return true;
   } else {
     static_assert(R::template takes_entity<F>,
                   "quire: the callback takes an optional Entity, then one parameter for each term that is not a "

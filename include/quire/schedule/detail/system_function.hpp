@@ -123,15 +123,6 @@ class BoundFunction final : public SystemFunction {
   const char* name_;
 };
 
-template <class R, class... Ps>
-TypeList<Ps...> parameters_of(R (*)(Ps...));
-template <class R, class Class, class... Ps>
-TypeList<Ps...> parameters_of(R (Class::*)(Ps...));
-template <class R, class Class, class... Ps>
-TypeList<Ps...> parameters_of(R (Class::*)(Ps...) const);
-template <class F>
-auto parameters_of(const F&) -> decltype(parameters_of(&F::operator()));
-
 template <bool IsCondition, class F, class... Ps>
 std::unique_ptr<SystemFunction> bind_parameters(F function, const SystemSetup& setup, TypeList<Ps...> /*parameters*/) {
   static_assert((std::is_lvalue_reference_v<Ps> && ...),
