@@ -34,6 +34,11 @@ quire::Result<void> run(const Options& options, const char* program) {
   if (std::error_code missing; !folder.empty() && !std::filesystem::is_directory(folder, missing)) {
     return quire::Error(quire::ErrorCode::not_found, "cannot save " + options.save + ": there is no such folder");
   }
+  if (std::error_code unreadable; std::filesystem::exists(options.save, unreadable) &&
+                                  !std::filesystem::equivalent(options.save, options.load, unreadable)) {
+    return quire::Error(quire::ErrorCode::already_exists,
+                        "cannot save " + options.save + ": it exists. Give it to --load too, or name another file");
+  }
 
   Host host;
   if (quire::Result<void> opened = host.open(options); !opened) return opened;
