@@ -1,7 +1,5 @@
-// Reading links, and the paths of names that ChildOf makes.
+// Reading links.
 #include "quire/core/links.hpp"
-
-#include <algorithm>
 
 #include "core/core.hpp"
 
@@ -15,24 +13,6 @@ namespace {
 /// Null if the entity can have no links of the relation.
 const Relation* relation_of(const detail::Core& core, ComponentId relation, Entity entity) {
   return core.entities.find(entity) != nullptr ? core.relations.find(detail::component_of(relation)) : nullptr;
-}
-
-/// Follows a path down from the entities in `level`, which are those that have its first name.
-Entity follow(const World& world, std::vector<Entity> level, std::string_view rest) {
-  while (!rest.empty() && !level.empty()) {
-    rest.remove_prefix(1);
-    const std::string_view step = rest.substr(0, rest.find('/'));
-    rest.remove_prefix(step.size());
-    std::vector<Entity> below;
-    for (const Entity parent : level) {
-      for (const Entity child : world.sources<ChildOf>(parent)) {
-        const Name* name = world.get<Name>(child);
-        if (name != nullptr && name->value == step) below.push_back(child);
-      }
-    }
-    level = std::move(below);
-  }
-  return level.empty() ? Entity{} : *std::ranges::min_element(level, {}, &Entity::index);
 }
 
 }  // namespace
@@ -52,10 +32,11 @@ void Links::Iterator::move_to(std::uint32_t id) noexcept {
 }
 
 Links::Iterator& Links::Iterator::operator++() noexcept {
+  if (still_linked(here_)) passed_ = here_;
   std::uint32_t link = next_.link;
   if (!still_linked(next_)) {
     // A list is in the order of its sequences.
-    link = still_linked(here_) ? here_.link : relation_->list(owner_, end_).first;
+    link = passed_.link != 0 && still_linked(passed_) ? passed_.link : relation_->list(owner_, end_).first;
     while (link != 0 && (*relation_)[link].sequence <= here_.sequence) link = (*relation_)[link].next[side(end_)];
   }
   move_to(link);
@@ -89,33 +70,6 @@ Links World::sources(ComponentId relation, Entity target) const { return {core()
 bool World::related(ComponentId relation, Entity source, Entity target) const {
   const Relation* links = relation_of(core(), relation, source);
   return links != nullptr && alive(target) && links->find(source, target) != 0;
-}
-
-Entity World::find(std::string_view path) const {
-  const std::string_view first = path.substr(0, path.find('/'));
-  std::vector<Entity> roots;
-  for (const StorageRun& run : storage(ComponentId::of<Name>())) {
-    const auto* names = static_cast<const Name*>(run.values);
-    for (std::size_t i = 0; i < run.entities.size(); ++i) {
-      if (names[i].value == first && !target<ChildOf>(run.entities[i])) roots.push_back(run.entities[i]);
-    }
-  }
-  return follow(*this, std::move(roots), path.substr(first.size()));
-}
-
-Entity World::find(Entity parent, std::string_view path) const {
-  return follow(*this, {parent}, detail::text("/", path));
-}
-
-std::string World::path(Entity entity) const {
-  std::vector<const Name*> names;
-  for (Entity at = entity; at; at = target<ChildOf>(at)) {
-    if (names.emplace_back(get<Name>(at)) == nullptr) return {};
-  }
-  std::string joined;
-  for (auto name = names.rbegin(); name != names.rend(); ++name)
-    joined.append(name != names.rbegin() ? "/" : "").append((*name)->value);
-  return joined;
 }
 
 }  // namespace quire

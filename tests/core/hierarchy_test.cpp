@@ -77,6 +77,32 @@ TEST(Hierarchy, NamesGivePaths) {
   EXPECT_EQ(world.find(gun, "barrel"), Entity());
 }
 
+TEST(Hierarchy, APathLeadsBackWhateverTheNamesHold) {
+  TestWorld world;
+  using namespace std::string_literals;
+  const std::vector<std::string> names{"in",   "in/in", "/", "",    "\\",  "in\\", "\\/",
+                                       "\\\\", "\\e",   "e", "\\0", "\0"s, "0"};
+  for (const std::string& first : names) {
+    const Entity root = world.spawn(Name{first});
+    for (const std::string& second : names) *world.relate<ChildOf>(world.spawn(Name{second}), root);
+  }
+  for (const Entity entity : world.entities()) {
+    const std::string path = world.path(entity);
+    EXPECT_EQ(world.find(path.c_str()), entity) << path;  // as the C API passes it
+  }
+  EXPECT_EQ(world.find(world.path(world.spawn())), Entity());
+}
+
+TEST(Hierarchy, OnlyEscapesChangeAPath) {
+  TestWorld world;
+  const Entity root = world.spawn(Name{"art\\exit"});
+  const Entity door = child(world, root, "in/out");
+  EXPECT_EQ(world.path(door), R"(art\\exit/in\/out)");
+  EXPECT_EQ(world.find(R"(art\exit)"), root);
+  EXPECT_EQ(world.find(root, R"(in\/out)"), door);
+  EXPECT_EQ(world.find(root, "in/out"), Entity());
+}
+
 TEST(Hierarchy, OfSeveralWithOnePathTheLowestIndexIsFound) {
   TestWorld world;
   const Entity early = world.spawn(Name{"gun"}, Disabled{});

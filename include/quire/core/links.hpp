@@ -56,6 +56,8 @@ class Links {
     const detail::Relation* relation_ = nullptr;
     Entity owner_;
     Entity entity_;
+    /// The last link before here_ that was still there when the iterator left it.
+    Place passed_;
     Place here_;
     Place next_;
     std::uint64_t last_sequence_ = 0;

@@ -87,7 +87,8 @@ QUIRE_FUNCTION(quire_status, quire_despawn, (quire_world* world, quire_entity en
 QUIRE_FUNCTION(quire_status, quire_alive, (quire_world* world, quire_entity entity, bool* alive));
 QUIRE_FUNCTION(quire_status, quire_entities,
                (quire_world* world, quire_entity* entities, size_t capacity, size_t* count));
-/// Follows names down from a root, as in "ship/gun". Gives 0 if there is none. It reads quire::name.
+/// Follows names down from a root, as in "ship/gun", with the escapes of World::path. Gives 0 if there is none.
+/// It reads quire::name.
 QUIRE_FUNCTION(quire_status, quire_find, (quire_world* world, const char* path, quire_entity* entity));
 /// Inserts or replaces, moving the entity at most once.
 QUIRE_FUNCTION(quire_status, quire_set,
