@@ -39,24 +39,28 @@ Archetype& ArchetypeGraph::archetype(const std::vector<const Component*>& compon
   made->largest_page = static_cast<std::uint32_t>(std::bit_floor(rows));
 
   if (free_ids_.empty()) {
+    make_room(free_ids_, archetypes_.size() + 1);  // for all of them, so that sweep need not allocate
     archetypes_.emplace_back();
     free_ids_.push_back(static_cast<std::uint32_t>(archetypes_.size()));
   }
   Archetype& archetype = *made;
-  by_hash_.emplace(hash, &archetype);
   archetype.id = free_ids_.back();
+  OnExit undo([this, entry = by_hash_.emplace(hash, &archetype)] { by_hash_.erase(entry); });
+  listener_.archetype_made(archetype);
+  undo.dismiss();
   free_ids_.pop_back();
   archetypes_[archetype.id - 1] = std::move(made);
-  listener_.archetype_made(archetype);
   return archetype;
 }
 
 const Edge& ArchetypeGraph::make_edge(Archetype& source, const Bundle& bundle, bool removal) {
   std::vector<const Component*> components = source.components;
-  bool names_links = false;
+  bool stands_for_more = false;
   for (const Component* component : bundle.components) {
     if (!removal) check_insertable(*component);
-    names_links = names_links || component->described_as_relation();
+    const Component* parked = removal ? component->parked.load() : nullptr;
+    stands_for_more =
+        stands_for_more || component->described_as_relation() || (parked != nullptr && source.has(*parked));
     if (component->pooled || source.has(*component) != removal) continue;
     if (removal) {
       std::erase(components, component);
@@ -71,7 +75,7 @@ const Edge& ArchetypeGraph::make_edge(Archetype& source, const Bundle& bundle, b
   edge->source = &source;
   edge->target = &target;
   edge->key = key_of(bundle, removal);
-  edge->plain = !bundle.any_pooled && !names_links && source.trivial && target.trivial;
+  edge->plain = !bundle.any_pooled && !stands_for_more && source.trivial && target.trivial;
   for (std::uint32_t from = 0; from < source.width(); ++from) {
     const Component& component = *source.components[from];
     const std::uint32_t to = target.column(component);
@@ -83,14 +87,10 @@ const Edge& ArchetypeGraph::make_edge(Archetype& source, const Bundle& bundle, b
   return *(source.edges[key_of(bundle, removal)] = std::move(edge));
 }
 
-void ArchetypeGraph::sweep() {
+void ArchetypeGraph::sweep() noexcept {
   recent_ = {};
   const auto drop_dead_edges = [](Archetype& archetype) {
-    IdMap<std::unique_ptr<Edge>> kept;
-    archetype.edges.for_each([&](std::uint32_t key, const std::unique_ptr<Edge>& edge) {
-      if (edge && !edge->target->pages.empty()) kept[key] = std::move(*archetype.edges.find(key));
-    });
-    archetype.edges = std::move(kept);
+    archetype.edges.erase_if([](const std::unique_ptr<Edge>& edge) { return edge->target->pages.empty(); });
   };
   drop_dead_edges(limbo_);
   for_each([&](Archetype& archetype) {
@@ -104,13 +104,18 @@ void ArchetypeGraph::sweep() {
   }
 }
 
+void ArchetypeGraph::shrink_to_fit() {
+  limbo_.edges.shrink_to_fit();
+  for_each([](Archetype& archetype) { archetype.edges.shrink_to_fit(); });
+}
+
 std::size_t ArchetypeGraph::heap_bytes() const noexcept {
   std::size_t bytes = bytes_of(archetypes_) + bytes_of(free_ids_) + (by_hash_.size() * 40);
   const auto count = [&](const Archetype& archetype) {
     bytes += sizeof(Archetype) + bytes_of(archetype.components) + archetype.columns.bytes() +
              bytes_of(archetype.pages) + bytes_of(archetype.dependents.stale_flags) + archetype.edges.bytes();
     archetype.edges.for_each([&](std::uint32_t /*key*/, const std::unique_ptr<Edge>& edge) {
-      if (edge) bytes += sizeof(Edge) + bytes_of(edge->moves) + bytes_of(edge->items);
+      bytes += sizeof(Edge) + bytes_of(edge->moves) + bytes_of(edge->items);
     });
   };
   count(limbo_);

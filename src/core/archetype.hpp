@@ -35,7 +35,7 @@ struct Edge {
   const Archetype* source = nullptr;
   Archetype* target = nullptr;
   std::uint32_t key = 0;
-  /// Nothing pooled is named, and neither archetype has a component with a lifetime.
+  /// Nothing pooled or parked is named, and neither archetype has a component with a lifetime.
   bool plain = false;
   /// The columns that both archetypes have, without the tags.
   std::vector<Move> moves;
@@ -98,7 +98,9 @@ class ArchetypeGraph {
   Archetype& archetype(const std::vector<const Component*>& components);
 
   /// Destroys the dormant archetypes, and the edges that lead to them.
-  void sweep();
+  void sweep() noexcept;
+  /// Gives back the memory that a sweep left unused.
+  void shrink_to_fit();
 
   template <class F>
   void for_each(F&& visit) const {

@@ -1,17 +1,27 @@
 // Changes to every match of a query. Where whole archetypes match, their pages are relabelled and no row moves.
 #include <algorithm>
+#include <list>
+#include <optional>
+#include <unordered_map>
 
+#include "core/bulk_room.hpp"
 #include "core/changes_now.hpp"
 
 namespace quire::detail {
 namespace {
 
-/// Runs the query, which advances its cursor, but counts nothing as written.
-void collect(const QueryHandle& query, Scratch<Entity>& matches) {
+/// Runs the query, which advances its cursor, but counts nothing as written. `prepare()` comes first, with the same
+/// `matches` in another order, so that the cursor stays if that throws.
+template <class F>
+void collect(const QueryHandle& query, Scratch<Entity>& matches, F&& prepare) {
+  const auto append = [&](std::span<const Entity> ids) { matches.insert(matches.end(), ids.begin(), ids.end()); };
+  query.peek(append);
+  prepare();
+  if (query.state() == nullptr) return;
   Loop loop(query, Loop::Writes::ignored);
-  for (const Cell* run = loop.begin(); run != loop.end(); run += query.plan().stride()) {
-    matches.insert(matches.end(), run[0].ids, run[0].ids + run[1].rows);
-  }
+  matches.clear();
+  for (const Cell* run = loop.begin(); run != loop.end(); run += query.plan().stride())
+    append({run[0].ids, run[1].rows});
   loop.finish();
 }
 
@@ -39,49 +49,80 @@ void destroy_column(const Page& page, std::uint32_t column, std::uint32_t below 
   const Component& component = *page.archetype->components[column];
   if (component.trivial) return;
   page.for_each_run([&](std::uint32_t first, std::uint32_t count) {
-    if (first < below) destroy_values(component, page.value(column, first, component.size), count);
+    if (first < below)
+      destroy_values(component, page.value(column, first, component.size), std::min(count, below - first));
   });
 }
 
-/// Fills the live rows of a column of raw memory. If a copy throws, none is left.
-void construct_column(const Page& page, std::uint32_t column, const ComponentValue& value) {
-  const Component& component = *value.component.component();
+/// Fills the live rows of a column of raw memory. If a constructor throws, none is left.
+void construct_column(const Page& page, std::uint32_t column, CopyStock& stock, std::size_t item) {
+  const Component& component = *page.archetype->components[column];
   if (component.trivial) {
-    construct_copies(value, page.columns[column].data, page.used);
+    construct_copies(stock.take(item), page.columns[column].data, page.used);
     return;
   }
   std::uint32_t reached = 0;
   OnExit undo([&] { destroy_column(page, column, reached); });
-  page.for_each_run([&](std::uint32_t first, std::uint32_t count) {
-    reached = first;
-    construct_copies(value, page.value(column, first, component.size), count);
+  page.for_each_row([&](std::uint32_t row) {
+    reached = row;
+    construct(stock.take(item), page.value(column, row, component.size));
   });
   undo.dismiss();
 }
 
-void overwrite_column(Core& core, const Page& page, std::uint32_t column, const ComponentValue& value) {
-  const Component& component = *value.component.component();
+void overwrite_column(Core& core, const Page& page, std::uint32_t column, CopyStock& stock, std::size_t item) {
+  const Component& component = *page.archetype->components[column];
   page.for_each_run([&](std::uint32_t first, std::uint32_t count) {
     core.write_run(page.ids[first], count, component, 0);
     if (component.trivial) {
-      construct_copies(value, page.value(column, first, component.size), count);
+      construct_copies(stock.take(item), page.value(column, first, component.size), count);
     } else {
       for (std::uint32_t row = first; row < first + count; ++row)
-        assign(value, page.value(column, row, component.size));
+        assign(stock.take(item), page.value(column, row, component.size));
     }
   });
 }
 
-void overwrite_present(Core& core, const Archetype& source, const Edge& edge, const ComponentValue* values) {
+void overwrite_present(Core& core, const Archetype& source, const Edge& edge, CopyStock& stock) {
   for (std::size_t i = 0; i < edge.items.size(); ++i) {
     if (edge.items[i].from == no_column) continue;
-    for (const std::uint32_t id : source.pages) overwrite_column(core, core.pages[id], edge.items[i].from, values[i]);
+    for (const std::uint32_t id : source.pages) overwrite_column(core, core.pages[id], edge.items[i].from, stock, i);
   }
 }
 
-void relabel_with(Core& core, Archetype& source, const Edge& edge, const ComponentValue* values) {
-  PageStore::Relabelling relabelling(core.pages, source, *edge.target);
-  const std::span<const Page> pages = relabelling.spare_pages();
+/// What becomes of one matching archetype.
+struct Conversion {
+  Conversion(Archetype& from, const Edge& along) noexcept : source(from), edge(along) {}
+
+  Archetype& source;
+  const Edge& edge;
+  /// Empty if the edge leads back to the source.
+  std::optional<PageStore::Relabelling> relabelling;
+};
+
+/// Allocates all that relabelling the plan's archetypes takes. Those that stay come first, or the pages that the others
+/// hand to them would be set twice.
+std::pmr::list<Conversion> prepare_conversions(Core& core, Plan& plan, const Bundle& bundle, bool removal) {
+  Scratch<Archetype*> archetypes;
+  plan.active_archetypes(archetypes);
+  std::pmr::list<Conversion> conversions(&default_memory());
+  std::pmr::unordered_map<const Archetype*, std::size_t> arriving_pages(&default_memory());
+  for (const bool staying : {true, false}) {
+    for (Archetype* source : archetypes) {
+      const Edge& edge = core.archetypes.edge(*source, bundle, removal);
+      if ((edge.target == source) != staying) continue;
+      Conversion& conversion = conversions.emplace_back(*source, edge);
+      if (staying) continue;
+      make_room(edge.target->pages, arriving_pages[edge.target] += source->pages.size());
+      conversion.relabelling.emplace(core.pages, *source, *edge.target);
+    }
+  }
+  return conversions;
+}
+
+void relabel_with(Core& core, Conversion& conversion, CopyStock& stock) {
+  const Edge& edge = conversion.edge;
+  const std::span<const Page> pages = conversion.relabelling->spare_pages();
   const std::size_t width = edge.items.size();
   std::size_t done = 0;
   OnExit undo([&] {
@@ -91,21 +132,22 @@ void relabel_with(Core& core, Archetype& source, const Edge& edge, const Compone
   });
   for (; done < pages.size() * width; ++done) {
     const Edge::Item& item = edge.items[done % width];
-    if (item.from == no_column) construct_column(pages[done / width], item.to, values[done % width]);
+    if (item.from == no_column) construct_column(pages[done / width], item.to, stock, done % width);
   }
-  overwrite_present(core, source, edge, values);
+  overwrite_present(core, conversion.source, edge, stock);
   undo.dismiss();
-  relabelling.commit();
+  conversion.relabelling->commit();
 }
 
-void set_on_archetype(Core& core, Archetype& source, const Bundle& bundle, const ComponentValue* values) {
-  const Edge& edge = core.archetypes.edge(source, bundle, false);
+void set_on_archetype(Core& core, Conversion& conversion, const Bundle& bundle, CopyStock& stock) {
+  const Archetype& source = conversion.source;
+  const Edge& edge = conversion.edge;
   const std::size_t page_count = source.pages.size();
   run_hooks(core, HookKind::replace, source.pages, bundle, edge, true);
-  if (edge.target == &source) {
-    overwrite_present(core, source, edge, values);
+  if (conversion.relabelling) {
+    relabel_with(core, conversion, stock);
   } else {
-    relabel_with(core, source, edge, values);
+    overwrite_present(core, source, edge, stock);
   }
   const auto pages = std::span<const std::uint32_t>(edge.target->pages).last(page_count);
   for (const Observed* observed : edge.target->observers) {
@@ -126,10 +168,11 @@ void set_on_archetype(Core& core, Archetype& source, const Bundle& bundle, const
   }
 }
 
-void remove_from_archetype(Core& core, Archetype& source, const Bundle& bundle) {
-  const Edge& edge = core.archetypes.edge(source, bundle, true);
-  if (edge.target == &source) return;
-  PageStore::Relabelling relabelling(core.pages, source, *edge.target);
+void remove_from_archetype(Core& core, Conversion& conversion, const Bundle& bundle) {
+  if (!conversion.relabelling) return;
+  const Archetype& source = conversion.source;
+  const Edge& edge = conversion.edge;
+  PageStore::Relabelling& relabelling = *conversion.relabelling;
   run_hooks(core, HookKind::remove, source.pages, bundle, edge, true);
   relabelling.commit();
   for (const Page& page : relabelling.spare_pages()) {
@@ -147,47 +190,51 @@ void remove_from_archetype(Core& core, Archetype& source, const Bundle& bundle) 
 
 }  // namespace
 
-std::size_t set_all_now(Core& core, const QueryHandle& query, const Bundle& bundle, const ComponentValue* values) {
+std::size_t set_all_now(Core& core, const QueryHandle& query, const Bundle& bundle, const ComponentValue* values,
+                        bool* begun) {
   Plan& plan = plan_of(core, query);
-  if (!can_relabel(plan, query, bundle)) {
-    Scratch<Entity> matches;
-    collect(query, matches);
-    for (const Entity entity : matches) insert_now(core, entity, bundle, values, Insertion::set);
-    return matches.size();
+  if (can_relabel(plan, query, bundle)) {
+    const std::size_t count = plan.count();
+    std::pmr::list<Conversion> conversions = prepare_conversions(core, plan, bundle, false);
+    CopyStock stock(bundle, values, count);
+    if (begun != nullptr) *begun = true;
+    for (Conversion& conversion : conversions) set_on_archetype(core, conversion, bundle, stock);
+    return count;
   }
-  const std::size_t count = plan.count();
-  Scratch<Archetype*> archetypes;
-  plan.active_archetypes(archetypes);
-  // Those that stay go first, or the pages that the others hand to them would be set twice.
-  for (const bool staying : {true, false}) {
-    for (Archetype* archetype : archetypes) {
-      const bool stays =
-          std::ranges::all_of(bundle.components, [&](const Component* named) { return archetype->has(*named); });
-      if (stays == staying) set_on_archetype(core, *archetype, bundle, values);
-    }
+  Scratch<Entity> matches;
+  SmallArray<ComponentValue> own(bundle.size());
+  std::optional<CopyStock> stock;
+  collect(query, matches, [&] {
+    stock.emplace(bundle, values, matches.size());
+    make_room_to_change(core, matches, bundle, false);
+  });
+  if (begun != nullptr) *begun = true;
+  for (const Entity entity : matches) {
+    for (std::size_t i = 0; i < bundle.size(); ++i) own[i] = stock->take(i);
+    insert_now(core, entity, bundle, own.data(), Insertion::set);
   }
-  return count;
+  return matches.size();
 }
 
 std::size_t remove_all_now(Core& core, const QueryHandle& query, const Bundle& bundle) {
   Plan& plan = plan_of(core, query);
-  if (!can_relabel(plan, query, bundle)) {
-    Scratch<Entity> matches;
-    collect(query, matches);
-    for (const Entity entity : matches) remove_now(core, entity, bundle);
-    return matches.size();
+  if (can_relabel(plan, query, bundle)) {
+    const std::size_t count = plan.count();
+    for (Conversion& conversion : prepare_conversions(core, plan, bundle, true)) {
+      remove_from_archetype(core, conversion, bundle);
+    }
+    return count;
   }
-  const std::size_t count = plan.count();
-  Scratch<Archetype*> archetypes;
-  plan.active_archetypes(archetypes);
-  for (Archetype* archetype : archetypes) remove_from_archetype(core, *archetype, bundle);
-  return count;
+  Scratch<Entity> matches;
+  collect(query, matches, [&] { make_room_to_change(core, matches, bundle, true); });
+  for (const Entity entity : matches) remove_now(core, entity, bundle);
+  return matches.size();
 }
 
 std::size_t despawn_all_now(Core& core, const QueryHandle& query) {
   plan_of(core, query);
   Scratch<Entity> matches;
-  collect(query, matches);
+  collect(query, matches, [] {});
   for (const Entity entity : matches) {
     if (core.entities.find(entity) != nullptr) despawn_now(core, entity);  // a cascade may have taken it
   }

@@ -1,6 +1,6 @@
 // Inserting and removing the components of one entity.
 #include <algorithm>
-#include <functional>
+#include <forward_list>
 
 #include "core/changes_now.hpp"
 
@@ -13,6 +13,7 @@ struct Slot {
   std::byte* memory;
   SparseSet* pool;
   bool present;
+  bool constructed;
 };
 
 /// Makes room for one more value in a pool. Sources that lie in the pool move with it.
@@ -27,16 +28,40 @@ void make_room_in(SparseSet& pool, Entity entity, std::span<Slot> slots) {
   }
 }
 
-/// Constructs the new values and overwrites the present ones. If one throws, no new value is left.
-void fill(Core& core, Entity entity, std::span<Slot> slots, bool overwrite) {
-  std::size_t done = 0;
+/// Whether a value is copied or made by code that may throw, and not just moved or copied as bytes.
+bool is_computed(const ComponentValue& value) noexcept {
+  const Component& component = *value.component.component();
+  return component.size != 0 && (value.value == nullptr || (value.copier != nullptr && !component.trivial));
+}
+
+/// Constructs the new values and overwrites the present ones. All that may throw comes first, and ends with
+/// `before_overwriting`, so that after an exception no value is new, changed or moved from.
+template <class F>
+void fill(Core& core, Entity entity, std::span<Slot> slots, bool overwrite, bool hooks, F&& before_overwriting) {
   OnExit undo([&] {
-    for (const Slot& slot : slots.first(done)) {
-      if (!slot.present) destroy(*slot.value.component.component(), slot.memory);
+    for (const Slot& slot : slots) {
+      if (slot.constructed) destroy(*slot.value.component.component(), slot.memory);
     }
   });
-  for (; done < slots.size(); ++done) {
-    if (!slots[done].present) construct(slots[done].value, slots[done].memory);
+  const auto construct_in = [](Slot& slot) {
+    construct(slot.value, slot.memory);
+    slot.constructed = true;
+  };
+  std::pmr::forward_list<TemporaryValue> replacements(&default_memory());
+  for (Slot& slot : slots) {
+    if (!is_computed(slot.value)) continue;
+    if (!slot.present) {
+      construct_in(slot);
+    } else if (overwrite && (hooks || slots.size() > 1)) {  // alone, assign does the same
+      TemporaryValue& replacement = replacements.emplace_front(*slot.value.component.component()->type);
+      construct(slot.value, replacement.get());
+      replacement.adopt();
+      slot.value = ComponentValue::moved_from(slot.value.component, replacement.get());
+    }
+  }
+  before_overwriting();
+  for (Slot& slot : slots) {
+    if (!slot.present && !slot.constructed) construct_in(slot);
   }
   for (const Slot& slot : slots) {
     if (slot.present && overwrite) assign(slot.value, core.write(entity, *slot.value.component.component()));
@@ -93,17 +118,18 @@ void move_row(Core& core, Entity entity, Location to) noexcept {
   if (page_of(from) == 0) core.observers.existence_changed(entity);
 }
 
-void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
+void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion,
+                bool* made) {
   Archetype& source = core.archetype_of(entity);
   const Edge& edge = core.archetypes.edge(source, bundle, false);
   SmallArray<Slot> slots(bundle.size());
   for (std::size_t i = 0; i < bundle.size(); ++i) {
     const Component& component = *bundle.components[i];
     SparseSet* pool = component.pooled ? &core.pools.ensure(component) : nullptr;
-    slots[i] = {values[i], nullptr, pool, pool != nullptr ? pool->contains(entity) : edge.items[i].from != no_column};
+    slots[i] = {values[i], nullptr, pool, pool != nullptr ? pool->contains(entity) : edge.items[i].from != no_column,
+                false};
   }
   const bool hooks = core.observers.any_hooks() && insertion != Insertion::unannounced;
-  if (hooks && insertion == Insertion::set) run_hooks_where(core, HookKind::replace, entity, slots, true);
 
   const bool moves = edge.target != &source;
   const Location to = moves ? find_row(core, *edge.target) : 0;
@@ -115,7 +141,10 @@ void insert_now(Core& core, Entity entity, const Bundle& bundle, const Component
                       ? slot.pool->value(slot.pool->size())
                       : core.pages[page_of(to)].value(edge.items[i].to, row_of(to), edge.items[i].size);
   }
-  fill(core, entity, slots, insertion != Insertion::add);
+  fill(core, entity, slots, insertion != Insertion::add, hooks, [&] {
+    if (hooks && insertion == Insertion::set) run_hooks_where(core, HookKind::replace, entity, slots, true);
+  });
+  if (made != nullptr) *made = true;
 
   if (moves) move_row(core, entity, to);
   if (bundle.any_pooled) {
@@ -136,16 +165,38 @@ void insert_now(Core& core, Entity entity, const Bundle& bundle, const Component
 }
 
 void place_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
-  const OnExit unspawn([&] {
-    Record& record = core.entities[entity];
-    if (page_of(record.location) == 0) core.entities.release(entity, record);
-  });
+  const OnExit undo([&] { release_if_unplaced(core, entity); });
   insert_now(core, entity, bundle, values, insertion);
+}
+
+void release_if_unplaced(Core& core, Entity entity) noexcept {
+  Record* record = core.entities.find(entity);
+  if (record != nullptr && page_of(record->location) == 0) core.entities.release(entity, *record);
+}
+
+void spawn_now(Core& core, Entity& entity, const Bundle& bundle, const ComponentValue* values, bool* made) {
+  entity = core.entities.create(0);
+  const OnExit undo([&] {
+    if (page_of(core.entities[entity].location) == 0) unspawn(core, std::exchange(entity, {}));
+  });
+  insert_now(core, entity, bundle, values, Insertion::set, made);
 }
 
 void announce_spawn(Core& core, Entity entity, std::span<const Component* const> components) {
   core.observers.run_hooks(HookKind::add, entity, components);
   core.observers.run_hooks(HookKind::set, entity, components);
+}
+
+const Bundle& with_parked(const Core& core, const Bundle& bundle, Entity entity) {
+  Scratch<ComponentId> ids;
+  for (const Component* component : bundle.components) {
+    const Component* parked = component->parked;
+    if (parked == nullptr || (entity && core.find(entity, *parked) == nullptr)) continue;
+    if (std::ranges::count(bundle.components, parked) == 0) ids.push_back(parked->id());
+  }
+  if (ids.empty()) return bundle;
+  for (const Component* component : bundle.components) ids.push_back(component->id());
+  return intern_bundle(std::span<const ComponentId>(ids));
 }
 
 bool remove_now(Core& core, Entity entity, const Bundle& bundle) {

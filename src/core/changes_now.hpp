@@ -18,14 +18,26 @@ enum class Insertion : std::uint8_t {
 
 // One entity
 
-void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion);
+/// It sets `*made`, if given, once the values are in place. After an exception until then, neither the entity nor the
+/// sources of the values have changed.
+void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion,
+                bool* made = nullptr);
+/// Takes an id and gives it a row. If that throws, `entity` is null and the id is the next to come again.
+void spawn_now(Core& core, Entity& entity, const Bundle& bundle, const ComponentValue* values, bool* made = nullptr);
 /// Gives a new entity its first row, or if that throws, despawns it.
 void place_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values,
                Insertion insertion = Insertion::set);
+/// Despawns an entity that is still waiting for its first row. It does nothing to any other.
+void release_if_unplaced(Core& core, Entity entity) noexcept;
 bool remove_now(Core& core, Entity entity, const Bundle& bundle);
+/// What a user's removal of the bundle takes away: its components, and their parked values. With a live entity, only
+/// the parked values that it has.
+[[nodiscard]] const Bundle& with_parked(const Core& core, const Bundle& bundle, Entity entity = {});
 void despawn_now(Core& core, Entity entity);
 /// Despawns with no hooks and no cascade.
 void erase_entity(Core& core, Entity entity) noexcept;
+/// The same for an entity whose id no caller has been given, which is then the next of its index again.
+void unspawn(Core& core, Entity entity) noexcept;
 /// Runs on_add and on_set for an entity that was just given all of these components.
 void announce_spawn(Core& core, Entity entity, std::span<const Component* const> components);
 
@@ -35,8 +47,10 @@ void move_row(Core& core, Entity entity, Location to) noexcept;
 // Many entities
 
 void spawn_batch_now(Core& core, std::span<Entity> ids, const Bundle& bundle, MakeRows make);
-/// These three return how many entities matched. The values of set_all_now are staged copies.
-std::size_t set_all_now(Core& core, const QueryHandle& query, const Bundle& bundle, const ComponentValue* values);
+/// These three return how many entities matched, and allocate all that they need before they change any. The values of
+/// set_all_now are staged copies, and it sets `*begun`, if given, when it comes to the first entity.
+std::size_t set_all_now(Core& core, const QueryHandle& query, const Bundle& bundle, const ComponentValue* values,
+                        bool* begun = nullptr);
 std::size_t remove_all_now(Core& core, const QueryHandle& query, const Bundle& bundle);
 std::size_t despawn_all_now(Core& core, const QueryHandle& query);
 void clear_now(Core& core);

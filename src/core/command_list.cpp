@@ -9,13 +9,6 @@
 #include "core/values.hpp"
 
 namespace quire::detail {
-namespace {
-
-void destroy_staged(const ComponentValue* values, std::size_t count) noexcept {
-  for (std::size_t i = 0; i < count; ++i) destroy(*values[i].component.component(), values[i].value);
-}
-
-}  // namespace
 
 void* CommandList::allocate(std::size_t size, std::size_t alignment) {
   if (std::align(alignment, size, free_, free_bytes_) == nullptr) {
@@ -35,18 +28,31 @@ void* CommandList::allocate(std::size_t size, std::size_t alignment) {
 const ComponentValue* CommandList::stage(const Bundle& bundle, const ComponentValue* values, bool many_copies) {
   auto* staged =
       static_cast<ComponentValue*>(allocate(bundle.size() * sizeof(ComponentValue), alignof(ComponentValue)));
-  std::size_t made = 0;
-  OnExit undo([&] { destroy_staged(staged, made); });
-  for (; made < bundle.size(); ++made) {
-    const Component& component = *bundle.components[made];
-    ComponentValue value{component.id(), tag_bytes()};
-    if (component.size != 0) {
-      if (many_copies) value.copier = values[made].copier != nullptr ? values[made].copier : copier_of(component);
-      value.value = allocate(component.size, component.alignment);
-      construct(values[made], value.value);
-    }
-    ::new (staged + made) ComponentValue(value);
+  for (std::size_t i = 0; i < bundle.size(); ++i) {
+    const Component& component = *bundle.components[i];
+    ComponentValue& value = *::new (staged + i) ComponentValue{component.id(), tag_bytes()};
+    if (component.size == 0) continue;
+    if (many_copies) value.copier = values[i].copier != nullptr ? values[i].copier : copier_of(component);
+    value.value = allocate(component.size, component.alignment);
   }
+
+  // The moves come last, so that a copy which throws leaves their sources whole.
+  const auto for_each_step = [&](std::size_t steps, auto visit) {
+    for (std::size_t step = 0; step < steps; ++step) {
+      const std::size_t i = step < bundle.size() ? step : step - bundle.size();
+      const bool moved = values[i].value != nullptr && values[i].copier == nullptr;
+      if (bundle.components[i]->size != 0 && moved == (step >= bundle.size())) visit(step, i);
+    }
+  };
+  std::size_t reached = 0;
+  OnExit undo([&] {
+    for_each_step(reached,
+                  [&](std::size_t /*step*/, std::size_t i) { destroy(*bundle.components[i], staged[i].value); });
+  });
+  for_each_step(2 * bundle.size(), [&](std::size_t step, std::size_t i) {
+    reached = step;
+    construct(values[i], staged[i].value);
+  });
   undo.dismiss();
   return staged;
 }
@@ -91,8 +97,25 @@ Command* CommandList::pop() noexcept {
   return command;
 }
 
+void CommandList::put_back(Command& command) noexcept {
+  command.next = std::exchange(first_, &command);
+  if (last_ == nullptr) last_ = first_;
+  ++size_;
+}
+
+void CommandList::drop_from(const Pending& spawn) noexcept {
+  Command** link = &first_;
+  for (last_ = nullptr; *link != spawn.spawn_; link = &last_->next) last_ = *link;
+  for (Command* command = std::exchange(*link, nullptr); command != nullptr; command = command->next) {
+    --size_;
+    dispose(*command);
+  }
+}
+
 void CommandList::dispose(Command& command) noexcept {
-  if (command.values != nullptr) destroy_staged(command.values, command.bundle->size());
+  for (std::size_t i = 0; command.values != nullptr && i < command.bundle->size(); ++i) {
+    destroy(*command.bundle->components[i], command.values[i].value);
+  }
   if (command.callback != nullptr)
     command.callback_type->type->lifetime.destroy(*command.callback_type->type, command.callback);
   if (command.query != nullptr) command.query->~QueryHandle();

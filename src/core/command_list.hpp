@@ -30,6 +30,8 @@ struct Command {
   const CallbackType* callback_type = nullptr;
   void* callback = nullptr;
   Command* next = nullptr;
+  /// It has been carried out, if perhaps not all of its hooks. Until then it can be tried again after an exception.
+  bool spent = false;
 };
 
 inline Entity Subject::resolve() const noexcept { return spawn != nullptr ? spawn->subject.entity : entity; }
@@ -45,7 +47,7 @@ class CommandList {
   ~CommandList() { clear(); }
 
   /// Appends a copy of `command` that owns what it points to: values are moved or copied in as each says, the
-  /// callback is moved, and the query is shared. If a constructor throws, nothing is appended.
+  /// callback is moved, and the query is shared. If it throws, nothing is appended or moved from.
   Command& push(const Command& command);
 
   /// Takes over the commands of `other`, and its memory.
@@ -53,6 +55,10 @@ class CommandList {
 
   /// The oldest command, which stays readable until clear(). Null if none is left.
   [[nodiscard]] Command* pop() noexcept;
+  /// Undoes the last pop.
+  void put_back(Command& command) noexcept;
+  /// Drops a spawn that is in the list, and all that follows it.
+  void drop_from(const Pending& spawn) noexcept;
   /// Destroys what a popped command owns.
   static void dispose(Command& command) noexcept;
   void clear() noexcept;

@@ -85,20 +85,30 @@ CommandReport Commands::apply(World& world) {
   CommandReport report;
   if (empty() && !(list_ && list_->applying)) return report;
   detail::CommandList& commands = *list_;
+  detail::Core& core = world.core();
   if (std::exchange(commands.applying, true))
     detail::fail("a Commands was applied by one of its own commands. Use a second buffer");
   detail::FirstException thrown;
   while (detail::Command* command = commands.pop()) {
-    detail::Core& core = world.core();
-    thrown.run([&] { ++(core.queue.submit(*command) ? report.applied : report.skipped); });
+    std::exception_ptr no_memory;
+    thrown.run([&] {
+      no_memory = detail::catch_bad_alloc([&] { ++(core.queue.submit(*command) ? report.applied : report.skipped); });
+      if (no_memory) std::rethrow_exception(no_memory);
+    });
+    if (no_memory && !command->spent) {
+      commands.put_back(*command);
+      break;
+    }
     detail::CommandList::dispose(*command);
   }
-  commands.clear();
+  if (commands.size() == 0) commands.clear();
   commands.applying = false;
   skipped_ += report.skipped;
   thrown.rethrow();
   return report;
 }
+
+void Commands::retract(const Pending& spawn) { list().drop_from(spawn); }
 
 void Commands::clear() {
   if (!list_) return;

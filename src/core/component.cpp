@@ -61,6 +61,12 @@ namespace detail {
 Registration::Registration(const TypeClaim& claim) : id_(process().registry.claim(claim, this)) {}
 Registration::~Registration() { process().registry.withdraw(id_, this); }
 
+ComponentId pair_parked(ComponentId parked, ComponentId component) noexcept {
+  const_cast<Component*>(parked.component())->unparked = component.component();
+  const_cast<Component*>(component.component())->parked = parked.component();
+  return parked;
+}
+
 const Bundle& intern_bundle(std::span<const ComponentId> components) { return process().registry.intern(components); }
 
 const Bundle& intern_bundle(ComponentValues values) {

@@ -11,7 +11,7 @@
 #include "core/memory.hpp"
 #include "core/observers.hpp"
 #include "core/page_store.hpp"
-#include "core/plan.hpp"
+#include "core/plan_cache.hpp"
 #include "core/pool_store.hpp"
 #include "core/queue.hpp"
 #include "core/relation.hpp"
@@ -99,6 +99,8 @@ struct Core final : StorageListener {
   std::shared_ptr<Anchor> anchor;
   /// Belongs to whoever copies the whole world: what it held at the last copy, so that the next can share with that.
   std::shared_ptr<void> last_copy;
+  /// Belongs to the scene module: the rules that the world has.
+  std::weak_ptr<void> rule_book;
   /// Where par_each runs outside a system, or null for the pool that the process shares.
   Executor* executor = nullptr;
   /// Guards the caches that the readers of a const World may fill.

@@ -5,9 +5,19 @@ namespace {
 
 void despawn_alone(Core& core, Entity entity) {
   if (core.observers.any_hooks()) {
-    SmallArray<const Component*> components(core.archetype_of(entity).width() + core.pools.all().size());
-    std::size_t count = 0;
-    core.for_each_component(entity, [&](const Component& component) { components[count++] = &component; });
+    const auto for_each_observed = [&](auto visit) {
+      core.for_each_component(entity, [&](const Component& component) {
+        if (core.observers.find(component) != nullptr) visit(component);
+      });
+    };
+    constexpr std::size_t on_the_stack = 256;
+    std::size_t count = core.archetype_of(entity).width() + core.pools.all().size();
+    if (count > on_the_stack) {
+      count = 0;
+      for_each_observed([&](const Component& /*component*/) { ++count; });
+    }
+    SmallArray<const Component*, on_the_stack> components(std::exchange(count, 0));
+    for_each_observed([&](const Component& component) { components[count++] = &component; });
     core.observers.run_hooks(HookKind::remove, entity, std::span(components.data(), count));
     unlink_sources(core, entity, true);
   }
@@ -61,20 +71,29 @@ void despawn_now(Core& core, Entity entity) {
     return;
   }
   // Depth first, on a stack of its own, so that a source's hooks still see its target.
-  Scratch<Entity> path;
+  CascadePath& path = core.relations.cascade_path();
+  const auto at = [&](std::uint32_t index) { return Entity::from_parts(index, core.entities.at(index)->generation()); };
   const OnExit spare_the_rest([&] {
-    for (const Entity survivor : path) core.entities[survivor].state &= ~Record::dying;
+    for (const std::uint32_t survivor : path) core.entities.at(survivor)->state &= ~Record::dying;
+    path.clear();
   });
   for (Entity next = entity; next || !path.empty();
-       next = path.empty() ? Entity{} : next_to_cascade(core, path.back())) {
+       next = path.empty() ? Entity{} : next_to_cascade(core, at(path.back()))) {
     if (next) {
-      path.push_back(next);
+      path.push_back(next.index());
       core.entities[next].state |= Record::dying;
     } else {
-      despawn_alone(core, path.back());
+      despawn_alone(core, at(path.back()));
       path.pop_back();
     }
   }
+}
+
+void unspawn(Core& core, Entity entity) noexcept {
+  erase_entity(core, entity);
+  // A destructor's spawn may have taken the index.
+  if (core.entities.at(entity.index())->is_free())
+    core.entities.set_next_generation(entity.index(), entity.generation());
 }
 
 void clear_now(Core& core) {

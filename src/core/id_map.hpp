@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -7,7 +9,7 @@
 
 namespace quire::detail {
 
-/// A hash map from small integers, which are mostly consecutive and so are their own hash. Nothing is ever erased.
+/// A hash map from small integers, which are mostly consecutive and so are their own hash.
 template <class Value>
 class IdMap {
  public:
@@ -32,9 +34,36 @@ class IdMap {
   /// Inserts a default value if the key is new, which moves the other values.
   Value& operator[](std::uint32_t key) {
     if (Value* value = find(key)) return *value;
-    if (2 * (std::size_t{size_} + 1) > slots_.size()) grow();
+    make_room(1);
     ++size_;
     return claim(key).value;
+  }
+
+  /// Makes the next `extra` insertions unable to throw.
+  void make_room(std::size_t extra) {
+    if (2 * (size_ + extra) > slots_.size()) resize(slots_for(size_ + extra));
+  }
+
+  /// Erases the entries for which `doomed(value)` is true, without allocating. It moves the other values.
+  template <class F>
+  void erase_if(F&& doomed) noexcept {
+    if (size_ == 0) return;
+    // No search passes a vacant slot, so from one on each entry can be put back among those already settled.
+    std::uint32_t start = 0;
+    while (slots_[start].key != vacant) ++start;
+    for (std::uint32_t step = 1; step <= mask_; ++step) {
+      Slot taken = std::exchange(slots_[(start + step) & mask_], Slot{});
+      if (taken.key == vacant) continue;
+      if (doomed(taken.value)) {
+        --size_;
+      } else {
+        claim(taken.key).value = std::move(taken.value);
+      }
+    }
+  }
+
+  void shrink_to_fit() {
+    if (slots_for(size_) < slots_.size()) resize(slots_for(size_));
   }
 
   /// Calls `visit(key, value)` in no particular order.
@@ -64,8 +93,10 @@ class IdMap {
     return slots_[at];
   }
 
-  void grow() {
-    std::vector<Slot> old(slots_.empty() ? 4 : 2 * slots_.size());
+  static std::size_t slots_for(std::size_t size) noexcept { return std::bit_ceil(std::max<std::size_t>(2 * size, 4)); }
+
+  void resize(std::size_t slots) {
+    std::vector<Slot> old(slots);
     old.swap(slots_);
     mask_ = static_cast<std::uint32_t>(slots_.size() - 1);
     for (Slot& slot : old) {

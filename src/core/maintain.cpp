@@ -114,6 +114,8 @@ std::size_t maintain_now(Core& core, std::size_t max_rows) {
   if (core.archetypes.size() - active > std::max(active, always_kept)) {
     core.plans.forget_dormant();
     core.archetypes.sweep();
+    core.plans.shrink_to_fit();
+    core.archetypes.shrink_to_fit();
   }
   return max_rows - budget;
 }

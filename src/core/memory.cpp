@@ -11,6 +11,15 @@ namespace quire::detail {
 namespace {
 
 class BlockCache final : public std::pmr::memory_resource {
+ public:
+  std::size_t empty_out() noexcept {
+    const std::scoped_lock lock(mutex_);
+    const std::size_t freed = held_;
+    release_all();
+    return freed;
+  }
+
+ private:
   static constexpr std::size_t largest_block = std::size_t{512} << 10;
   static constexpr std::size_t capacity = std::size_t{64} << 20;
   static constexpr std::align_val_t line{cache_line};
@@ -35,6 +44,15 @@ class BlockCache final : public std::pmr::memory_resource {
   static std::uint32_t key_for(std::uint32_t lines) noexcept { return lines ^ (lines >> 6); }
 
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    void* block = nullptr;
+    const std::exception_ptr refusal = catch_bad_alloc([&] { block = take(bytes, alignment); });
+    if (!refusal) return block;
+    // Blocks of other sizes may be all that the heap is short of.
+    if (empty_out() == 0) std::rethrow_exception(refusal);
+    return take(bytes, alignment);
+  }
+
+  void* take(std::size_t bytes, std::size_t alignment) {
     if (!cacheable(bytes, alignment)) return ::operator new(bytes, std::align_val_t{alignment});
     const std::uint32_t lines = lines_for(bytes);
     {
@@ -80,13 +98,18 @@ class BlockCache final : public std::pmr::memory_resource {
   std::size_t held_ = 0;
 };
 
-}  // namespace
-
-std::pmr::memory_resource& default_memory() {
+BlockCache& block_cache() noexcept {
   // Never destroyed, because a static World may be destroyed at any point of the program's exit.
-  static auto* const cache = new BlockCache;
+  alignas(BlockCache) static std::array<std::byte, sizeof(BlockCache)> storage;
+  static auto* const cache = ::new (storage.data()) BlockCache;
   return *cache;
 }
+
+}  // namespace
+
+std::pmr::memory_resource& default_memory() { return block_cache(); }
+
+void empty_default_memory() noexcept { block_cache().empty_out(); }
 
 void* Memory::do_allocate(std::size_t bytes, std::size_t alignment) {
   void* block = upstream_->allocate(bytes, alignment);

@@ -18,6 +18,9 @@ namespace quire::detail {
 
 inline constexpr std::size_t cache_line = 64;
 
+/// Gives the freed blocks that default_memory() holds back to the heap.
+void empty_default_memory() noexcept;
+
 /// A vector for the length of one call, which in a steady state does not reach the heap.
 template <class T>
 struct Scratch : std::pmr::vector<T> {

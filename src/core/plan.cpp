@@ -69,13 +69,22 @@ Core& Plan::live_core() const {
   return *core_;
 }
 
-void Plan::consider(Archetype& archetype) {
+bool Plan::should_match(const Archetype& archetype, const Component* new_pool) const {
   const auto has = [&](const Component* component) { return archetype.has(*component); };
-  if (!std::ranges::all_of(required_, has) || std::ranges::any_of(excluded_, has) || matches_archetype(archetype))
-    return;
-  const auto ruled_out = [&](const Clause& clause) { return clause.pooled.empty() && !clause.met_by(archetype); };
-  if (std::ranges::any_of(clauses_, ruled_out)) return;
+  const auto ruled_out = [&](const Clause& clause) {
+    return clause.pooled.empty() && (new_pool == nullptr || !clause.covers(*new_pool)) && !clause.met_by(archetype);
+  };
+  return std::ranges::all_of(required_, has) && std::ranges::none_of(excluded_, has) && !matches_archetype(archetype) &&
+         std::ranges::none_of(clauses_, ruled_out);
+}
 
+void Plan::make_room_for_matches(std::size_t count) {
+  make_room(matches_, count);
+  make_room(details_, count * (sources_.size() + clauses_.size()));
+  match_of_.make_room(count);
+}
+
+void Plan::add_match(Archetype& archetype) noexcept {
   const auto details = static_cast<std::uint32_t>(details_.size());
   for (const Source& source : sources_)
     details_.push_back(source.kind != TermKind::up ? archetype.column(*source.component) : no_column);
@@ -86,7 +95,18 @@ void Plan::consider(Archetype& archetype) {
   stale_.store(true, std::memory_order_relaxed);
 }
 
-void Plan::consider(SparseSet& pool) {
+bool Plan::is_widened_by(const Component& pooled) const {
+  return std::ranges::any_of(clauses_, [&](const Clause& clause) { return clause.covers(pooled); });
+}
+
+void Plan::make_room_for_pool(const Component& pooled) {
+  make_room(pools_);
+  for (Clause& clause : clauses_) {
+    if (clause.covers(pooled)) make_room(clause.pooled);
+  }
+}
+
+void Plan::add_pool(SparseSet& pool) noexcept {
   bool used = false;
   const auto resolve = [&](auto& entries) {
     for (auto& entry : entries) {
@@ -95,12 +115,8 @@ void Plan::consider(SparseSet& pool) {
       used = true;
     }
   };
-  bool widened = false;
   for (Clause& clause : clauses_) {
-    if (clause.covers(pool.component())) {
-      clause.pooled.push_back({&pool.component()});
-      widened = true;
-    }
+    if (clause.covers(pool.component())) clause.pooled.push_back({&pool.component()});
     resolve(clause.pooled);
   }
   resolve(sources_);
@@ -110,24 +126,31 @@ void Plan::consider(SparseSet& pool) {
   pools_.push_back(&pool);
   pool.dependents().stale_flags.push_back(&stale_);
   stale_.store(true, std::memory_order_relaxed);
-  if (widened) core_->archetypes.for_each([&](Archetype& archetype) { consider(archetype); });
 }
 
-void Plan::forget_dormant() {
+void Plan::withdraw() noexcept {
+  for (const Match& match : matches_) match.archetype->dependents.stale_flags.pop_back();
+  for (SparseSet* pool : pools_) pool->dependents().stale_flags.pop_back();
+}
+
+void Plan::forget_dormant() noexcept {
+  if (std::erase_if(matches_, [](const Match& match) { return match.archetype->pages.empty(); }) == 0) return;
   const std::size_t width = sources_.size() + clauses_.size();
-  std::vector<Match> matches;
-  std::vector<std::uint32_t> details;
-  IdMap<std::uint32_t> match_of;
-  for (const Match& match : matches_) {
-    if (match.archetype->pages.empty()) continue;
-    matches.push_back({match.archetype, static_cast<std::uint32_t>(details.size())});
-    match_of[match.archetype->id] = matches.back().details;
-    details.insert(details.end(), details_.begin() + match.details,
-                   details_.begin() + static_cast<std::ptrdiff_t>(match.details + width));
+  std::ranges::sort(matches_, {}, &Match::details);
+  match_of_.erase_if([](std::uint32_t /*details*/) { return true; });
+  std::uint32_t kept = 0;
+  for (Match& match : matches_) {
+    const std::uint32_t from = std::exchange(match.details, kept);
+    match_of_[match.archetype->id] = kept;
+    for (std::size_t i = 0; i < width; ++i) details_[kept++] = details_[from + i];
   }
-  matches_ = std::move(matches);
-  details_ = std::move(details);
-  match_of_ = std::move(match_of);
+  details_.resize(kept);
+}
+
+void Plan::shrink_to_fit() {
+  matches_.shrink_to_fit();
+  details_.shrink_to_fit();
+  match_of_.shrink_to_fit();
 }
 
 bool Plan::matches_whole_archetypes() const noexcept {
@@ -143,46 +166,6 @@ void Plan::detach() noexcept {
 std::size_t Plan::bytes() const noexcept {
   return sizeof(Plan) + bytes_of(cells_) + bytes_of(starts_) + bytes_of(terms_) + bytes_of(matches_) +
          bytes_of(details_) + match_of_.bytes();
-}
-
-std::shared_ptr<Plan> PlanCache::find(std::span<const Term> terms, const DomainFilters& domains) {
-  std::uint64_t hash = domains.size();
-  for (const Term& term : terms)
-    hash = (hash * 1000003) + (std::uint64_t{component_of(term.component).index} * 16) +
-           static_cast<std::uint64_t>(term.kind);
-  const std::scoped_lock lock(core_.mutex);
-  const auto [first, last] = by_hash_.equal_range(hash);
-  for (auto entry = first; entry != last; ++entry) {
-    if (std::ranges::equal(entry->second->terms(), terms) && entry->second->domains() == domains) return entry->second;
-  }
-  auto plan = std::make_shared<Plan>(core_, terms, domains);
-  by_hash_.emplace(hash, plan);
-  all_.push_back(plan.get());
-  for (SparseSet* pool : core_.pools.all()) plan->consider(*pool);
-  core_.archetypes.for_each([&](Archetype& archetype) { plan->consider(archetype); });
-  return plan;
-}
-
-void PlanCache::archetype_made(Archetype& archetype) {
-  for (Plan* plan : all_) plan->consider(archetype);
-}
-
-void PlanCache::pool_made(SparseSet& pool) {
-  for (Plan* plan : all_) plan->consider(pool);
-}
-
-void PlanCache::forget_dormant() {
-  for (Plan* plan : all_) plan->forget_dormant();
-}
-
-void PlanCache::detach() noexcept {
-  for (Plan* plan : all_) plan->detach();
-}
-
-std::size_t PlanCache::heap_bytes() const noexcept {
-  std::size_t bytes = 0;
-  for (const Plan* plan : all_) bytes += plan->bytes();
-  return bytes;
 }
 
 }  // namespace quire::detail

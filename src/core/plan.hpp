@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "core/archetype.hpp"
@@ -94,9 +93,23 @@ class Plan {
   /// Counts the write terms as changed in these runs.
   void note_writes(const Cell* begin, const Cell* end, std::uint64_t own_version) noexcept;
 
-  void consider(Archetype& archetype);
-  void consider(SparseSet& pool);
-  void forget_dormant();
+  // For the PlanCache, which first makes room, in the plan and in the stale flags of the archetype or the pool.
+
+  /// The paged components that every match has.
+  [[nodiscard]] const std::vector<const Component*>& required() const noexcept { return required_; }
+  /// True if the archetype is no match yet but fits the terms, or will once `new_pool` has a pool.
+  [[nodiscard]] bool should_match(const Archetype& archetype, const Component* new_pool = nullptr) const;
+  void make_room_for_matches(std::size_t count);
+  void add_match(Archetype& archetype) noexcept;
+  /// A pool of this component would let more archetypes match, because it is in one of the plan's domains.
+  [[nodiscard]] bool is_widened_by(const Component& pooled) const;
+  void make_room_for_pool(const Component& pooled);
+  /// Does nothing for a pool that has no say in the plan.
+  void add_pool(SparseSet& pool) noexcept;
+  /// Takes the plan out of the stale flags of its archetypes and pools, where it must be the last.
+  void withdraw() noexcept;
+  void forget_dormant() noexcept;
+  void shrink_to_fit();
   void detach() noexcept;
   [[nodiscard]] std::size_t bytes() const noexcept;
 
@@ -162,27 +175,6 @@ class Plan {
   std::vector<std::uint32_t> details_;
   /// From an archetype's id to where its details start.
   IdMap<std::uint32_t> match_of_;
-};
-
-/// The plans of one world, each made once.
-class PlanCache {
- public:
-  explicit PlanCache(Core& core) : core_(core) {}
-
-  [[nodiscard]] std::shared_ptr<Plan> find(std::span<const Term> terms, const DomainFilters& domains);
-
-  void archetype_made(Archetype& archetype);
-  void pool_made(SparseSet& pool);
-  /// Comes before the dormant archetypes are destroyed.
-  void forget_dormant();
-  /// Tells the queries that outlive the world.
-  void detach() noexcept;
-  [[nodiscard]] std::size_t heap_bytes() const noexcept;
-
- private:
-  Core& core_;
-  std::unordered_multimap<std::uint64_t, std::shared_ptr<Plan>> by_hash_;
-  std::vector<Plan*> all_;
 };
 
 }  // namespace quire::detail

@@ -294,7 +294,7 @@ void Plan::note_writes(const Cell* begin, const Cell* end, std::uint64_t own_ver
       continue;
     }
     for (const Cell* run = begin; run != end; run += stride()) {
-      if (run[run_header + i].column == nullptr) continue;
+      if (run[run_header + i].column == nullptr || run[1].rows == 0) continue;
       if (component.size != 0) {
         core_->write_run(*run[0].ids, static_cast<std::uint32_t>(run[1].rows), component, own_version);
       } else {  // the rows of a tag need not lie together

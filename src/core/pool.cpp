@@ -42,7 +42,7 @@ std::size_t UntypedPool::group_size() const {
 void UntypedPool::sort_entities(detail::EntityLess less, bool group_only) const {
   detail::SparseSet* pool = pool_of(*anchor_, component_);
   if (pool == nullptr) return;
-  if (anchor_->core->queue.busy()) {
+  if (anchor_->core->queue.catch_up()) {
     detail::fail(
         detail::text("the pool of ", component_.name(), " was sorted inside a loop or a hook. Sort it after the loop"));
   }
@@ -72,7 +72,7 @@ void World::sort_pool(ComponentId component, detail::FunctionRef<bool(const void
 }
 
 Result<UntypedGroup> World::group(std::span<const ComponentId> components) {
-  const bool may_make = !core().queue.busy();
+  const bool may_make = !core().queue.catch_up();
   detail::Scope scope(core());
   const Result<detail::GroupData*> group = core().pools.group(components, may_make);
   scope.finish();

@@ -27,10 +27,14 @@ SparseSet& PoolStore::ensure(const Component& component) {
   if (component.relation == nullptr) check_insertable(component);
   make_room(in_order_);
   make_room(changed_, in_order_.size() + 1 - changed_.size());
+  by_index_.make_room(1);
   auto made = std::make_unique<SparseSet>(component, memory_, version_, changed_);
+  listener_.pool_made(*made);
   SparseSet& pool = *(by_index_[component.index] = std::move(made));
   in_order_.push_back(&pool);
-  listener_.pool_made(pool);
+  const auto pool_of = [&](const Component* twin) { return twin != nullptr ? find(*twin) : nullptr; };
+  if (pool_of(component.parked) != nullptr) pool.note_parked_pool();
+  if (SparseSet* unparked = pool_of(component.unparked)) unparked->note_parked_pool();
   return pool;
 }
 

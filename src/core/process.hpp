@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <set>
+#include <vector>
 
 #include "core/registry.hpp"
 #include "quire/core/detail/query_handle.hpp"
@@ -10,13 +12,17 @@
 
 namespace quire::detail {
 
+struct TermListOrder {
+  bool operator()(const std::vector<Term>& left, const std::vector<Term>& right) const noexcept;
+};
+
 struct Process {
   Registry registry;
   std::atomic<FailureHandler> failure_handler{nullptr};
   /// Numbers each batch of commands, so that a stale Pending is recognised.
   std::atomic<std::uint64_t> command_batches{0};
   std::mutex term_lists_mutex;
-  std::vector<std::vector<Term>> term_lists;
+  std::set<std::vector<Term>, TermListOrder> term_lists;
 };
 
 /// The same object in a program and in its plugins, even if each links its own copy of the static library.

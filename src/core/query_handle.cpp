@@ -1,16 +1,22 @@
 #include "quire/core/detail/query_handle.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "core/core.hpp"
 #include "core/process.hpp"
 #include "core/query_state.hpp"
 
 namespace quire::detail {
 
+bool TermListOrder::operator()(const std::vector<Term>& left, const std::vector<Term>& right) const noexcept {
+  const auto key = [](const Term& term) { return std::tuple(term.component, term.kind, term.optional, term.clause); };
+  return std::ranges::lexicographical_compare(left, right, {}, key, key);
+}
+
 std::span<const Term> intern_terms(std::vector<Term> terms) {
   const std::scoped_lock lock(process().term_lists_mutex);
-  std::vector<std::vector<Term>>& lists = process().term_lists;
-  const auto known = std::ranges::find(lists, terms);
-  return known != lists.end() ? *known : lists.emplace_back(std::move(terms));
+  return *process().term_lists.insert(std::move(terms)).first;
 }
 
 void note_write(const WriteContext& context, Entity entity, ComponentId component) {
@@ -84,6 +90,12 @@ std::size_t QueryHandle::count() const {
     std::size_t rows = 0;
     for (std::size_t at = 0; at < cells.size(); at += plan_->stride()) rows += cells[at + 1].rows;
     return rows;
+  });
+}
+
+void QueryHandle::peek(FunctionRef<void(std::span<const Entity>)> visit) const {
+  with_runs(*this, [&](const std::vector<Cell>& cells) {
+    for (std::size_t at = 0; at < cells.size(); at += plan_->stride()) visit({cells[at].ids, cells[at + 1].rows});
   });
 }
 

@@ -1,5 +1,8 @@
 #include "core/queue.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/changes_now.hpp"
 #include "core/core.hpp"
 
@@ -11,43 +14,49 @@ bool needs_live_subject(CommandKind kind) {
          kind != CommandKind::remove_all && kind != CommandKind::despawn_all;
 }
 
+bool is_linked(const Core& core, const Command& command) noexcept {
+  const Relation* relation = core.relations.find(*command.relation);
+  return relation != nullptr && relation->find(command.subject.resolve(), command.other.resolve()) != 0;
+}
+
 /// False if the command was skipped. All but a call need the world to be busy.
 bool execute(Core& core, Command& command) {
   const Entity entity = command.subject.resolve();
   if (needs_live_subject(command.kind) && core.entities.find(entity) == nullptr) return false;
   switch (command.kind) {
     case CommandKind::spawn:
-      command.subject.entity = core.entities.create(0);
-      place_now(core, command.subject.entity, *command.bundle, command.values);
-      break;
-    case CommandKind::place:
-      place_now(core, entity, *command.bundle, command.values);
+      spawn_now(core, command.subject.entity, *command.bundle, command.values, &command.spent);
       break;
     case CommandKind::despawn:
       despawn_now(core, entity);
       break;
+    case CommandKind::place:
     case CommandKind::set:
-      insert_now(core, entity, *command.bundle, command.values, Insertion::set);
+      insert_now(core, entity, *command.bundle, command.values, Insertion::set, &command.spent);
       break;
     case CommandKind::add:
-      insert_now(core, entity, *command.bundle, command.values, Insertion::add);
+      insert_now(core, entity, *command.bundle, command.values, Insertion::add, &command.spent);
       break;
     case CommandKind::remove:
-      remove_now(core, entity, *command.bundle);
+      remove_now(core, entity, with_parked(core, *command.bundle, entity));
       break;
-    case CommandKind::relate:
+    case CommandKind::relate: {
       if (!check_link(core, *command.relation, entity, command.other.resolve())) return false;
+      const OnExit note([&] { command.spent = is_linked(core, command); });
       relate_now(core, *command.relation, entity, command.other.resolve());
       break;
-    case CommandKind::unrelate:
+    }
+    case CommandKind::unrelate: {
       if (core.entities.find(command.other.resolve()) == nullptr) return false;
+      const OnExit note([&] { command.spent = !is_linked(core, command); });
       unrelate_now(core, *command.relation, entity, command.other.resolve());
       break;
+    }
     case CommandKind::set_all:
-      set_all_now(core, *command.query, *command.bundle, command.values);
+      set_all_now(core, *command.query, *command.bundle, command.values, &command.spent);
       break;
     case CommandKind::remove_all:
-      remove_all_now(core, *command.query, *command.bundle);
+      remove_all_now(core, *command.query, with_parked(core, *command.bundle));
       break;
     case CommandKind::despawn_all:
       despawn_all_now(core, *command.query);
@@ -56,52 +65,93 @@ bool execute(Core& core, Command& command) {
       clear_now(core);
       break;
     case CommandKind::call:
+      command.spent = true;
       command.callback_type->invoke(command.callback, *core.owner, entity);
       break;
   }
+  command.spent = true;
   return true;
 }
 
 }  // namespace
 
 void Queue::leave_noexcept() noexcept {
+  if (!step_out()) return;
 #ifdef __cpp_exceptions
   try {
-    leave();
+    flush(std::uncaught_exceptions() == 0 ? Shortage::holds : Shortage::throws);
   } catch (...) {
     if (std::uncaught_exceptions() == 0) std::terminate();  // here, so that it can name the exception
   }
 #else
-  leave();
+  flush(Shortage::throws);
 #endif
 }
 
 void Queue::close() noexcept {
   enter();
   closed_ = true;
+  commands_.clear();
 }
 
-void Queue::flush() {
+std::exception_ptr Queue::attempt(Command& command) {
+  const auto run = [&] { skipped_ += execute(core_, command) ? 0U : 1U; };
+  const std::exception_ptr no_memory = catch_bad_alloc(run);
+  if (!no_memory || command.spent) return no_memory;
+  // Its caller was told that it would be made, so it is worth another try with whatever can be freed.
+  empty_default_memory();
+  return catch_bad_alloc(run);
+}
+
+void Queue::flush(Shortage shortage) {
+  depth_.fetch_and(~held, std::memory_order_relaxed);
   enter();
   FirstException thrown;
+  const auto report = [&](const std::exception_ptr& no_memory) {
+    if (!no_memory) return;
+    if (shortage == Shortage::throws) {
+      thrown.run([&] { std::rethrow_exception(no_memory); });
+    } else if (!unreported_) {
+      unreported_ = no_memory;
+    }
+  };
+  report(std::exchange(unreported_, nullptr));
   while (Command* command = commands_.pop()) {
     ++applied_;
-    thrown.run([&] { skipped_ += execute(core_, *command) ? 0U : 1U; });
+    std::exception_ptr no_memory;
+    thrown.run([&] { no_memory = attempt(*command); });
+    if (no_memory && !command->spent) {
+      if (shortage == Shortage::holds) {
+        --applied_;
+        commands_.put_back(*command);
+        break;
+      }
+      ++skipped_;
+    }
+    report(no_memory);
+    if (command->kind == CommandKind::place) release_if_unplaced(core_, command->subject.entity);
     CommandList::dispose(*command);
   }
-  commands_.clear();
+  held_commands_ = commands_.size();
+  if (held_commands_ == 0) {
+    commands_.clear();
+    if (!awaited_plans_.empty()) awaited_plans_.clear();
+  }
   if (!staged_.empty()) staged_ = decltype(staged_)(&default_memory());
   whole_query_commands_.clear();
+  indexed_ = {nullptr, 0};
+  if (held_commands_ != 0 || unreported_) depth_.fetch_or(held, std::memory_order_relaxed);
   depth_.fetch_sub(1, std::memory_order_relaxed);
   thrown.rethrow();
 }
 
 bool Queue::submit(Command& command) {
   if (closed_) return false;
-  if (!busy()) {
+  if (!catch_up()) {
     if (command.kind == CommandKind::call) return execute(core_, command);
     Scope scope(core_);
     const bool applied = execute(core_, command);
+    command.spent = true;
     scope.finish();
     return applied;
   }
@@ -109,34 +159,57 @@ bool Queue::submit(Command& command) {
   resolved.subject = {command.subject.resolve()};
   resolved.other = {command.other.resolve()};
   if (command.kind == CommandKind::spawn) {
-    command.subject.entity = core_.entities.create(0);
-    resolved.kind = CommandKind::place;
-    resolved.subject = command.subject;
-  } else if (needs_live_subject(command.kind) && core_.entities.find(resolved.subject.entity) == nullptr) {
+    command.subject.entity = push_spawn(*command.bundle, command.values);
+  } else if (!needs_live_subject(command.kind) || core_.entities.find(resolved.subject.entity) != nullptr) {
+    push(resolved);
+  } else {
     return false;
   }
-  push(resolved);
   return true;
+}
+
+Entity Queue::push_spawn(const Bundle& bundle, const ComponentValue* values) {
+  check_alone_to_change(core_);
+  const Entity entity = core_.entities.create(0);
+  OnExit undo([&] { unspawn(core_, entity); });
+  push({.kind = CommandKind::place, .subject = {entity}, .bundle = &bundle, .values = values});
+  undo.dismiss();
+  return entity;
+}
+
+void Queue::make_room_to_note(const Command& command) {
+  if (command.subject.entity) latest_.at(command.subject.entity.index());
+  if (command.query != nullptr) awaited_plans_.try_emplace(&plan_of(core_, *command.query), 0);
+}
+
+void Queue::note(const Command& command) noexcept {
+  const std::uint64_t number = ++pushed_;
+  if (command.subject.entity) latest_[command.subject.entity.index()] = number;
+  if (command.query != nullptr) awaited_plans_.find(&command.query->plan())->second = number;
+  if (command.kind == CommandKind::clear) latest_clear_ = number;
 }
 
 Command& Queue::push(const Command& command) {
   check_alone_to_change(core_);
-  const Entity subject = command.subject.entity;
-  // An entity whose values cannot be staged will never get a row.
-  OnExit unspawn([&] {
-    if (command.kind == CommandKind::place) core_.entities.release(subject, core_.entities[subject]);
-  });
-  if (subject) latest_.at(subject.index());
+  make_room_to_note(command);
   Command& pushed = commands_.push(command);
-  unspawn.dismiss();
-  const std::uint64_t number = ++pushed_;
-  const auto concerns = [&](Entity entity) { latest_.at(entity.index()) = number; };
-  if (subject) concerns(subject);
-  if (command.query != nullptr) plan_of(core_, *command.query).for_each_entity(concerns);
-  if (command.kind == CommandKind::clear) {
-    for (const Entity entity : core_.entities.live()) concerns(entity);
-  }
+  note(pushed);
   return pushed;
+}
+
+void Queue::push_all(CommandList& commands) {
+  check_alone_to_change(core_);
+  for (const Command* command = commands.front(); command != nullptr; command = command->next)
+    make_room_to_note(*command);
+  for (const Command* command = commands.front(); command != nullptr; command = command->next) note(*command);
+  commands_.append(commands);
+}
+
+bool Queue::has_waiting(Entity entity) const noexcept {
+  return latest_.get(entity.index()) > applied_ || latest_clear_ > applied_ ||
+         std::ranges::any_of(awaited_plans_, [&](const auto& awaited) {
+           return awaited.second > applied_ && awaited.first->matches(entity);
+         });
 }
 
 Queue::Staged& Queue::staged(Entity entity, const Component& component) {
@@ -145,23 +218,27 @@ Queue::Staged& Queue::staged(Entity entity, const Component& component) {
   return entry;
 }
 
+void Queue::index(const Command& command, std::uint64_t number) {
+  if (command.bundle == nullptr) return;
+  if (command.query != nullptr) {
+    whole_query_commands_.push_back({&command, number});
+    return;
+  }
+  if (core_.entities.find(command.subject.entity) == nullptr) return;
+  for (std::size_t i = 0; i < command.bundle->size(); ++i) {
+    Staged& entry = staged(command.subject.entity, *command.bundle->components[i]);
+    if (command.kind == CommandKind::add && entry.value != nullptr) continue;
+    entry = {number, command.values != nullptr ? command.values[i].value : nullptr};
+  }
+}
+
 void Queue::index_new_commands() {
   const bool resumes = indexed_.number > applied_;
   std::uint64_t number = resumes ? indexed_.number : applied_;
   for (const Command* command = resumes ? indexed_.command->next : commands_.front(); command != nullptr;
        command = command->next) {
-    indexed_ = {command, ++number};
-    if (command->bundle == nullptr) continue;
-    if (command->query != nullptr) {
-      whole_query_commands_.push_back(indexed_);
-      continue;
-    }
-    if (core_.entities.find(command->subject.entity) == nullptr) continue;
-    for (std::size_t i = 0; i < command->bundle->size(); ++i) {
-      Staged& entry = staged(command->subject.entity, *command->bundle->components[i]);
-      if (command->kind == CommandKind::add && entry.value != nullptr) continue;
-      entry = {number, command->values != nullptr ? command->values[i].value : nullptr};
-    }
+    index(*command, ++number);
+    indexed_ = {command, number};
   }
 }
 
@@ -170,20 +247,16 @@ void* Queue::ensure(Entity entity, const Component& component) {
   if (has_waiting(entity)) {
     index_new_commands();
     const Staged entry = staged(entity, component);
-    bool overtaken = false;
-    for (const auto& [command, number] : whole_query_commands_) {
+    for (const auto& [command, number] : std::views::reverse(whole_query_commands_)) {
+      if (number <= std::max(entry.number, applied_)) break;
       const auto& named = command->bundle->components;
       const auto at = std::ranges::find(named, &component);
-      if (number <= std::max(entry.number, applied_) || at == named.end() || !command->query->contains(entity))
-        continue;
-      overtaken = true;
-      value =
-          command->values != nullptr ? command->values[at - named.begin()] : ComponentValue::default_of(component.id());
-    }
-    if (overtaken)
+      if (at == named.end() || !command->query->contains(entity)) continue;
+      if (command->values != nullptr) value = command->values[at - named.begin()];
       return push({.kind = CommandKind::set, .subject = {entity}, .bundle = component.bundle, .values = &value})
           .values[0]
           .value;
+    }
     if (entry.number != 0 && entry.value != nullptr) return entry.value;
     if (entry.number == 0 && entry.value != nullptr) return core_.write(entity, component);
   } else if (void* live = core_.write(entity, component)) {

@@ -45,6 +45,9 @@ struct Component {
   const Component* relation = nullptr;
   /// For R, Related<R>. Made with R if its attributes say that it is a relation, and otherwise on demand.
   const Component* related = nullptr;
+  /// For T, Parked<T> once the process has met that; and for Parked<T>, T.
+  std::atomic<const Component*> parked = nullptr;
+  std::atomic<const Component*> unparked = nullptr;
   std::string name;
   Attributes attributes;
 

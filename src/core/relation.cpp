@@ -5,18 +5,18 @@
 
 namespace quire::detail {
 
-Relation::Relation(const Component& tag, std::pmr::memory_resource& memory)
+Relation::Relation(const Component& tag, std::pmr::memory_resource& memory, CascadePath& path)
     : tag_(tag),
       marker_(*tag.id().related().component()),
-      lists_{SparseArray<List>(memory), SparseArray<List>(memory)} {}
+      lists_{SparseArray<List>(memory), SparseArray<List>(memory)},
+      path_(path) {}
 
 std::uint32_t Relation::find(Entity source, Entity target) const noexcept {
   if (tag_.attributes.exclusive) {
     const std::uint32_t link = list(source, LinkEnd::source).first;
     return links_[link].ends[side(LinkEnd::target)] == target ? link : 0;
   }
-  const auto found = by_ends_.find(key(source, target));
-  return found != by_ends_.end() ? found->second : 0;
+  return by_ends_.find(key(source, target), KeyOf{*this});
 }
 
 void Relation::reserve(Entity source, Entity target) {
@@ -28,6 +28,11 @@ void Relation::reserve(Entity source, Entity target) {
 void Relation::reserve_slots(std::size_t count) {
   if (count <= links_.size()) return;
   make_room(links_, count - links_.size());
+  if (!tag_.attributes.exclusive) by_ends_.reserve(count, KeyOf{*this});
+  if (tag_.attributes.cascade && links_.capacity() > steps_in_path_) {
+    path_.reserve(path_.capacity() + links_.capacity() - steps_in_path_);
+    steps_in_path_ = links_.capacity();
+  }
   if (const std::size_t chunks = chunks_for(static_cast<std::uint32_t>(count)); chunks > versions_.size()) {
     versions_.resize(chunks);
   }
@@ -41,7 +46,7 @@ void Relation::enter(std::uint32_t id) noexcept {
     if (link.next[end] == 0) list.last = id;
     ++list.count;
   }
-  if (!tag_.attributes.exclusive) by_ends_.emplace(key(link.ends[0], link.ends[1]), id);
+  if (!tag_.attributes.exclusive) by_ends_.insert(id, KeyOf{*this});
 }
 
 void Relation::withdraw(std::uint32_t id) noexcept {
@@ -52,7 +57,7 @@ void Relation::withdraw(std::uint32_t id) noexcept {
     if (list.last == id) list.last = 0;
     --list.count;
   }
-  if (!tag_.attributes.exclusive) by_ends_.erase(key(link.ends[0], link.ends[1]));
+  if (!tag_.attributes.exclusive) by_ends_.erase(id, KeyOf{*this});
 }
 
 void Relation::link(Entity source, Entity target) noexcept {
@@ -148,13 +153,13 @@ std::vector<Relation::Link> Relation::in_order() const {
 }
 
 std::size_t Relation::heap_bytes() const noexcept {
-  return sizeof(Relation) + bytes_of(links_) + bytes_of(versions_) + (by_ends_.size() * 40) +
-         lists_[0].directory_bytes() + lists_[1].directory_bytes();
+  return sizeof(Relation) + bytes_of(links_) + bytes_of(versions_) + by_ends_.bytes() +
+         (steps_in_path_ * sizeof(std::uint32_t)) + lists_[0].directory_bytes() + lists_[1].directory_bytes();
 }
 
 Relation& Relations::ensure(const Component& tag) {
   std::unique_ptr<Relation>& relation = by_index_[tag.index];
-  if (!relation) relation = std::make_unique<Relation>(tag, memory_);
+  if (!relation) relation = std::make_unique<Relation>(tag, memory_, cascade_path_);
   // Only one that has no slots can be off the list.
   if (relation->slots().size() == 1 && std::ranges::count(in_order_, relation.get()) == 0) {
     in_order_.push_back(relation.get());

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "core/id_map.hpp"
+#include "core/link_index.hpp"
 #include "core/registry.hpp"
 #include "core/sparse_array.hpp"
 #include "quire/core/links.hpp"
@@ -16,6 +16,10 @@ namespace quire::detail {
 
 constexpr std::size_t side(LinkEnd end) noexcept { return static_cast<std::size_t>(end); }
 constexpr LinkEnd opposite(LinkEnd end) noexcept { return end == LinkEnd::source ? LinkEnd::target : LinkEnd::source; }
+
+/// The indices of the entities that a cascade has entered and not yet despawned. It has room for a step along every
+/// cascading link, so that a cascade cannot run out of memory halfway.
+using CascadePath = std::vector<std::uint32_t>;
 
 /// The links of one relation. Each is on two doubly linked lists, its source's and its target's, so that adding,
 /// finding and removing one take constant time. It does not know which entities are alive.
@@ -38,7 +42,7 @@ class Relation {
     std::uint32_t count = 0;
   };
 
-  Relation(const Component& tag, std::pmr::memory_resource& memory);
+  Relation(const Component& tag, std::pmr::memory_resource& memory, CascadePath& path);
 
   [[nodiscard]] const Component& tag() const noexcept { return tag_; }
   /// Related<R>, which the sources have.
@@ -105,6 +109,13 @@ class Relation {
     return (std::uint64_t{source.index()} << 24) | target.index();
   }
 
+  struct KeyOf {
+    const Relation& relation;
+    std::uint64_t operator()(std::uint32_t link) const noexcept {
+      return key(relation[link].ends[0], relation[link].ends[1]);
+    }
+  };
+
   const Component& tag_;
   const Component& marker_;
   std::vector<Link> links_{1};
@@ -113,7 +124,10 @@ class Relation {
   std::uint64_t edits_ = 0;
   std::array<SparseArray<List>, 2> lists_;
   /// Unused by an exclusive relation, whose sources have one link each.
-  std::unordered_map<std::uint64_t, std::uint32_t> by_ends_;
+  LinkIndex by_ends_;
+  CascadePath& path_;
+  /// How much of its room is for this relation.
+  std::size_t steps_in_path_ = 0;
 };
 
 class Relations {
@@ -127,8 +141,11 @@ class Relations {
   void swap_order(std::vector<Relation*>& order) noexcept { in_order_.swap(order); }
   /// In the order first used, which is also the order in which a despawn undoes their links.
   [[nodiscard]] const std::vector<Relation*>& all() const noexcept { return in_order_; }
+  /// Empty between cascades.
+  [[nodiscard]] CascadePath& cascade_path() noexcept { return cascade_path_; }
 
  private:
+  CascadePath cascade_path_;
   IdMap<std::unique_ptr<Relation>> by_index_;
   std::vector<Relation*> in_order_;
   std::pmr::memory_resource& memory_;

@@ -18,13 +18,19 @@ SparseSet::SparseSet(const Component& component, std::pmr::memory_resource& memo
 
 void SparseSet::set_observers(Observed* observers) noexcept {
   observers_ = observers;
-  plain_ = component_.trivial && component_.relation == nullptr && observers_ == nullptr && group_ == nullptr;
+  plain_ = component_.trivial && component_.relation == nullptr && observers_ == nullptr && group_ == nullptr &&
+           !has_parked_pool_;
 }
 
 void SparseSet::set_group(GroupData* group) noexcept {
   group_ = group;
   set_observers(observers_);
   changed();
+}
+
+void SparseSet::note_parked_pool() noexcept {
+  has_parked_pool_ = true;
+  set_observers(observers_);
 }
 
 void SparseSet::disturb() noexcept { dependents_.disturb(this, changed_pools_); }

@@ -110,6 +110,8 @@ class SparseSet {
 
   void set_observers(Observed* observers) noexcept;
   void set_group(GroupData* group) noexcept;
+  /// The world has a pool of the component's parked values, where a removal must look too.
+  void note_parked_pool() noexcept;
   [[nodiscard]] Observed* observers() const noexcept { return observers_; }
   [[nodiscard]] GroupData* group() const noexcept { return group_; }
   [[nodiscard]] Dependents& dependents() noexcept { return dependents_; }
@@ -146,6 +148,7 @@ class SparseSet {
   std::uint32_t size_ = 0;
   std::uint32_t capacity_ = 0;
   bool plain_ = false;
+  bool has_parked_pool_ = false;
   std::uint8_t oversized_for_ = 0;
   Dependents dependents_;
   std::vector<std::uint64_t> versions_;

@@ -62,14 +62,17 @@ class Batch {
 
  private:
   void reserve_positions(std::span<const Entity> run) {
-    OnExit unspawn([&] {
-      for (const Entity entity : run) core_.entities.release(entity, core_.entities[entity]);
+    OnExit undo([&] {
+      for (const Entity entity : run) {
+        core_.entities.place(entity, 0);
+        unspawn(core_, entity);
+      }
     });
     for (SparseSet* pool : pools_) {
       if (pool == nullptr) continue;
       for (const Entity entity : run) pool->reserve_index(entity.index());
     }
-    unspawn.dismiss();
+    undo.dismiss();
   }
 
   void join_pools(std::span<const Entity> run) noexcept {
@@ -100,7 +103,7 @@ void spawn_batch_now(Core& core, std::span<Entity> ids, const Bundle& bundle, Ma
   if (ids.empty()) return;
   std::size_t done = 0;
   OnExit undo([&] {
-    while (done != 0) erase_entity(core, ids[--done]);
+    while (done != 0) unspawn(core, ids[--done]);
     std::ranges::fill(ids, Entity{});
   });
   Batch batch(core, bundle, ids.size());

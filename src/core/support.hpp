@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <new>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -61,6 +62,21 @@ class FirstException {
  private:
   std::exception_ptr exception_;
 };
+
+/// Runs a job. Returns the std::bad_alloc that it threw, or null. Other exceptions pass through.
+template <class F>
+[[nodiscard]] std::exception_ptr catch_bad_alloc(F&& job) {
+#ifdef __cpp_exceptions
+  try {
+    job();
+  } catch (const std::bad_alloc&) {
+    return std::current_exception();
+  }
+#else
+  job();
+#endif
+  return nullptr;
+}
 
 /// A scratch array that is on the stack when it is short. Its elements start with no particular value.
 template <class T, std::size_t Inline = 16>

@@ -34,8 +34,15 @@ std::uint64_t Chunk::number() noexcept {
 }
 
 void* Chunk::lane(void* buffer, const LaneType& type) {
-  for (Lane* lane = lanes_; lane != nullptr; lane = lane->next) {
-    if (lane->buffer == buffer) return lane + 1;
+  constexpr std::size_t searched = 8;
+  Lane* known = lanes_;
+  for (std::size_t i = 0; known != nullptr && i < searched; known = known->next, ++i) {
+    if (known->buffer == buffer) return known + 1;
+  }
+  if (known != nullptr) {
+    // Each call opens one lane at most, so none gets past the search without being entered here.
+    older_lanes_.try_emplace(known->buffer, known);
+    if (const auto found = older_lanes_.find(buffer); found != older_lanes_.end()) return found->second + 1;
   }
   auto* lane = ::new (default_memory().allocate(sizeof(Lane) + type.size)) Lane{buffer, &type, lanes_};
   OnExit undo([&] { default_memory().deallocate(lane, sizeof(Lane) + type.size); });
@@ -53,6 +60,13 @@ void Chunk::merge() noexcept {
     default_memory().deallocate(lane, sizeof(Lane) + lane->type->size);
   }
 }
+
+void Chunk::exclusively(FunctionRef<void()> action) {
+  const std::scoped_lock lock(*opening_);
+  action();
+}
+
+void Lanes::exclusively(FunctionRef<void()> action) { current_chunk()->exclusively(action); }
 
 Lanes::Lanes() noexcept : birthplace_(current_chunk() != nullptr ? current_chunk()->number() : 0) {}
 

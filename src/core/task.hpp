@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 
 #include "quire/core/detail/lanes.hpp"
 #include "quire/core/detail/query_handle.hpp"
@@ -20,6 +21,8 @@ class Chunk {
   /// Tells it from every other chunk that the process has run.
   [[nodiscard]] std::uint64_t number() noexcept;
   [[nodiscard]] void* lane(void* buffer, const LaneType& type);
+  /// Runs `action` while no other chunk of the pass opens a lane or does the same.
+  void exclusively(FunctionRef<void()> action);
   /// Empties every lane into its buffer.
   void merge() noexcept;
 
@@ -27,7 +30,10 @@ class Chunk {
   struct Lane;
 
   std::mutex* opening_;
+  /// The newest first.
   Lane* lanes_ = nullptr;
+  /// By buffer, all but the newest few.
+  std::pmr::unordered_map<void*, Lane*> older_lanes_{&default_memory()};
   std::uint64_t number_ = 0;
 };
 

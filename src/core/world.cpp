@@ -57,7 +57,7 @@ void World::revive() const { core_ = new Core(const_cast<World&>(*this), {}); }
 void World::destroy() noexcept {
   if (core_ == nullptr) return;
   Core& core = *core_;
-  if (core.queue.busy()) fail("a world was destroyed inside one of its own loops or hooks. Let the loop end first");
+  if (core.queue.running()) fail("a world was destroyed inside one of its own loops or hooks. Let the loop end first");
   core.queue.close();
   core.observers.disconnect_all();
   // Destructors may read the world, so entities that have one leave it in good order.
@@ -214,7 +214,7 @@ Connection World::on_remove(ComponentId component, HookFunction hook) {
 
 std::size_t World::maintain(std::size_t max_rows) {
   if (core().queue.closed()) return 0;
-  if (core().queue.busy())
+  if (core().queue.catch_up())
     fail("maintain() was called inside a loop or a hook, where rows must not move. Call it after the loop");
   Scope scope(core());
   const std::size_t moved = maintain_now(core(), max_rows);

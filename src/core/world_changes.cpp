@@ -43,17 +43,9 @@ bool cycle_may_go(const Core& core, const Component& tag, Entity source, Entity 
   return false;
 }
 
-/// Gives an entity that has just got its id a row, now or through the queue.
-void place(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values) {
-  if (core.queue.busy()) {
-    core.queue.push({.kind = CommandKind::place, .subject = {entity}, .bundle = &bundle, .values = values});
-  } else {
-    at_once(core, [&] { place_now(core, entity, bundle, values); });
-  }
-}
-
 bool insert(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {
   check_alone_to_change(core);
+  core.queue.catch_up();
   if (core.entities.find(entity) == nullptr) return false;
   if (!core.queue.busy() || can_write_at_once(core, entity, bundle)) {
     at_once(core, [&] { insert_now(core, entity, bundle, values, insertion); });
@@ -82,22 +74,27 @@ void queue_batch(Core& core, std::span<Entity> ids, const Bundle& bundle, MakeRo
       for (std::size_t i = 0; i < made; ++i) destroy(*bundle.components[i], columns[i]);
     });
     make(row, 1, columns.data(), made);
-    staged.push({.kind = CommandKind::spawn, .bundle = &bundle, .values = values.data()});
+    staged.push({.kind = CommandKind::place, .bundle = &bundle, .values = values.data()});
   }
+  check_alone_to_change(core);
+  core.entities.reserve(ids.size());
   Command* command = staged.front();
-  for (Entity& id : ids) {
-    core.queue.submit(*command);
-    id = std::exchange(command, command->next)->subject.entity;
-  }
+  for (Entity& id : ids) id = std::exchange(command, command->next)->subject.entity = core.entities.create(0);
+  OnExit undo([&] {
+    for (Entity& id : ids) unspawn(core, std::exchange(id, {}));
+  });
+  core.queue.push_all(staged);
+  undo.dismiss();
 }
 
 /// Returns how many entities match before anything changes.
 template <class F>
 std::size_t change_all(Core& core, const Command& command, F&& change) {
   plan_of(core, *command.query);
-  if (!core.queue.busy()) return at_once(core, change);
+  if (!core.queue.catch_up()) return at_once(core, change);
+  const std::size_t count = command.query->count();
   if (!core.queue.closed()) core.queue.push(command);
-  return command.query->count();
+  return count;
 }
 
 }  // namespace
@@ -105,8 +102,9 @@ std::size_t change_all(Core& core, const Command& command, F&& change) {
 Entity World::spawn_bundle(const Bundle& bundle, const ComponentValue* values) {
   if (core().queue.closed()) return {};
   check_alone_to_change(core());
-  const Entity entity = core().entities.create(0);
-  place(core(), entity, bundle, values);
+  if (core().queue.catch_up()) return core().queue.push_spawn(bundle, values);
+  Entity entity;
+  at_once(core(), [&] { spawn_now(core(), entity, bundle, values); });
   return entity;
 }
 
@@ -118,6 +116,7 @@ Result<Entity> World::spawn_bundle_at(Entity id, const Bundle& bundle, const Com
   };
   if (id.bits() >> 48 != 0) return refuse(ErrorCode::invalid_argument, "an id has no bits above 47");
   if (id.index() == 0) return refuse(ErrorCode::invalid_argument, "index 0 is never used");
+  const bool queued = core().queue.catch_up();
   const Record* record = core().entities.at(id.index());
   if (record != nullptr && !record->is_free()) {
     return refuse(ErrorCode::already_exists, "its index is in use by ",
@@ -125,7 +124,13 @@ Result<Entity> World::spawn_bundle_at(Entity id, const Bundle& bundle, const Com
   }
   if (core().queue.closed()) return refuse(ErrorCode::busy, "the world is being destroyed");
   core().entities.claim(id);
-  place(core(), id, bundle, values);
+  if (queued) {
+    OnExit undo([&] { release_if_unplaced(core(), id); });
+    core().queue.push({.kind = CommandKind::place, .subject = {id}, .bundle = &bundle, .values = values});
+    undo.dismiss();
+  } else {
+    at_once(core(), [&] { place_now(core(), id, bundle, values); });
+  }
   return id;
 }
 
@@ -134,7 +139,7 @@ Result<Entity> World::spawn_at(Entity id, ComponentValues values) {
 }
 
 void World::spawn_computed(std::span<Entity> ids, const Bundle& bundle, MakeRows make) {
-  if (core().queue.busy()) {
+  if (core().queue.catch_up()) {
     queue_batch(core(), ids, bundle, make);
   } else {
     at_once(core(), [&] { spawn_batch_now(core(), ids, bundle, make); });
@@ -143,7 +148,7 @@ void World::spawn_computed(std::span<Entity> ids, const Bundle& bundle, MakeRows
 
 void World::spawn_copies(std::span<Entity> ids, const Bundle& bundle, const ComponentValue* values) {
   if (ids.empty()) return;
-  const bool queued = core().queue.busy();
+  const bool queued = core().queue.catch_up();
   at_once(core(), [&] {
     // The originals may lie in a pool that the batch makes grow.
     CommandList staged;
@@ -169,6 +174,7 @@ void World::spawn_batch(std::span<Entity> ids, ComponentValues values) {
 }
 
 bool World::despawn_any(Entity entity) {
+  core().queue.catch_up();
   if (!alive(entity)) return false;
   Command command{.kind = CommandKind::despawn, .subject = {entity}};
   core().queue.submit(command);
@@ -205,6 +211,7 @@ bool World::add(Entity entity, ComponentId component) {
 void* World::ensure(Entity entity, ComponentId component) {
   Core& parts = core();
   check_alone_to_change(parts);
+  parts.queue.catch_up();
   if (parts.entities.find(entity) == nullptr) return nullptr;
   if (parts.queue.busy() && !parts.queue.closed()) return parts.queue.ensure(entity, component_of(component));
   if (parts.find(entity, component_of(component)) == nullptr) add(entity, component);
@@ -213,16 +220,18 @@ void* World::ensure(Entity entity, ComponentId component) {
 
 bool World::remove_any(Entity entity, const Bundle& bundle) {
   Core& parts = core();
+  parts.queue.catch_up();
   if (parts.entities.find(entity) == nullptr) return false;
+  const Bundle& doomed = with_parked(parts, bundle, entity);
   if (parts.queue.busy()) {
     const bool any = std::ranges::any_of(
-        bundle.components, [&](const Component* named) { return parts.find(entity, named->as_filter()) != nullptr; });
+        doomed.components, [&](const Component* named) { return parts.find(entity, named->as_filter()) != nullptr; });
     if ((any || parts.queue.has_waiting(entity)) && !parts.queue.closed()) {
       parts.queue.push({.kind = CommandKind::remove, .subject = {entity}, .bundle = &bundle});
     }
     return any;
   }
-  return at_once(parts, [&] { return remove_now(parts, entity, bundle); });
+  return at_once(parts, [&] { return remove_now(parts, entity, doomed); });
 }
 
 bool World::remove(Entity entity, ComponentId component) {
@@ -247,7 +256,7 @@ std::size_t World::set_all_values(const QueryHandle& query, ComponentValues valu
 
 std::size_t World::remove_all_bundle(const QueryHandle& query, const Bundle& bundle) {
   const Command command{.kind = CommandKind::remove_all, .bundle = &bundle, .query = const_cast<QueryHandle*>(&query)};
-  return change_all(core(), command, [&] { return remove_all_now(core(), query, bundle); });
+  return change_all(core(), command, [&] { return remove_all_now(core(), query, with_parked(core(), bundle)); });
 }
 
 std::size_t World::despawn_matches(const QueryHandle& query) {
@@ -257,6 +266,7 @@ std::size_t World::despawn_matches(const QueryHandle& query) {
 
 Result<void> World::relate(ComponentId relation, Entity source, Entity target) {
   const Component& tag = component_of(relation);
+  core().queue.catch_up();
   Result<void> allowed = check_link(core(), tag, source, target);
   if (!allowed && (allowed.error().code() != ErrorCode::cycle || !cycle_may_go(core(), tag, source, target)))
     return allowed;
@@ -269,6 +279,7 @@ Result<void> World::relate(ComponentId relation, Entity source, Entity target) {
 }
 
 bool World::unrelate(ComponentId relation, Entity source, Entity target) {
+  core().queue.catch_up();
   if (!alive(source) || !alive(target)) return false;
   const bool linked = related(relation, source, target);
   Command command{CommandKind::unrelate, {source}, {target}, &component_of(relation)};

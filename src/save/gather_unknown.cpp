@@ -2,8 +2,8 @@
 #include <map>
 
 #include "codec/walker.hpp"
+#include "core/component_names.hpp"
 #include "save/gather.hpp"
-#include "save/names.hpp"
 #include "save/unknown.hpp"
 
 namespace quire::detail {

@@ -2,9 +2,9 @@
 #include <map>
 
 #include "codec/decode.hpp"
+#include "core/component_names.hpp"
 #include "save/gather.hpp"
 #include "save/load_cost.hpp"
-#include "save/names.hpp"
 #include "save/stage_unknown.hpp"
 #include "save/staged.hpp"
 

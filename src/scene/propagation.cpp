@@ -38,7 +38,7 @@ class TransformPropagator::State {
   std::size_t run() {
     detail::Plan& rows = rows_.handle().plan();
     detail::Core& core = live_core();
-    if (core.queue.busy()) {
+    if (core.queue.catch_up()) {
       detail::fail(
           "transforms were propagated inside a loop or a hook. Let it end first, or use sync_global_transform");
     }

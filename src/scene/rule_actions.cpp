@@ -3,104 +3,46 @@
 #include <algorithm>
 
 #include "core/changes_now.hpp"
-#include "core/values.hpp"
 
 namespace quire::detail {
-namespace {
 
-void remove_unannounced(Core& core, Entity entity, const Component& component) {
-  if (component.pooled) {
-    erase_from_pool(core, *core.pools.find(component), entity);
-    return;
-  }
-  void* value = const_cast<void*>(core.find(entity, component));
-  const Edge& edge = core.archetypes.edge(core.archetype_of(entity), *component.bundle, true);
-  const std::uint32_t page = core.pages.open_page(*edge.target);
-  move_row(core, entity, location_of(page, core.pages[page].first_free_row()));
-  destroy(component, value);
-}
-
-/// Moves a value between T and Parked<T>, which have one layout. A set and then a remove would show on_remove a value
-/// that was moved from.
-void transfer(Core& core, Entity entity, const Component& from, const Component& to) {
-  remove_now(core, entity, *to.bundle);
-  core.observers.run_hooks(HookKind::remove, entity, from.bundle->components);
-  const ComponentValue value = ComponentValue::moved_from(to.id(), core.write(entity, from));
-  insert_now(core, entity, *to.bundle, &value, Insertion::unannounced);
-  remove_unannounced(core, entity, from);
-  announce_spawn(core, entity, to.bundle->components);
-}
-
-template <class Action>
-auto* sharer_that_holds(Action& action, Entity entity) {
-  const auto found =
-      std::ranges::find_if(action.sharers, [&](const auto& rule) { return rule.states.get(entity).held; });
-  return found != action.sharers.end() ? &*found : nullptr;
-}
-
-}  // namespace
-
-RuleActions::RuleActions(Core& core, const RuleSpec& spec, const RuleStates& states) : core_(&core), states_(states) {
-  for (const RuleSpec::Addition& addition : spec.additions) {
-    additions_.push_back({addition.component.component(), addition.value, std::uint32_t{1} << additions_.size()});
-  }
-  for (const RuleSpec::Parking& parking : spec.parkings) {
-    parkings_.push_back({parking.component.component(), parking.parked.component()});
-  }
-}
-
-void RuleActions::meet(const RuleActions& other) {
-  for (Addition& mine : additions_) {
-    for (const Addition& theirs : other.additions_) {
-      if (theirs.component == mine.component) mine.sharers.push_back({other.states_, theirs.bit});
-    }
-    for (const Parking& theirs : other.parkings_) {
-      if (theirs.component == mine.component) mine.parked = theirs.parked;
-    }
-  }
-  for (Parking& mine : parkings_) {
-    for (const Parking& theirs : other.parkings_) {
-      if (theirs.component == mine.component) mine.sharers.push_back({other.states_});
-    }
-  }
+ActionList list_actions(const RuleSpec& spec) {
+  Actions actions;
+  const auto list = [](ComponentId id, std::vector<const Component*>& components, std::vector<std::string>& names) {
+    components.push_back(id.component());
+    names.emplace_back(id.described() ? id.name() : "");  // the compiler's spelling must not reach a checksum
+  };
+  for (const RuleSpec::Addition& addition : spec.additions) list(addition.component, actions.adds, actions.names.adds);
+  for (const RuleSpec::Parking& parking : spec.parkings) list(parking.component, actions.parks, actions.names.parks);
+  return {std::make_shared<const Actions>(std::move(actions))};
 }
 
 bool RuleActions::in_force(Entity entity) const noexcept {
-  return std::ranges::none_of(parkings_, [&](const Parking& parking) { return has(entity, parking.component); }) &&
-         std::ranges::all_of(additions_, [&](const Addition& addition) { return has(entity, addition); });
+  return std::ranges::none_of(actions_.parks,
+                              [&](const Component* parked) { return core_.find(entity, *parked) != nullptr; }) &&
+         std::ranges::all_of(actions_.adds, [&](const Component* added) { return book_.has(entity, *added); });
 }
 
 void RuleActions::apply(Entity entity) {
-  for (const Parking& parking : parkings_) {
-    if (has(entity, parking.component)) transfer(*core_, entity, *parking.component, *parking.parked);
-  }
-  for (const Addition& addition : additions_) {
-    if (has(entity, addition)) continue;
-    states_.write(entity).added |= addition.bit;
-    const ComponentValue value = addition.value();
-    insert_now(*core_, entity, *addition.component->bundle, &value, Insertion::set);
+  for (const Component* component : actions_.parks) book_.park(entity, *component);
+  for (std::size_t i = 0; i < actions_.adds.size(); ++i) {
+    if (book_.has(entity, *actions_.adds[i])) continue;
+    bool made = false;
+    const OnExit claim([&] {
+      if (made) states_.write(entity).added |= 1U << i;
+    });
+    const ComponentValue value = spec_.additions[i].value();
+    insert_now(core_, entity, *actions_.adds[i]->bundle, &value, Insertion::set, &made);
   }
 }
 
 void RuleActions::undo(Entity entity) {
-  for (Addition& addition : additions_) {
-    if ((states_.get(entity).added & addition.bit) == 0) continue;
-    if (Sharer* heir = sharer_that_holds(addition, entity)) {
-      heir->states.write(entity).added |= heir->bit;
-    } else {
-      remove_now(*core_, entity, *addition.component->bundle);
-      if (addition.parked != nullptr) remove_now(*core_, entity, *addition.parked->bundle);
-    }
-    states_.write(entity).added &= ~addition.bit;
+  for (std::size_t i = 0; i < actions_.adds.size(); ++i) {
+    if ((states_.get(entity).added & (1U << i)) == 0) continue;
+    book_.take_back(entity, *actions_.adds[i], states_);
+    states_.write(entity).added &= ~(1U << i);
   }
-  for (Parking& parking : parkings_) {
-    if (!has(entity, parking.parked) || sharer_that_holds(parking, entity) != nullptr) continue;
-    if (has(entity, parking.component)) {
-      remove_now(*core_, entity, *parking.parked->bundle);  // a newer value was set meanwhile
-    } else {
-      transfer(*core_, entity, *parking.parked, *parking.component);
-    }
-  }
+  for (const Component* component : actions_.parks) book_.unpark(entity, *component, states_);
 }
 
 }  // namespace quire::detail

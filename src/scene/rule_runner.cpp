@@ -4,8 +4,15 @@
 
 namespace quire::detail {
 
-RuleRunner::RuleRunner(Core& core, const RuleSpec& spec)
-    : core_(&core), spec_(spec), query_(core, spec), states_(core, spec.name), actions_(core, spec, states_) {}
+RuleRunner::RuleRunner(Core& core, RuleBook& book, const RuleSpec& spec)
+    : core_(&core),
+      book_(book),
+      spec_(spec),
+      query_(core, spec),
+      states_(core, declare_rule_state(spec.name), list_actions(spec)),
+      actions_(core, book, spec_, states_) {
+  book.add(states_);
+}
 
 void RuleRunner::count_down(double seconds) {
   for (const Entity entity : states_.entities()) {
@@ -39,13 +46,13 @@ void RuleRunner::collect_requests() {
   requests_.clear();
   for (const Entity entity : states_.entities()) {
     if (query_.contains(entity)) continue;
-    const RuleState state = states_.get(entity);
+    const RuleState& state = states_.get(entity);
     const bool leaves = state.held && !state.resting() && !query_.overlooks(entity);
     request(entity, state, leaves ? Change::leave : Change::none);
   }
   query_.each_run([&](const Cell* run) {
     for (std::size_t row = 0; row < run[1].rows; ++row) {
-      const RuleState state = states_.get(run[0].ids[row]);
+      const RuleState& state = states_.get(run[0].ids[row]);
       request(run[0].ids[row], state, wanted_by(run, row, state));
     }
   });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "scene/rule_actions.hpp"
@@ -12,11 +11,11 @@ namespace quire::detail {
 /// Decides which entities enter and leave one rule, and when.
 class RuleRunner {
  public:
-  RuleRunner(Core& core, const RuleSpec& spec);
-
-  [[nodiscard]] const std::string& name() const noexcept { return spec_.name; }
-  [[nodiscard]] bool holds(Entity entity) const noexcept { return states_.get(entity).held; }
-  [[nodiscard]] RuleActions& actions() noexcept { return actions_; }
+  /// It is in the book for as long as it exists.
+  RuleRunner(Core& core, RuleBook& book, const RuleSpec& spec);
+  RuleRunner(const RuleRunner&) = delete;
+  RuleRunner& operator=(const RuleRunner&) = delete;
+  ~RuleRunner() { book_.remove(states_); }
 
   /// One tick. Returns how many entities it changed.
   std::size_t run(double seconds);
@@ -38,6 +37,7 @@ class RuleRunner {
   void carry_out(const Request& request);
 
   Core* core_;
+  RuleBook& book_;
   RuleSpec spec_;
   RuleQuery query_;
   RuleStates states_;

@@ -4,27 +4,29 @@
 #include "quire/core/runtime_component.hpp"
 
 namespace quire::detail {
-namespace {
 
-const Component* declare_rule_state(std::string_view rule) {
+const Component& declare_rule_state(std::string_view rule) {
   // In the order of RuleState's members.
-  const ComponentId id = *declare_component({.name = text("quire::rule(", rule, ")"),
+  const ComponentId id = *declare_component({.name = text(rule_state_prefix, rule, ")"),
                                              .fields = {{"rest_seconds", &type_of<double>()},
                                                         {"rest_ticks", &type_of<std::uint32_t>()},
                                                         {"waited", &type_of<std::uint32_t>()},
                                                         {"added", &type_of<std::uint32_t>()},
-                                                        {"held", &type_of<bool>()}},
+                                                        {"held", &type_of<bool>()},
+                                                        {"actions", &type_of<ActionList>()}},
                                              .attributes = {.pooled = true, .debuggable = true}});
-  return id.component();
+  return *id.component();
 }
 
-}  // namespace
-
-RuleStates::RuleStates(Core& core, std::string_view rule) : core_(&core), component_(declare_rule_state(rule)) {}
+bool is_rule_state(const Component& component) noexcept {
+  return component.size == sizeof(RuleState) && component.name.starts_with(rule_state_prefix) &&
+         component.type->field("actions") != nullptr;
+}
 
 RuleState& RuleStates::write(Entity entity) {
   if (core_->find(entity, *component_) == nullptr) {
-    const ComponentValue fresh = ComponentValue::default_of(component_->id());
+    RuleState blank = blank_;
+    const ComponentValue fresh = ComponentValue::moved_from(component_->id(), &blank);
     insert_now(*core_, entity, *component_->bundle, &fresh, Insertion::add);
   }
   return *static_cast<RuleState*>(core_->write(entity, *component_));
@@ -41,6 +43,12 @@ void RuleStates::erase_idle() {
 std::span<const Entity> RuleStates::entities() const noexcept {
   const SparseSet* pool = core_->pools.find(*component_);
   return pool != nullptr ? std::span<const Entity>(pool->ids(), pool->size()) : std::span<const Entity>();
+}
+
+std::span<const RuleState> RuleStates::values() const noexcept {
+  const SparseSet* pool = core_->pools.find(*component_);
+  if (pool == nullptr) return {};
+  return {reinterpret_cast<const RuleState*>(pool->value(0)), pool->size()};
 }
 
 }  // namespace quire::detail

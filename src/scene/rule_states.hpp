@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/core.hpp"
+#include "scene/action_list.hpp"
 
 namespace quire::detail {
 
@@ -15,34 +16,53 @@ struct RuleState {
   std::uint32_t rest_ticks = 0;
   /// For how many ticks in a row the budget has put off a change.
   std::uint32_t waited = 0;
-  /// A bit for each of the rule's additions that is the rule's to remove.
+  /// A bit for each of the additions in `actions` that is the rule's to remove.
   std::uint32_t added = 0;
   bool held = false;
+  ActionList actions;
 
   [[nodiscard]] bool resting() const noexcept { return rest_ticks != 0 || rest_seconds > 0; }
   /// It says no more than having no state does.
   [[nodiscard]] bool idle() const noexcept { return !held && waited == 0 && !resting(); }
 };
 
-/// One rule's states, which are a pooled component that is declared under the rule's name.
+inline constexpr std::string_view rule_state_prefix = "quire::rule(";
+
+/// The pooled component that holds the states of the rule with that name.
+[[nodiscard]] const Component& declare_rule_state(std::string_view rule);
+[[nodiscard]] bool is_rule_state(const Component& component) noexcept;
+
+/// One rule's states.
 class RuleStates {
  public:
-  RuleStates(Core& core, std::string_view rule);
+  /// New states get `actions`.
+  RuleStates(Core& core, const Component& component, ActionList actions)
+      : core_(&core), component_(&component), blank_{.actions = std::move(actions)} {}
 
-  /// The default state if the entity has none.
-  [[nodiscard]] RuleState get(Entity entity) const noexcept {
+  [[nodiscard]] const Component& component() const noexcept { return *component_; }
+  [[nodiscard]] const ActionList& actions() const noexcept { return blank_.actions; }
+
+  /// A new state if the entity has none. Good until the next write or erase.
+  [[nodiscard]] const RuleState& get(Entity entity) const noexcept {
     const void* state = core_->find(entity, *component_);
-    return state != nullptr ? *static_cast<const RuleState*>(state) : RuleState{};
+    return state != nullptr ? *static_cast<const RuleState*>(state) : blank_;
+  }
+  /// False for a state that another world's rule or a file has written, and that has not been revised since.
+  [[nodiscard]] bool is_current(const RuleState& state) const noexcept {
+    return state.actions.shared == blank_.actions.shared;
   }
   /// Gives a live entity a state if it has none. The world must be busy. Good until the next write or erase.
   [[nodiscard]] RuleState& write(Entity entity);
   /// Erases the states that are idle. The world must be busy.
   void erase_idle();
   [[nodiscard]] std::span<const Entity> entities() const noexcept;
+  /// One for each of entities().
+  [[nodiscard]] std::span<const RuleState> values() const noexcept;
 
  private:
   Core* core_;
   const Component* component_;
+  RuleState blank_;
 };
 
 }  // namespace quire::detail

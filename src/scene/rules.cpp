@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "quire/schedule/schedule.hpp"
+#include "scene/rule_revision.hpp"
 #include "scene/rule_runner.hpp"
 
 namespace quire {
@@ -40,29 +41,35 @@ void check_rule(const detail::RuleSpec& spec) {
 }  // namespace
 
 struct Rules::State {
-  std::shared_ptr<detail::Anchor> anchor;
-  std::vector<detail::RuleRunner> runners{};
-  bool running = false;
-
-  [[nodiscard]] const detail::RuleRunner* find(std::string_view name) const {
-    const auto found = std::ranges::find(runners, name, &detail::RuleRunner::name);
-    return found != runners.end() ? &*found : nullptr;
+  explicit State(detail::Core& core) : anchor(core.anchor), book(detail::RuleBook::of(core)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    while (!runners.empty()) runners.pop_back();  // the book finds the newest first
   }
 
   std::size_t run(double seconds) {
-    if (running || anchor->core->queue.busy()) detail::fail("rules were run inside a loop or a hook. Let it end first");
+    detail::Core& core = *anchor->core;
+    if (book->running || core.queue.catch_up())
+      detail::fail("rules were run inside a loop or a hook. Let it end first");
     if (!std::isfinite(seconds) || seconds < 0) {
       detail::fail(detail::text("rules were run for ", seconds, " seconds. Pass a finite time, 0 or more"));
     }
-    running = true;
-    const detail::OnExit done([&] { running = false; });
-    std::size_t changes = 0;
-    for (detail::RuleRunner& runner : runners) changes += runner.run(seconds);
+    book->running = true;
+    const detail::OnExit done([&] { book->running = false; });
+    detail::Scope scope(core);
+    std::size_t changes = revise_rule_states(core, *book);
+    scope.finish();
+    for (const auto& runner : runners) changes += runner->run(seconds);
     return changes;
   }
+
+  std::shared_ptr<detail::Anchor> anchor;
+  std::shared_ptr<detail::RuleBook> book;
+  std::vector<std::unique_ptr<detail::RuleRunner>> runners;
 };
 
-Rules::Rules(World& world) : state_(std::make_shared<State>(State{world.core().anchor})) {}
+Rules::Rules(World& world) : state_(std::make_shared<State>(world.core())) {}
 Rules::Rules(Rules&& other) noexcept = default;
 Rules& Rules::operator=(Rules&& other) noexcept = default;
 Rules::~Rules() = default;
@@ -76,16 +83,12 @@ Rules::State& Rules::state() const {
 void Rules::add(const detail::RuleSpec& spec) {
   State& rules = state();
   check_rule(spec);
-  if (rules.find(spec.name) != nullptr)
+  if (rules.book->find(spec.name) != nullptr)
     detail::fail(detail::text("two rules are named \"", spec.name, "\". Rename one"));
-  if (rules.running) {
+  if (rules.book->running) {
     detail::fail(detail::text("the rule \"", spec.name, "\" was added while the rules ran. Add it between ticks"));
   }
-  detail::RuleRunner& added = rules.runners.emplace_back(*rules.anchor->core, spec);
-  for (detail::RuleRunner& other : std::span(rules.runners).first(rules.runners.size() - 1)) {
-    other.actions().meet(added.actions());
-    added.actions().meet(other.actions());
-  }
+  rules.runners.push_back(std::make_unique<detail::RuleRunner>(*rules.anchor->core, *rules.book, spec));
 }
 
 std::size_t Rules::run(double seconds) { return state().run(seconds); }
@@ -101,9 +104,9 @@ void Rules::add_to(Schedule& schedule, Stage stage) {
 }
 
 bool Rules::holds(std::string_view rule, Entity entity) const {
-  const detail::RuleRunner* runner = state().find(rule);
-  if (runner == nullptr) detail::fail(detail::text("no rule is named \"", rule, "\". Add it first"));
-  return runner->holds(entity);
+  const detail::RuleStates* states = state().book->find(rule);
+  if (states == nullptr) detail::fail(detail::text("no rule is named \"", rule, "\". Add it first"));
+  return states->get(entity).held;
 }
 
 std::size_t Rules::size() const { return state().runners.size(); }

@@ -1,5 +1,6 @@
 #include "quire/scene/vessel.hpp"
 
+#include "core/changes_now.hpp"
 #include "scene/hierarchy.hpp"
 
 namespace quire::detail {
@@ -18,19 +19,28 @@ GlobalTransform first_global(const World& world, Entity parent, const Transform&
 }
 
 void adopt(World& world, Entity parent, Entity child) {
-  if (!world.relate<ChildOf>(child, parent)) {
-    world.despawn(child);
-  } else if (world.core().queue.busy()) {
-    // The link is only queued, and the parent's despawn may be ahead of it.
-    Commands check;
-    check.then(child, &despawn_if_orphan);
-    check.apply(world);
+  Core& core = world.core();
+  if (!core.queue.busy()) {
+    FirstException thrown;
+    thrown.run([&] { static_cast<void>(world.relate<ChildOf>(child, parent)); });
+    thrown.run([&] { despawn_if_orphan(world, child); });
+    thrown.rethrow();
+    return;
   }
+  // The parent's despawn may be ahead of the link in the queue.
+  OnExit undo([&] { release_if_unplaced(core, child); });
+  Commands link;
+  link.relate<ChildOf>(child, parent);
+  link.then(child, &despawn_if_orphan);
+  link.apply(world);
+  undo.dismiss();
 }
 
-void adopt(Commands& commands, const CommandTarget& parent, const CommandTarget& child) {
+void adopt(Commands& commands, const CommandTarget& parent, Pending child) {
+  OnExit undo([&] { commands.retract(child); });
   commands.relate<ChildOf>(child, parent);
   commands.then(child, &despawn_if_orphan);
+  undo.dismiss();
 }
 
 }  // namespace quire::detail

@@ -27,6 +27,13 @@ class Access {
   /// The names of what they conflict over, or nothing.
   [[nodiscard]] std::string describe_conflict(const Access& other) const;
 
+  /// Calls `visit(key, writes)` for each use. Systems conflict only if both use one key, and one of them writes it.
+  template <class F>
+  void for_each_use(F&& visit) const {
+    for (const Item& item : items_)
+      visit((item.component->index * 4) + static_cast<std::uint32_t>(item.place), item.writes);
+  }
+
  private:
   /// Which entities a query can match.
   struct Filter {

@@ -4,6 +4,8 @@
 #include <thread>
 #include <utility>
 
+#include "core/support.hpp"
+
 namespace quire {
 namespace detail {
 namespace {
@@ -36,12 +38,15 @@ void Crew::run_task(Lock& lock, Work& work, std::size_t task, SpanTime& now) noe
   if (recruits != 0 && helpers_ == 0) kept_for_helpers_ = shared_from_this();
   helpers_ += recruits;
   lock.unlock();
+  std::size_t refused = 0;  // the work gets done without them
   for (std::size_t i = 0; i < recruits; ++i) {
-    executor_.submit({&help, this});
+    if (catch_bad_alloc([&] { executor_.submit({&help, this}); })) ++refused;
     now = {};
   }
   work.run(task, now);
   lock.lock();
+  helpers_ -= refused;
+  if (refused != 0 && helpers_ == 0) kept_for_helpers_.reset();  // not the last reference, which the executor has
   work.finish(task);
   --work.unfinished_;
 }

@@ -28,8 +28,10 @@ class ParallelPass final : public Work {
     FirstException thrown{};
   };
 
-  ParallelPass(const Plan& plan, const Loop& loop, VisitRuns visit, std::span<Share> shares) noexcept
-      : Work(shares.size(), true), plan_(plan), loop_(loop), visit_(visit), shares_(shares) {}
+  ParallelPass(const Plan& plan, const Loop& loop, VisitRuns visit, std::span<Share> shares)
+      : Work(shares.size(), true), plan_(plan), loop_(loop), visit_(visit), shares_(shares) {
+    parts_.resize(shares.size() * plan.stride());
+  }
 
   void run(std::size_t index, SpanTime& now) noexcept override {
     Task task(*plan_.core(), around_);
@@ -40,7 +42,7 @@ class ParallelPass final : public Work {
     Share& share = shares_[index];
     task.chunk = &share.chunk;
     // Stopping at a throw would leave undone a number of rows that depends on where the shares are cut.
-    while (share.rows != 0) share.thrown.run([&] { visit_some(share); });
+    while (share.rows != 0) share.thrown.run([&] { visit_some(share, &parts_[index * plan_.stride()]); });
     now = {};
   }
 
@@ -50,17 +52,16 @@ class ParallelPass final : public Work {
 
  private:
   /// Visits a part of one run, or some whole ones, and takes off the share the rows that were reached.
-  void visit_some(Share& share) const {
+  void visit_some(Share& share, Cell* part) const {
     const std::size_t stride = plan_.stride();
-    SmallArray<Cell, 64> part(stride);
     Progress progress{share.run, share.run};
     for (std::size_t left = share.rows; share.row == 0 && left != 0 && progress.end[1].rows <= left;) {
       left -= progress.end[1].rows;
       progress.end += stride;
     }
     if (progress.end == progress.run) {
-      cut_part(share, part.data());
-      progress = {part.begin(), part.end()};
+      cut_part(share, part);
+      progress = {part, part + stride};
     }
     const OnExit advance([&, first = progress.run] {
       std::size_t reached = progress.run != progress.end ? progress.row + 1 : 0;
@@ -84,6 +85,8 @@ class ParallelPass final : public Work {
   const Loop& loop_;
   VisitRuns visit_;
   std::span<Share> shares_;
+  /// For each share, the cells of a part of a run.
+  Scratch<Cell> parts_;
   const Task* around_ = Task::current();
   std::size_t taken_ = 0;
 };
@@ -120,12 +123,14 @@ void run_in_parallel(const QueryHandle& query, Executor* executor, VisitRuns vis
     return;
   }
 
+  loop.stop_at(loop.begin(), 0);  // if there is no memory to start with, a change reader keeps its changes
   if (executor == nullptr) executor = &executor_for(*plan.core());
   const std::size_t threads = std::max<std::size_t>(executor->threads(), 1);
   std::mutex opening;
   Scratch<ParallelPass::Share> shares;
   cut_into_shares(loop, plan.stride(), threads, opening, shares);
   ParallelPass pass(plan, loop, visit, shares);
+  loop.stop_at(loop.end(), 0);
   if (shares.size() > 1) {
     executor->crew().run(pass, threads);
   } else if (SpanTime now; !shares.empty()) {

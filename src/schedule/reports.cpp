@@ -97,11 +97,12 @@ std::string Diagnostics::table() const {
                                 {detail::fixed_point(timing.duration_ms, 3), detail::fixed_point(timing.mean_ms, 3),
                                  detail::fixed_point(timing.worst_ms, 3), detail::text(timing.runs)});
   };
+  std::vector<std::vector<const Timing*>> by_stage(stages_.size());
+  for (const Timing& system : systems_) by_stage[static_cast<std::size_t>(system.stage)].push_back(&system);
   for (const Timing& stage : stages_) {
-    if (std::ranges::find(systems_, stage.stage, &Timing::stage) != systems_.end()) add("", stage);
-    for (const Timing& system : systems_) {
-      if (system.stage == stage.stage) add("  ", system);
-    }
+    const std::vector<const Timing*>& members = by_stage[static_cast<std::size_t>(stage.stage)];
+    if (!members.empty()) add("", stage);
+    for (const Timing* system : members) add("  ", *system);
   }
   add("", frames_);
   return lines + detail::text(overruns_, " overruns, ", skipped_commands_, " skipped commands, ", dropped_events_,

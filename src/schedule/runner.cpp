@@ -21,7 +21,7 @@ void Runner::show_pace() const {
 
 Core& Runner::begin_run(const char* call) {
   Core& core = world().core();
-  if (core.queue.busy()) {
+  if (core.queue.catch_up()) {
     fail(text(call, " was called inside a loop, a hook or a system that shares the world. Call it from outside"));
   }
   if (const Result<void> built = build(); !built) fail(built.error().message());

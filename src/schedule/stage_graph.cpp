@@ -1,24 +1,40 @@
 #include "schedule/stage_graph.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <unordered_map>
 
 namespace quire::detail {
 namespace {
 
 bool has_bit(const std::vector<std::uint64_t>& bits, std::size_t index) noexcept {
-  return (bits[index / 64] & bit(static_cast<std::uint32_t>(index))) != 0;
+  return index / 64 < bits.size() && (bits[index / 64] & bit(static_cast<std::uint32_t>(index))) != 0;
 }
 
 void set_bit(std::vector<std::uint64_t>& bits, std::size_t index) noexcept {
   bits[index / 64] |= bit(static_cast<std::uint32_t>(index));
 }
 
-/// For a set that is not empty.
-std::size_t take_lowest_bit(std::vector<std::uint64_t>& bits) noexcept {
-  std::size_t word = 0;
+/// For a set that is not empty, and has no bit below `word`, which it raises.
+std::size_t take_lowest_bit(std::vector<std::uint64_t>& bits, std::size_t& word) noexcept {
   while (bits[word] == 0) ++word;
   return (word * 64) + lowest_bit(std::exchange(bits[word], bits[word] & (bits[word] - 1)));
 }
+
+/// A set of nodes, added in rising order, that holds only the words which have a bit.
+class NodeSet {
+ public:
+  void add(std::size_t node) {
+    if (words_.empty() || words_.back().first != node / 64) words_.emplace_back(node / 64, 0);
+    words_.back().second |= bit(static_cast<std::uint32_t>(node));
+  }
+  void add_to(std::vector<std::uint64_t>& bits) const noexcept {
+    for (const auto& [word, mask] : words_) bits[word] |= mask;
+  }
+
+ private:
+  std::vector<std::pair<std::size_t, std::uint64_t>> words_;
+};
 
 /// Finds what a system reaches without declaring it, where that could race.
 class RaceCheck final : public AccessCheck {
@@ -50,7 +66,13 @@ class RaceCheck final : public AccessCheck {
 class StageGraph::Stretch final : public Work {
  public:
   Stretch(StageGraph& graph, std::size_t first, std::size_t end, Core& core, Executor& executor) noexcept
-      : Work(end - first, false), graph_(graph), end_(end), core_(core), executor_(executor) {
+      : Work(end - first, false),
+        graph_(graph),
+        end_(end),
+        core_(core),
+        executor_(executor),
+        first_word_(first / 64),
+        first_word_for_main_(first / 64) {
     for (std::size_t node = first; node < end; ++node) {
       const std::vector<std::size_t>& leaders = graph.nodes_[node].leaders;
       // A system that runs alone implies every other edge, so it is the only leader or none of them.
@@ -65,11 +87,11 @@ class StageGraph::Stretch final : public Work {
   std::size_t take(bool owner) noexcept override {
     if (owner && for_main_ != 0) {
       --for_main_;
-      return take_lowest_bit(graph_.ready_for_main_);
+      return take_lowest_bit(graph_.ready_for_main_, first_word_for_main_);
     }
     if (for_any_ == 0) return none;
     --for_any_;
-    return take_lowest_bit(graph_.ready_);
+    return take_lowest_bit(graph_.ready_, first_word_);
   }
 
   void finish(std::size_t node) noexcept override {
@@ -85,6 +107,8 @@ class StageGraph::Stretch final : public Work {
     const bool main_thread = graph_.nodes_[node].system->main_thread;
     set_bit(main_thread ? graph_.ready_for_main_ : graph_.ready_, node);
     ++(main_thread ? for_main_ : for_any_);
+    std::size_t& first_word = main_thread ? first_word_for_main_ : first_word_;
+    first_word = std::min(first_word, node / 64);
   }
 
   StageGraph& graph_;
@@ -93,43 +117,88 @@ class StageGraph::Stretch final : public Work {
   Executor& executor_;
   std::size_t for_any_ = 0;
   std::size_t for_main_ = 0;
+  /// No ready node is in a word below these.
+  std::size_t first_word_;
+  std::size_t first_word_for_main_;
+};
+
+/// What the nodes so far use, so that a new one is compared only with those that it could conflict with.
+struct StageGraph::Usage {
+  struct Users {
+    NodeSet readers;
+    NodeSet writers;
+  };
+
+  /// Sets a bit in `rivals` for each earlier node that this one may have to wait for, and then counts it as earlier.
+  void find_rivals(const Node& node, std::size_t place) {
+    rivals.assign((place + 63) / 64, 0);
+    if (last_alone) set_bit(rivals, *last_alone);
+    if (node.system->runs_alone) {
+      for (std::size_t earlier = last_alone.value_or(0); earlier < place; ++earlier) set_bit(rivals, earlier);
+      last_alone = place;
+      return;
+    }
+    for (const std::size_t leader : node.told_to_follow) set_bit(rivals, leader);
+    node.system->access.for_each_use([&](std::uint32_t key, bool writes) {
+      users[key].writers.add_to(rivals);
+      if (writes) users[key].readers.add_to(rivals);
+    });
+    node.system->access.for_each_use(
+        [&](std::uint32_t key, bool writes) { (writes ? users[key].writers : users[key].readers).add(place); });
+  }
+
+  std::unordered_map<std::uint32_t, Users> users;
+  std::optional<std::size_t> last_alone;
+  std::vector<std::uint64_t> rivals;
+  /// The systems whose events no SameTick reader has taken into the channel yet.
+  std::unordered_map<const EventChannel*, std::vector<const System*>> senders;
 };
 
 StageGraph::StageGraph(std::vector<OrderedSystem> order)
     : waiting_(order.size()), ready_((order.size() + 63) / 64), ready_for_main_(ready_.size()) {
   nodes_.reserve(order.size());
+  Usage usage;
   for (OrderedSystem& system : order) {
     nodes_.push_back({std::move(system)});
-    connect(nodes_.size() - 1);
+    connect(nodes_.size() - 1, usage);
   }
 }
 
-void StageGraph::connect(std::size_t follower) {
+void StageGraph::add_edge(std::size_t leader, std::size_t follower) {
+  Node& node = nodes_[follower];
+  Node& other = nodes_[leader];
+  node.leaders.push_back(leader);
+  other.followers.push_back(follower);
+  if (node.ancestors.size() <= leader / 64) node.ancestors.resize((leader / 64) + 1);
+  set_bit(node.ancestors, leader);
+  for (std::size_t word = 0; word < other.ancestors.size(); ++word) node.ancestors[word] |= other.ancestors[word];
+}
+
+void StageGraph::connect(std::size_t follower, Usage& usage) {
   Node& node = nodes_[follower];
   const System& system = *node.system;
-  node.ancestors.resize((follower + 63) / 64);
   std::ranges::sort(node.told_to_follow);
+  usage.find_rivals(node, follower);
   // From the nearest back, so that an edge is made only where no path leads yet.
-  for (std::size_t leader = follower; leader-- > 0;) {
-    if (has_bit(node.ancestors, leader)) continue;
-    Node& other = nodes_[leader];
-    if (!system.runs_alone && !other.system->runs_alone && !system.access.conflicts_with(other.system->access) &&
-        !std::ranges::binary_search(node.told_to_follow, leader)) {
-      continue;
-    }
-    node.leaders.push_back(leader);
-    other.followers.push_back(follower);
-    set_bit(node.ancestors, leader);
-    for (std::size_t word = 0; word < other.ancestors.size(); ++word) node.ancestors[word] |= other.ancestors[word];
-  }
-  for (const EventCursor& reader : system.readers) {
-    for (std::size_t earlier = 0; earlier < follower && reader.same_tick; ++earlier) {
-      const System* sender = nodes_[earlier].system;
-      if (std::ranges::count(sender->writers, reader.channel, &EventSource::channel) != 0) {
-        node.senders.emplace_back(sender, reader.channel);
+  for (std::size_t word = usage.rivals.size(); word-- > 0;) {
+    const auto reached = [&] { return word < node.ancestors.size() ? node.ancestors[word] : 0; };
+    for (std::uint64_t left = usage.rivals[word] & ~reached(); left != 0; left &= ~reached()) {
+      const std::size_t leader = (word * 64) + 63 - static_cast<std::size_t>(std::countl_zero(left));
+      left &= ~bit(static_cast<std::uint32_t>(leader));
+      const System& other = *nodes_[leader].system;
+      if (system.runs_alone || other.runs_alone || system.access.conflicts_with(other.access) ||
+          std::ranges::binary_search(node.told_to_follow, leader)) {
+        add_edge(leader, follower);
       }
     }
   }
+  for (const EventCursor& reader : system.readers) {
+    if (!reader.same_tick) continue;
+    for (const System* sender : std::exchange(usage.senders[reader.channel], {})) {
+      node.senders.emplace_back(sender, reader.channel);
+    }
+  }
+  for (const EventSource* writer : system.writers) usage.senders[writer->channel].push_back(&system);
 }
 
 bool StageGraph::may_overlap(std::size_t left, std::size_t right) const noexcept {

@@ -14,9 +14,9 @@ class StageGraph {
     /// The nodes that it waits for and that wait for it, without those that other edges imply.
     std::vector<std::size_t> leaders{};
     std::vector<std::size_t> followers{};
-    /// A bit for each earlier node that ends before it starts.
+    /// A bit for each earlier node that ends before it starts, up to the last of those.
     std::vector<std::uint64_t> ancestors{};
-    /// For each of its SameTick readers, the earlier systems that send to that channel.
+    /// For each of its SameTick readers, the systems since the last such reader that send to that channel.
     std::vector<std::pair<const System*, const EventChannel*>> senders{};
   };
 
@@ -34,8 +34,10 @@ class StageGraph {
 
  private:
   class Stretch;
+  struct Usage;
 
-  void connect(std::size_t follower);
+  void connect(std::size_t follower, Usage& usage);
+  void add_edge(std::size_t leader, std::size_t follower);
   void run_shared(std::size_t node, Core& core, Executor& executor, SpanTime& now) const noexcept;
 
   std::vector<Node> nodes_;

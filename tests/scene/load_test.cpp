@@ -59,6 +59,51 @@ TEST_P(SceneLoad, ARuleThatHasNeverRunResumes) {
   EXPECT_EQ(value<PooledA>(fresh, entity), 8);
 }
 
+TEST_P(SceneLoad, ADroppedRuleLetsGo) {
+  game.add_rule(far().dwell_ticks(9).park<Body, PooledA>().add<Tag, B>());
+  const Entity held = game.spawn(Distance{60}, Body{7}, PooledA{8}, B{9}, Parked<C>{{1}});
+  const Entity free = game.spawn(Distance{0}, Parked<Body>{{2}});
+  game.tick();
+  copy_to_fresh();
+  fresh.tick();
+  EXPECT_THAT(fresh.components(held),
+              UnorderedElementsAre(id_of<Distance>(), id_of<Body>(), id_of<PooledA>(), id_of<B>(), id_of<Parked<C>>()));
+  EXPECT_EQ(fresh.get<Body>(held)->mass, 7);
+  EXPECT_EQ(value<PooledA>(fresh, held), 8);
+  EXPECT_TRUE(fresh.has<Parked<Body>>(free));
+}
+
+TEST_P(SceneLoad, ARuleThatStaysKeepsWhatItSharesWithADroppedOne) {
+  const auto stays = far("stays").park<Body>().add<A>();
+  game.add_rule(far().park<Body>().add(A{5}));
+  game.add_rule(stays);
+  const Entity entity = game.spawn(Distance{60}, Body{7});
+  game.tick();
+  copy_to_fresh();
+  fresh.add_rule(stays);
+  fresh.tick();
+  EXPECT_TRUE(fresh.has<Parked<Body>>(entity));
+  EXPECT_EQ(value<A>(fresh, entity), 5);
+  fresh.set(entity, Distance{0});
+  fresh.tick();
+  EXPECT_THAT(fresh.components(entity), UnorderedElementsAre(id_of<Distance>(), id_of<Body>()));
+}
+
+TEST_P(SceneLoad, ARuleMayChangeItsActions) {
+  game.add_rule(far().park<Body, PooledA>().add<A, B, Tag>());
+  fresh.add_rule(far().park<PooledA>().add<B, A, C>());
+  const Entity entity = game.spawn(Distance{60}, Body{7}, PooledA{8}, B{9});
+  game.tick();
+  copy_to_fresh();
+  fresh.tick();
+  EXPECT_TRUE((fresh.has<Body, Parked<PooledA>, A, B, C>(entity)));
+  EXPECT_FALSE(fresh.has<Tag>(entity));
+  fresh.set(entity, Distance{0});
+  fresh.tick();
+  EXPECT_THAT(fresh.components(entity),
+              UnorderedElementsAre(id_of<Distance>(), id_of<Body>(), id_of<PooledA>(), id_of<B>()));
+}
+
 TEST(ParkedInFiles, EvolvesWithItsComponent) {
   World world;
   const Entity entity = world.spawn(Parked<Body>{{7}});

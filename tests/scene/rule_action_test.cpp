@@ -135,6 +135,40 @@ TEST_F(RuleAction, ARemovedParkedValueStaysAway) {
   EXPECT_THAT(world.components(entity), ElementsAre(id_of<Distance>()));
 }
 
+TEST_F(RuleAction, RemovingAComponentRemovesItsParkedValue) {
+  rules.add(far().park<A, PooledA>());
+  const std::vector<std::function<void()>> removals{
+      [&] { EXPECT_TRUE(world.remove<A>(entity) && world.remove<PooledA>(entity)); },
+      [&] { inside_loop(world, [&] { EXPECT_TRUE((world.remove<A, PooledA>(entity))); }); },
+      [&] { world.remove_all<A>(world.query<Distance>()), world.remove_all<PooledA>(world.query<Distance>()); }};
+  for (const bool set_again : {false, true}) {
+    for (const auto& remove : removals) {
+      world.set(entity, A{1}, PooledA{2});
+      move_to(60);
+      if (set_again) world.set(entity, A{3}, PooledA{4});
+      remove();
+      move_to(0);
+      EXPECT_THAT(world.components(entity), ElementsAre(id_of<Distance>()));
+    }
+  }
+}
+
+TEST_F(RuleAction, TheRulesOfTwoObjectsKnowOfEachOther) {
+  Rules second(world);
+  rules.add(far("first", 50, 45).park<A>().add<Tag>());
+  second.add(far("second", 50, 10).park<A>().add<Tag>());
+  EXPECT_DEATH(second.add(far("first")), "two rules are named");
+  world.set(entity, A{7});
+  for (const int distance : {60, 20}) {
+    move_to(distance);
+    second.run();
+    EXPECT_TRUE((world.has<Parked<A>, Tag>(entity)));
+  }
+  move_to(0);
+  second.run();
+  EXPECT_THAT(world.components(entity), ElementsAre(id_of<A>(), id_of<Distance>()));
+}
+
 TEST_F(RuleAction, TheLastOfTwoRulesUndoes) {
   rules.add(far<With<A>>("first", 50, 45).park<A>().add<Tag>());
   rules.add(far<With<A>>("second", 60, 10).park<A>().add<B, Tag>());

@@ -168,7 +168,9 @@ class Commands {
   }
 
   /// Makes the recorded changes in order, and empties the buffer. If a hook or a callback throws, the remaining
-  /// commands still run and the first exception is then thrown again. Inside a loop, the commands join its queue.
+  /// commands still run and the first exception is then thrown again. A command that runs out of memory stays in the
+  /// buffer with those behind it, for the next apply, and std::bad_alloc is thrown. Inside a loop, the commands join
+  /// its queue.
   CommandReport apply(World& world);
   /// Drops the recorded commands and destroys their values.
   void clear();
@@ -177,6 +179,9 @@ class Commands {
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   /// How many commands all the calls of apply have skipped.
   [[nodiscard]] std::size_t skipped() const noexcept { return skipped_; }
+
+  /// For the library's own use. Drops a spawn that this thread has recorded, and the commands behind it.
+  void retract(const Pending& spawn);
 
  private:
   using Kind = detail::CommandKind;

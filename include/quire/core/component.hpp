@@ -70,6 +70,9 @@ struct Related {
   using QuireRelation = R;
 };
 
+template <class T>
+struct Parked;
+
 namespace detail {
 
 /// All that one program or plugin knows about a C++ type.
@@ -143,6 +146,14 @@ inline constexpr bool is_related = false;
 template <class R>
 inline constexpr bool is_related<Related<R>> = true;
 
+/// Tells the registry that one component holds the values of another that are set aside. Returns `parked`.
+ComponentId pair_parked(ComponentId parked, ComponentId component) noexcept;
+
+template <class T>
+inline constexpr bool is_parked = false;
+template <class T>
+inline constexpr bool is_parked<Parked<T>> = true;
+
 }  // namespace detail
 
 template <class T>
@@ -153,6 +164,10 @@ ComponentId ComponentId::of() {
   if constexpr (detail::is_related<Type>) {
     static const ComponentId related = of<typename Type::QuireRelation>().related();
     return related;
+  } else if constexpr (detail::is_parked<Type>) {
+    static const ComponentId parked =
+        detail::pair_parked(detail::registered<Type, detail::Described<Type>>(), of<decltype(Type::value)>());
+    return parked;
   } else {
     return detail::registered<Type, detail::Described<Type>>();
   }

@@ -138,7 +138,7 @@ class World {
   }
   bool add(Entity entity, ComponentId component);
 
-  /// True if it removed any.
+  /// True if it removed any. A value that a rule has parked is removed too.
   template <class... Ts>
   bool remove(Entity entity) {
     return remove_bundle(entity, detail::bundle_of<Ts...>());
@@ -382,7 +382,8 @@ class World {
   /// Null if there is no such entity; of several, the one with the lowest index.
   [[nodiscard]] Entity find(std::string_view path) const;
   [[nodiscard]] Entity find(Entity parent, std::string_view path) const;
-  /// The Names from the root down to the entity. Empty if it is dead, or if it or an ancestor has no Name.
+  /// The Names from the root down to the entity, as find takes them. Empty if it is dead, or if it or an ancestor has
+  /// no Name. In a name, a slash is written as `\/`, a backslash as `\\` and a NUL as `\0`; the empty name is `\e`.
   [[nodiscard]] std::string path(Entity entity) const;
 
   /// Spawns a copy of the prefab and returns its root, which also gets `overrides`. References and links between the

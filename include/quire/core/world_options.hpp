@@ -38,7 +38,7 @@ struct WorldStats {
   std::size_t holes = 0;
   /// What the world holds of its memory resource, plus its bookkeeping. Memory that components own is not counted.
   std::size_t bytes = 0;
-  /// Calls that were queued inside loops and then found their entity dead, or their link refused.
+  /// Calls that were queued inside loops and then found their entity dead, their link refused, or no memory.
   std::size_t skipped_commands = 0;
 };
 

@@ -10,6 +10,7 @@
 namespace quire {
 
 /// A component that a rule has set aside. It is ordinary data, to be read, changed or removed like any other.
+/// Removing T removes it too.
 ///
 /// If T is described as "game::body", this is described as "quire::parked(game::body)", with T's fields and attributes
 /// but in no domain and not replicated. So files and snapshots treat it as they treat T.
@@ -37,12 +38,22 @@ template <Described T>
 constexpr auto quire_fields(TypeTag<Parked<T>> /*tag*/) {
   return [](auto /*self*/) {
     if constexpr (HasCodec<T>) {
-      return std::array{Field{"value", 0, field_type<T>()}};
+      return member_list(Trusted{}, member_entry<T>("value", 0, alignof(T)));
     } else {
-      return fields_of<T>;
+      return members_of<T>;
     }
   };
 }
+
+// The members are T's, and were checked there.
+template <Described T>
+inline constexpr auto fields_of<Parked<T>> = [] {
+  if constexpr (HasCodec<T>) {
+    return std::array{Field{"value", 0, field_type<T>()}};
+  } else {
+    return fields_of<T>;
+  }
+}();
 
 }  // namespace detail
 }  // namespace quire

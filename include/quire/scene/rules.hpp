@@ -12,11 +12,10 @@ namespace quire {
 
 class Schedule;
 
-/// Runs the rules of one world. Keep all of a world's rules in one Rules, so that those which act on one component know
-/// of each other. It follows the world when that moves, and may be destroyed after it.
+/// Runs rules of one world. The rules of all its Rules know of each other, and share one set of names. It follows the
+/// world when that moves, and may be destroyed after it.
 ///
 /// All that it remembers is in the world: Parked values, and for each rule the pooled component "quire::rule(NAME)".
-/// Add the rules before loading a file that has these.
 class Rules {
  public:
   explicit Rules(World& world);
@@ -33,6 +32,9 @@ class Rules {
 
   /// One tick of each rule, in the order added, `seconds` after the last. Returns how many entities entered, left, or
   /// had a rule's actions made true again. Inside a loop it is a failure.
+  ///
+  /// It first lets go of the entities of rules that the world does not have, such as those of a file that an earlier
+  /// release wrote, and undoes the actions that a rule has lost since.
   std::size_t run(double seconds = 0);
   /// Adds the system "quire::rules", which calls run with Time::delta. In a physics stage it runs once in each fixed
   /// step, and so is the same in a replay. The system may outlive this object.

@@ -15,9 +15,9 @@ namespace detail {
 
 /// The first GlobalTransform of a child, from its parent's as that stands.
 [[nodiscard]] GlobalTransform first_global(const World& world, Entity parent, const Transform& local);
-/// Links a new child to its parent, or despawns it if the parent has died by then.
+/// Links a new child to its parent, or despawns it if the parent has died by then or the link cannot be made.
 void adopt(World& world, Entity parent, Entity child);
-void adopt(Commands& commands, const CommandTarget& parent, const CommandTarget& child);
+void adopt(Commands& commands, const CommandTarget& parent, Pending child);
 
 }  // namespace detail
 

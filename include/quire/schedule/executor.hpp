@@ -29,8 +29,8 @@ class Executor {
 
   /// How many threads may work at once, counting the caller. Fewer jobs than that are ever outstanding.
   [[nodiscard]] virtual std::size_t threads() const = 0;
-  /// Has `job()` called once, on any thread, at any time; even after the schedule is gone. Any thread may call this,
-  /// and an exception from it terminates.
+  /// Has `job()` called once, on any thread, at any time; even after the schedule is gone. Any thread may call this.
+  /// It may refuse the job with std::bad_alloc, which costs only speed. Any other exception terminates.
   virtual void submit(Job job) = 0;
 
   /// For the library's own use.

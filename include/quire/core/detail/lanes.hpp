@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "quire/core/detail/function.hpp"
+
 namespace quire::detail {
 
 /// The heap, behind a bounded cache of freed blocks. A world gives memory back as soon as maintain() finds it unused;
@@ -20,7 +22,7 @@ struct LaneType {
   std::size_t size;
   /// Constructs a lane. No two threads of one pass run it at once.
   void (*open)(void* memory, void* buffer);
-  /// Moves a lane's contents to the end of its buffer, and destroys it.
+  /// Moves a lane's contents to the end of its buffer, and destroys it. The lane has made room for that as it grew.
   void (*merge)(void* lane, void* buffer) noexcept;
 };
 
@@ -33,6 +35,8 @@ class Lanes {
 
   /// Null if this thread may write to the buffer itself.
   [[nodiscard]] void* find(void* buffer, const LaneType& type) const;
+  /// For a thread that has a lane: runs `action`, which may touch the buffer, while no other thread of the pass does.
+  static void exclusively(FunctionRef<void()> action);
 
  private:
   std::uint64_t birthplace_;
@@ -44,8 +48,9 @@ class Outbox {
  public:
   template <class Value>
   void push(Value&& value) {
-    if (void* lane = lanes_.find(&values, lane_type)) [[unlikely]] {
-      static_cast<Lane*>(lane)->push_back(std::forward<Value>(value));
+    if (auto* lane = static_cast<Lane*>(lanes_.find(this, lane_type))) [[unlikely]] {
+      if (lane->values.size() == lane->room) grow(*lane);
+      lane->values.push_back(std::forward<Value>(value));
     } else {
       values.push_back(std::forward<Value>(value));
     }
@@ -66,16 +71,37 @@ class Outbox {
     void deallocate(U* block, std::size_t count) { default_memory().deallocate(block, count * sizeof(U), alignof(U)); }
     bool operator==(const Allocator&) const = default;
   };
-  using Lane = std::vector<T, Allocator<T>>;
 
-  static void open(void* memory, void* /*buffer*/) { ::new (memory) Lane(); }
-  static void merge(void* lane, void* buffer) noexcept {
-    for (T& value : *static_cast<Lane*>(lane)) static_cast<std::vector<T>*>(buffer)->push_back(std::move(value));
-    static_cast<Lane*>(lane)->~Lane();
+  struct Lane {
+    std::vector<T, Allocator<T>> values;
+    /// How many of them the outbox has made room for.
+    std::size_t room = 0;
+  };
+
+  void grow(Lane& lane) {
+    const std::size_t extra = lane.room + 4;
+    lane.values.reserve(lane.room + extra);
+    Lanes::exclusively([&] {
+      const std::size_t needed = values.size() + promised_ + extra;
+      if (needed > values.capacity()) values.reserve(needed + (needed / 2));
+      promised_ += extra;
+    });
+    lane.room += extra;
+  }
+
+  static void open(void* memory, void* /*outbox*/) { ::new (memory) Lane(); }
+  static void merge(void* memory, void* buffer) noexcept {
+    Lane& lane = *static_cast<Lane*>(memory);
+    Outbox& outbox = *static_cast<Outbox*>(buffer);
+    for (T& value : lane.values) outbox.values.push_back(std::move(value));
+    outbox.promised_ -= lane.room;
+    lane.~Lane();
   }
   static constexpr LaneType lane_type{sizeof(Lane), &open, &merge};
 
   Lanes lanes_;
+  /// The room of all open lanes.
+  std::size_t promised_ = 0;
 };
 
 }  // namespace quire::detail

@@ -74,6 +74,8 @@ class QueryHandle {
 
   [[nodiscard]] std::size_t count() const;
   [[nodiscard]] bool contains(Entity entity) const;
+  /// Shows the entities that the next pass would visit, in any order, and leaves the cursor alone.
+  void peek(FunctionRef<void(std::span<const Entity>)> visit) const;
   /// Null unless exactly one entity matches.
   [[nodiscard]] Entity only() const;
   /// Fills a run of one row, and counts the write terms as changed. The context's core is null for no match.

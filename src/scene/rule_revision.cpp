@@ -1,0 +1,117 @@
+#include "scene/rule_revision.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/changes_now.hpp"
+#include "core/component_names.hpp"
+
+namespace quire::detail {
+namespace {
+
+class Revision {
+ public:
+  Revision(Core& core, RuleBook& book) : core_(core), book_(book) {}
+
+  void update(RuleStates& rule) {
+    for (std::size_t i = 0; i < rule.values().size(); ++i) {
+      if (rule.is_current(rule.values()[i])) continue;
+      const Entity entity = rule.entities()[i];
+      const RuleState old = rule.values()[i];
+      // A state without a list is taken to be from this very rule.
+      const std::uint32_t added =
+          old.actions.shared ? undo_lapsed(entity, old, rule, *rule.actions().shared) : old.added;
+      RuleState& state = rule.write(entity);
+      state.added = added;
+      state.actions = rule.actions();
+    }
+  }
+
+  std::size_t retire(const Component& state) {
+    const RuleStates rule(core_, state, {});
+    std::size_t released = 0;
+    while (!rule.entities().empty()) {
+      const Entity entity = rule.entities().back();
+      const RuleState old = rule.values().back();
+      if (old.actions.shared) {
+        undo_lapsed(entity, old, rule, {});
+      } else if (old.held) {
+        unpark_all(entity, rule);
+      }
+      remove_now(core_, entity, *state.bundle);
+      released += old.held ? 1 : 0;
+    }
+    return released;
+  }
+
+ private:
+  using Components = std::vector<const Component*>;
+
+  /// The component of an action, or null if the program no longer has it. An undescribed one goes by its place.
+  const Component* resolve(const std::vector<std::string>& names, const Components& known, const Components& now,
+                           std::size_t place) {
+    if (!known.empty()) return known[place];
+    if (names[place].empty()) return place < now.size() && !now[place]->described ? now[place] : nullptr;
+    const Result<const Component*> found = names_.find(names[place]);
+    return found ? *found : nullptr;
+  }
+
+  /// Undoes the actions of a state that are not among those of `now`. Returns its bits of additions as `now` has them.
+  std::uint32_t undo_lapsed(Entity entity, const RuleState& state, const RuleStates& rule, const Actions& now) {
+    const Actions& then = *state.actions.shared;
+    std::uint32_t added = 0;
+    const std::size_t additions =
+        std::min<std::size_t>(then.names.adds.size(), std::numeric_limits<std::uint32_t>::digits);
+    for (std::size_t i = 0; i < additions; ++i) {
+      const Component* component =
+          (state.added & (1U << i)) != 0 ? resolve(then.names.adds, then.adds, now.adds, i) : nullptr;
+      if (component == nullptr) continue;
+      if (const auto kept = std::ranges::find(now.adds, component); kept != now.adds.end()) {
+        added |= 1U << (kept - now.adds.begin());
+      } else if (!is_rule_state(*component)) {
+        book_.take_back(entity, *component, rule);
+      }
+    }
+    for (std::size_t i = 0; state.held && i < then.names.parks.size(); ++i) {
+      const Component* component = resolve(then.names.parks, then.parks, now.parks, i);
+      if (component != nullptr && std::ranges::count(now.parks, component) == 0) book_.unpark(entity, *component, rule);
+    }
+    return added;
+  }
+
+  void unpark_all(Entity entity, const RuleStates& rule) {
+    Scratch<const Component*> parked;
+    core_.for_each_component(entity, [&](const Component& component) {
+      if (component.unparked != nullptr) parked.push_back(component.unparked);
+    });
+    std::ranges::sort(parked,
+                      [](const Component* left, const Component* right) { return named_before(*left, *right); });
+    for (const Component* component : parked) book_.unpark(entity, *component, rule);
+  }
+
+  Core& core_;
+  RuleBook& book_;
+  ComponentNames names_;
+};
+
+}  // namespace
+
+std::size_t revise_rule_states(Core& core, RuleBook& book) {
+  Revision revision(core, book);
+  Scratch<const Component*> dropped;
+  // By index, since putting a value back may make a pool.
+  for (std::size_t i = 0; i < core.pools.all().size(); ++i) {  // NOLINT(modernize-loop-convert)
+    const SparseSet& pool = *core.pools.all()[i];
+    if (pool.size() == 0 || !is_rule_state(pool.component())) continue;
+    if (RuleStates* rule = book.find(pool.component())) {
+      revision.update(*rule);
+    } else {
+      dropped.push_back(&pool.component());
+    }
+  }
+  std::size_t released = 0;
+  for (const Component* state : dropped) released += revision.retire(*state);
+  return released;
+}
+
+}  // namespace quire::detail
