@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/registry.hpp"
+#include "core/process.hpp"
 #include "core/support.hpp"
 
 namespace quire::detail {
@@ -12,14 +12,16 @@ namespace quire::detail {
 /// Finds the program's component for a name in a file.
 class ComponentNames {
  public:
-  /// The one that has the name, or else the one that formerly had it, or null. An error if two formerly had it.
+  /// The one that has the name, or else the one that formerly had it, or one that the process's
+  /// NameResolver makes, or null. An error if two formerly had it.
   Result<const Component*> find(std::string_view name) {
     if (const ComponentId id = ComponentId::find(name)) return id.component();
     if (!former_) {
-      former_.emplace();
+      std::multimap<std::string_view, const Component*> former;
       for (const ComponentId id : ComponentId::all()) {
-        for (const std::string& old_name : id.attributes().formerly) former_->emplace(old_name, id.component());
+        for (const std::string& old_name : id.attributes().formerly) former.emplace(old_name, id.component());
       }
+      former_ = std::move(former);
     }
     const Component* found = nullptr;
     for (auto [entry, end] = former_->equal_range(name); entry != end; ++entry) {
@@ -29,7 +31,8 @@ class ComponentNames {
       }
       found = entry->second;
     }
-    return found;
+    const NameResolver resolver = process().name_resolver;
+    return found == nullptr && resolver != nullptr ? resolver(name, *this) : found;
   }
 
  private:

@@ -16,9 +16,16 @@ struct TermListOrder {
   bool operator()(const std::vector<Term>& left, const std::vector<Term>& right) const noexcept;
 };
 
+class ComponentNames;
+
+/// Makes the component of a name that a file has and the program has not used, or returns null.
+using NameResolver = const Component* (*)(std::string_view name, ComponentNames& names);
+
 struct Process {
   Registry registry;
   std::atomic<FailureHandler> failure_handler{nullptr};
+  /// Set while the scene module is loaded.
+  std::atomic<NameResolver> name_resolver{nullptr};
   /// Numbers each batch of commands, so that a stale Pending is recognised.
   std::atomic<std::uint64_t> command_batches{0};
   std::mutex term_lists_mutex;

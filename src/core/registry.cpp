@@ -32,8 +32,37 @@ bool is_local(std::string_view spelling, std::string_view mangled) {
          std::ranges::any_of(marks, [&](const char* mark) { return spelling.find(mark) != std::string_view::npos; });
 }
 
+bool is_stand_in(const Component& component) { return component.stand_in_type && component.spelling.empty(); }
+
+/// Gives the stand-in for a component's parked form, if there is one, the component's present code.
+void update_stand_in(const Component& component) noexcept {
+  auto* parked = const_cast<Component*>(component.parked.load());
+  if (parked == nullptr || !is_stand_in(*parked)) return;
+  StandInType& type = *parked->stand_in_type;
+  static_cast<TypeInfo&>(type) = *component.type;
+  type.original = component.type;
+  type.transparent = false;
+  if (type.kind == TypeKind::custom) {
+    type.kind = TypeKind::structure;
+    type.value = {"value", 0, component.type};
+    type.fields = {&type.value, 1};
+    type.element = nullptr;
+    type.access = nullptr;
+  } else if (type.evolution != nullptr) {
+    type.evolution = [](const TypeInfo& self) {
+      const TypeInfo& original = *static_cast<const StandInType&>(self).original;
+      return original.evolution(original);
+    };
+  }
+  parked->type = &type;
+  parked->kind = type.kind;
+  parked->make_default = component.make_default;
+  parked->default_value = component.default_value.load();
+}
+
 /// False once every module that knew the type is unloaded.
 bool is_loaded(const Component& component) {
+  if (is_stand_in(component)) return is_loaded(*component.unparked);
   return component.spelling.empty() || component.declared_type != nullptr || !component.providers.empty();
 }
 
@@ -112,7 +141,7 @@ Component* Registry::recognise(const TypeClaim& claim, std::string_view spelling
   const auto named = by_name_.find(claim.name);
   if (named == by_name_.end()) return nullptr;
   Component& known = *named->second;
-  if (known.shared && claim.traits.shared) return &known;
+  if (is_stand_in(known) || (known.shared && claim.traits.shared)) return &known;
   // A plugin that is loaded again, or one whose compiler spells the type differently.
   if (!is_loaded(known) || (!local && !mangled.empty() && mangled == known.mangled)) return &known;
   fail(text("two descriptions claim the name \"", claim.name,
@@ -124,6 +153,7 @@ ComponentId Registry::claim(const TypeClaim& claim, const Registration* registra
   const std::scoped_lock lock(mutex_);
   const std::string_view spelling = spelling_in(claim.signature);
   Component* component = recognise(claim, spelling);
+  OnExit undo([this, known = components_.size()] { forget_from(known); });
   if (component != nullptr) {
     check_agrees(*component, claim, spelling);
   } else {
@@ -132,14 +162,20 @@ ComponentId Registry::claim(const TypeClaim& claim, const Registration* registra
     attributes.move_only = claim.traits.attributes.move_only;
     component = &add(described ? claim.name : spelling, described, *claim.type,
                      described ? claim.traits.attributes : attributes);
-    component->shared = claim.traits.shared;
-    component->spelling = spelling;
+  }
+  make_room(component->providers);
+  if (component->spelling.empty() && component->declared_type == nullptr) {
+    std::string kept(spelling);
     component->mangled = claim.mangled != nullptr ? claim.mangled : "";
     by_spelling_.emplace(spelling, component);
+    component->spelling = std::move(kept);
+    component->shared = claim.traits.shared;
   }
+  undo.dismiss();
   if (component->providers.empty() && component->declared_type == nullptr) {
     component->type = claim.type;
     component->make_default = claim.traits.make_default;
+    update_stand_in(*component);
   }
   component->providers.push_back({registration, claim.token, claim.module, claim.type, claim.traits.make_default});
   return component->id();
@@ -150,14 +186,26 @@ void Registry::withdraw(ComponentId id, const Registration* registration) noexce
   Component& component = components_[id.component()->index];
   std::erase_if(component.providers, [&](const Provider& provider) { return provider.registration == registration; });
   if (component.declared_type != nullptr) {
-    if (component.type != component.declared_type) component.type = component.declared_type;
-    return;
-  }
-  // With none left the old functions stay, for the worlds that are destroyed as the program exits.
-  if (!component.providers.empty() && component.type != component.providers.front().type) {
+    if (component.type == component.declared_type) return;
+    component.type = component.declared_type;
+  } else {
+    // With none left the old functions stay, for the worlds that are destroyed as the program exits.
+    if (component.providers.empty() || component.type == component.providers.front().type) return;
     component.type = component.providers.front().type;
     component.make_default = component.providers.front().make_default;
   }
+  update_stand_in(component);
+}
+
+const Component& Registry::stand_in(const Component& component, std::string_view name, const Attributes& attributes) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto named = by_name_.find(name); named != by_name_.end()) return *named->second;
+  auto type = std::make_unique<StandInType>();
+  Component& parked = add(name, true, *component.type, attributes);
+  parked.stand_in_type = std::move(type);
+  pair_parked(parked.id(), component.id());
+  update_stand_in(component);
+  return parked;
 }
 
 const Component& Registry::declare(std::string_view name, const TypeInfo& type, const Attributes& attributes,
@@ -194,6 +242,7 @@ void Registry::set_default(const Component& component, const void* value) {
 void*& Registry::attachment(std::string_view key) { return attachments_[std::string(key)]; }
 
 Component& Registry::add(std::string_view name, bool described, const TypeInfo& type, const Attributes& attributes) {
+  OnExit undo([this, known = components_.size()] { forget_from(known); });
   Component& component = components_.emplace_back();
   component.index = static_cast<std::uint32_t>(components_.size() - 1);
   component.trivial = type.trivial;
@@ -209,7 +258,18 @@ Component& Registry::add(std::string_view name, bool described, const TypeInfo& 
   component.bundle = &intern_locked({&component});
   if (described) by_name_.emplace(name, &component);
   if (component.described_as_relation()) related_locked(component);
+  undo.dismiss();
   return component;
+}
+
+void Registry::forget_from(std::size_t index) noexcept {
+  for (; components_.size() > index; components_.pop_back()) {
+    const Component& component = components_.back();
+    if (component.bundle != nullptr) bundles_.erase(bundles_.find(component.bundle->components));
+    const auto named = by_name_.find(component.name);
+    if (named != by_name_.end() && named->second == &component) by_name_.erase(named);
+    if (component.relation != nullptr) delete component.type;
+  }
 }
 
 const Component& Registry::related(const Component& relation) {
@@ -223,10 +283,11 @@ const Component& Registry::related_locked(Component& relation) {
     fail(text(relation.name, " cannot be a relation, because it is not a tag. Use an empty struct"));
   }
   // On the heap, because the module that makes it may be unloaded.
-  const auto* type = new TypeInfo(opaque_type<Related<void>>);
+  auto type = std::make_unique<TypeInfo>(opaque_type<Related<void>>);
   Component& related = add(text("related(", relation.name, ")"), relation.described, *type, {.pooled = true});
+  related.type = type.release();
   related.relation = &relation;
-  bundles_.at({&related}).lone_pooled = nullptr;
+  bundles_.at(related.bundle->components).lone_pooled = nullptr;
   relation.related = &related;
   return related;
 }

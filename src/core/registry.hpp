@@ -24,6 +24,13 @@ struct Provider {
   void (*make_default)(void* memory);
 };
 
+/// The type of a parked component that a file has named before the program has, built from that of its values.
+struct StandInType : TypeInfo {
+  const TypeInfo* original = nullptr;
+  /// The one field, if the original has a Codec.
+  Field value;
+};
+
 /// A registered component. It lives, at one address, as long as the process.
 struct Component {
   std::uint32_t index = 0;
@@ -61,6 +68,8 @@ struct Component {
   bool shared = false;
   /// Null unless it was declared at run time.
   const TypeInfo* declared_type = nullptr;
+  /// Set if it was made by Registry::stand_in. The C++ type takes over once it is claimed.
+  std::unique_ptr<StandInType> stand_in_type;
 
   [[nodiscard]] ComponentId id() const noexcept { return ComponentId(this); }
   [[nodiscard]] bool described_as_relation() const noexcept {
@@ -96,6 +105,7 @@ inline const Component& component_of(ComponentId id) {
 
 [[nodiscard]] const Bundle& intern_bundle(ComponentValues values);
 
+/// A call that throws has registered nothing.
 class Registry {
  public:
   ComponentId claim(const TypeClaim& claim, const Registration* registration);
@@ -103,6 +113,9 @@ class Registry {
   /// Adds a component that has no C++ type, unless the name is taken. Returns the one that has the name.
   const Component& declare(std::string_view name, const TypeInfo& type, const Attributes& attributes,
                            const void* default_value);
+
+  /// Adds the parked form of a component, for a program that has not named Parked<T>, or finds it.
+  const Component& stand_in(const Component& component, std::string_view name, const Attributes& attributes);
 
   /// Keeps other threads out, so that several calls are one step.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> hold() { return std::unique_lock(mutex_); }
@@ -125,6 +138,8 @@ class Registry {
 
  private:
   Component& add(std::string_view name, bool described, const TypeInfo& type, const Attributes& attributes);
+  /// Takes back the components from that index on, which no one has been given yet.
+  void forget_from(std::size_t index) noexcept;
   const Component& related_locked(Component& relation);
   const Bundle& intern_locked(std::vector<const Component*> components);
   Component* recognise(const TypeClaim& claim, std::string_view spelling);

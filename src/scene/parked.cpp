@@ -1,10 +1,11 @@
 #include "quire/scene/parked.hpp"
 
 #include "core/support.hpp"
+#include "scene/rule_names.hpp"
 
 namespace quire::detail {
 
-std::string parked_name(std::string_view name) { return text("quire::parked(", name, ")"); }
+std::string parked_name(std::string_view name) { return text(parked_prefix, name, ")"); }
 
 void park_traits(Traits& traits) {
   traits.attributes.domains.clear();

@@ -8,10 +8,7 @@
 namespace quire::detail {
 namespace {
 
-std::string_view rule_name_of(const Component& state) noexcept {
-  return std::string_view(state.name)
-      .substr(rule_state_prefix.size(), state.name.size() - rule_state_prefix.size() - 1);
-}
+std::string_view rule_name_of(const Component& state) noexcept { return name_within(state.name, rule_state_prefix); }
 
 /// Moves a value between T and Parked<T>, which have one layout. A set and then a remove would show on_remove a value
 /// that was moved from. All memory is taken before the first hook runs.

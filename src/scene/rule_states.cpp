@@ -19,7 +19,7 @@ const Component& declare_rule_state(std::string_view rule) {
 }
 
 bool is_rule_state(const Component& component) noexcept {
-  return component.size == sizeof(RuleState) && component.name.starts_with(rule_state_prefix) &&
+  return component.size == sizeof(RuleState) && !name_within(component.name, rule_state_prefix).empty() &&
          component.type->field("actions") != nullptr;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/core.hpp"
 #include "scene/action_list.hpp"
+#include "scene/rule_names.hpp"
 
 namespace quire::detail {
 
@@ -25,8 +26,6 @@ struct RuleState {
   /// It says no more than having no state does.
   [[nodiscard]] bool idle() const noexcept { return !held && waited == 0 && !resting(); }
 };
-
-inline constexpr std::string_view rule_state_prefix = "quire::rule(";
 
 /// The pooled component that holds the states of the rule with that name.
 [[nodiscard]] const Component& declare_rule_state(std::string_view rule);

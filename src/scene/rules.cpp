@@ -12,6 +12,9 @@
 namespace quire {
 namespace {
 
+// Here, so that it is linked into every program that has rules.
+const detail::RuleNameResolver rule_name_resolver;
+
 void check_rule(const detail::RuleSpec& spec) {
   const auto refuse = [&](const auto&... reason) {
     detail::fail(detail::text("the rule \"", spec.name, "\" ", reason...));

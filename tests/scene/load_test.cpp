@@ -104,6 +104,61 @@ TEST_P(SceneLoad, ARuleMayChangeItsActions) {
               UnorderedElementsAre(id_of<Distance>(), id_of<Body>(), id_of<PooledA>(), id_of<B>()));
 }
 
+/// A file as Quire 0.1 wrote it. RULE holds the first entity, and both have a parked BODY.
+void load_release_one(World& world, const std::string& rule, const std::string& body) {
+  std::string file = R"json({"quire": 1, "entities": {
+    "1v0": {"test::distance": {"value": 40}, "test::tag": {}, "quire::parked(BODY)": {"weight": 7},
+            "quire::rule(RULE)": {"rest_seconds": 0.0, "rest_ticks": 0, "waited": 0, "added": 1, "held": true}},
+    "2v0": {"quire::parked(BODY)": {"weight": 8}}},
+    "schema": {"components": {
+      "test::distance": {"fields": {"value": "i32"}}, "test::tag": {"fields": {}},
+      "quire::parked(BODY)": {"fields": {"weight": "i32"}},
+      "quire::rule(RULE)": {"fields": {"rest_seconds": "f64", "rest_ticks": "u32", "waited": "u32", "added": "u32",
+                                       "held": "bool"}}}}})json";
+  for (const auto& [mark, name] : {std::pair("RULE", rule), std::pair("BODY", body)}) {
+    while (file.find(mark) != std::string::npos) file.replace(file.find(mark), 4, name);
+  }
+  const Result<LoadReport> loaded = load_memory(world, std::as_bytes(std::span(file)));
+  ASSERT_TRUE(succeeds(loaded));
+  EXPECT_THAT(loaded->unknown, IsEmpty());
+}
+
+// Nothing names the parked forms of these before a file does.
+template <int Id>
+struct Cargo {
+  int mass = 0;
+  std::string label = "crate";
+};
+QUIRE_COMPONENT(Cargo<0>, "test::never_parked", (mass, label), formerly("test::once_parked"),
+                renamed("weight", "mass"));
+QUIRE_COMPONENT(Cargo<1>, "test::parked_later", (mass, label), renamed("weight", "mass"));
+
+TEST(RulesOfReleaseOne, ADroppedOneGivesBackWhatItsEntitiesHaveParked) {
+  GameWorld game({.threads = 1});
+  load_release_one(game, "never added", "test::once_parked");
+  game.tick();
+  const Entity held = Entity::from_parts(1, 0);
+  EXPECT_THAT(game.components(held), UnorderedElementsAre(id_of<Distance>(), id_of<Cargo<0>>(), id_of<Tag>()));
+  EXPECT_EQ(game.get<Cargo<0>>(held)->mass, 7);
+  EXPECT_EQ(game.get<Cargo<0>>(held)->label, "crate");
+  EXPECT_THAT(game.components(Entity::from_parts(2, 0)),
+              ElementsAre(ComponentId::find("quire::parked(test::never_parked)")));
+}
+
+TEST(RulesOfReleaseOne, OneThatIsAddedAfterTheLoadResumes) {
+  World world;
+  load_release_one(world, "added later", "test::parked_later");
+  Rules rules(world);
+  rules.add(far("added later").park<Cargo<1>>().add<Tag>());
+  const Entity held = Entity::from_parts(1, 0);
+  EXPECT_EQ(rules.run(), 0U);
+  EXPECT_TRUE(rules.holds("added later", held));
+  EXPECT_EQ(world.get<Parked<Cargo<1>>>(held)->value.mass, 7);
+  world.set(held, Distance{0});
+  rules.run();
+  EXPECT_THAT(world.components(held), UnorderedElementsAre(id_of<Distance>(), id_of<Cargo<1>>()));
+}
+
 TEST(ParkedInFiles, EvolvesWithItsComponent) {
   World world;
   const Entity entity = world.spawn(Parked<Body>{{7}});
