@@ -1,6 +1,7 @@
 // Descriptions with bases and private members, and the ways of taking a term that lose no write.
 #include <memory>
 #include <string>
+#include <variant>
 
 #include "support/test_world.hpp"
 
@@ -75,6 +76,20 @@ struct Branch {
 };
 QUIRE_COMPONENT(Branch, "members_test::branch", (branches));
 
+struct Sum;
+struct Formula {
+  std::unique_ptr<Sum> sum;
+};
+QUIRE_FIELDS(Formula, (sum));
+struct Sum {
+  std::vector<Formula> terms;
+};
+QUIRE_FIELDS(Sum, (terms));
+
+TEST(UniquePointers, MayLeadToATypeThatIsDescribedLater) {
+  EXPECT_EQ(type_of<Formula>().field("sum")->type->element, &type_of<Sum>());
+}
+
 struct HalfKnown {
   std::unique_ptr<int> listed;
   int skipped = 0;
@@ -98,6 +113,21 @@ TEST(UniquePointers, AreCopiedInDepthWhereNothingWouldBeLost) {
   EXPECT_EQ(type_of<HalfKnown>().lifetime.copy_construct, nullptr);
   EXPECT_EQ(type_of<Unique>().lifetime.copy_construct, nullptr);
   EXPECT_EQ(type_of<std::vector<Unique>>().lifetime.copy_construct, nullptr);
+}
+
+template <class Tag>
+struct Id {
+  int number = 0;
+};
+struct Ship;
+QUIRE_FIELDS(Id<Ship>, (number));
+
+TEST(Variants, NameTheirAlternativesTheSameWithEveryCompiler) {
+  using Any = std::variant<bool, std::uint16_t, double, Id<Ship>, std::vector<std::string>, std::vector<bool>,
+                           std::array<Entity, 2>, bool>;
+  std::string names;
+  for (const Field& alternative : type_of<Any>().fields) names.append(alternative.name).append(" ");
+  EXPECT_EQ(names, "bool u16 f64 Id_Ship vector_string vector_bool array_Entity eighth ");
 }
 
 TEST(Callbacks, MayTakeATermInAnyWayThatLosesNoWrite) {

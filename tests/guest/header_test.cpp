@@ -94,7 +94,7 @@ TEST_F(Header, AConceptSpawnsTheSameFromEitherSide) {
 
 TEST_F(Header, AnEnumGoesByNameWithoutItsManifest) {
   World world;
-  world.spawn(types::teams{});
+  world.spawn(arena::types::teams{});
   EXPECT_THAT(sample::saved(world), HasSubstr(R"(["Blue", "Red"])"));
 }
 

@@ -60,10 +60,16 @@
 
 namespace quire::detail {
 
-/// Compiles the description where it stands, so that its mistakes show even if nothing uses it.
+template <class T>
+const TypeInfo* compile_description() {
+  return &Reflected<T>::info;
+}
+
+/// Has the description compiled, so that its mistakes show even if nothing uses it. That happens at the end of the
+/// file, when types that hold each other are all complete and described.
 template <class T>
 consteval bool check_description() {
-  [[maybe_unused]] const TypeInfo* type = &Reflected<T>::info;
+  [[maybe_unused]] const auto later = &compile_description<T>;
   return true;
 }
 

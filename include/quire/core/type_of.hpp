@@ -265,20 +265,54 @@ consteval auto listed_fields() {
   }
 }
 
-/// What files call an alternative of a variant.
 template <class T>
-constexpr std::string_view alternative_name() {
-  constexpr TypeKind kind = kind_of<T>();
-  if constexpr (std::is_arithmetic_v<T> && kind != TypeKind::boolean) {
-    constexpr std::array names{"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "", "", "f32", "f64"};
-    constexpr std::size_t row = kind == TypeKind::signed_integer ? 0 : kind == TypeKind::unsigned_integer ? 4 : 8;
-    return names[row + (sizeof(T) == 8 ? 3 : sizeof(T) / 2)];
-  } else if constexpr (kind == TypeKind::string) {
-    return "string";
+TypeList<> type_arguments(TypeTag<T>);
+template <template <class...> class Template, class... Arguments>
+TypeList<Arguments...> type_arguments(TypeTag<Template<Arguments...>>);
+
+/// Appends the name of a type, and then those of the types that it is made of, each after an underscore.
+template <class T>
+constexpr void spell_alternative(char* letters, std::size_t& size) {
+  const auto append = [&](std::string_view word) {
+    for (const char letter : word) {
+      if (letters != nullptr) letters[size] = letter;
+      ++size;
+    }
+  };
+  [[maybe_unused]] const auto append_parts = [&]<class... Parts>(TypeList<Parts...>) {
+    ((append("_"), spell_alternative<std::remove_cv_t<Parts>>(letters, size)), ...);
+  };
+  if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
+    append(std::is_floating_point_v<T> ? "f" : kind_of<T>() == TypeKind::signed_integer ? "i" : "u");
+    append(sizeof(T) == 1 ? "8" : sizeof(T) == 2 ? "16" : sizeof(T) == 4 ? "32" : "64");
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    append("string");
   } else {
-    return short_name<T>.data();
+    append(unqualified_name<T>());
+    // The argument of a template may be a mere tag, which is incomplete.
+    if constexpr (requires { sizeof(T); }) {
+      if constexpr (Shape<T>::kind != TypeKind::opaque) {
+        append_parts(typename Shape<T>::Parts{});
+      } else {
+        append_parts(decltype(type_arguments(TypeTag<T>{})){});
+      }
+    }
   }
 }
+
+/// What files call an alternative of a variant, with a zero after it for the C API.
+template <class T>
+inline constexpr auto alternative_name = [] {
+  constexpr std::size_t length = [] {
+    std::size_t counted = 0;
+    spell_alternative<T>(nullptr, counted);
+    return counted;
+  }();
+  std::array<char, length + 1> letters{};
+  std::size_t size = 0;
+  spell_alternative<T>(letters.data(), size);
+  return letters;
+}();
 
 template <class T, class... Parts, std::size_t... I>
 constexpr auto standard_fields(TypeList<Parts...> /*parts*/, std::index_sequence<I...> /*places*/) {
@@ -287,7 +321,7 @@ constexpr auto standard_fields(TypeList<Parts...> /*parts*/, std::index_sequence
     return Fields{
         Field{ordinal<I>(), unmade<T>.offset_of(std::addressof(get<I>(unmade<T>.value))), field_type<Parts>()}...};
   } else {
-    Fields fields{Field{alternative_name<Parts>(), 0, field_type<Parts>()}...};
+    Fields fields{Field{alternative_name<Parts>.data(), 0, field_type<Parts>()}...};
     const std::array places{ordinal<I>()...};
     for (std::size_t i = fields.size(); i-- != 0;) {
       for (std::size_t earlier = 0; earlier < i; ++earlier) {

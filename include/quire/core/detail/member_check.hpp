@@ -158,6 +158,11 @@ constexpr bool takes_more_initialisers() {
   }
 }
 
+/// Its members can be counted, so a wide gap is no evidence: it may be a bit-field without a name.
+template <class T>
+inline constexpr bool is_flat_aggregate = std::is_aggregate_v<T> && !std::is_union_v<T> &&
+                                          !takes_initialisers<T>(std::index_sequence<0>{}, std::index_sequence<>{});
+
 /// Each element of a C array takes an initialiser of its own.
 template <class T, class Binding, class... Entries>
 constexpr bool aggregate_has_more(const Members<Binding, Entries...>& /*members*/) {
@@ -177,8 +182,8 @@ constexpr bool aggregate_has_more(const Members<Binding, Entries...>& /*members*
 /// A constant only if the byte belongs to a member, since padding does not survive the way through a T.
 template <class T>
 constexpr bool byte_survives(std::size_t offset) {
-  using Bytes = std::array<unsigned char, sizeof(T)>;
-  return __builtin_bit_cast(Bytes, __builtin_bit_cast(T, Bytes{}))[offset] == 0;
+  using Raw = std::array<unsigned char, sizeof(T)>;
+  return __builtin_bit_cast(Raw, __builtin_bit_cast(T, Raw{}))[offset] == 0;
 }
 
 template <class T, std::size_t Offset>
@@ -197,7 +202,7 @@ inline const bool gaps_are_padding = [] {
   __builtin_clear_padding(&alone);
   for (std::size_t i = 0; i < gaps_of<T>.count; ++i) {
     if (reinterpret_cast<const unsigned char*>(&alone)[gaps_of<T>.bytes[i]] == 0) continue;
-    fail(std::string("the description of ") + short_name<T>.data() + " misses the member at byte " +
+    fail(std::string("the description of ") + std::string(unqualified_name<T>()) + " misses the member at byte " +
          std::to_string(gaps_of<T>.bytes[i]) + ". List it, or write QUIRE_SKIP(member)");
   }
   return true;
@@ -225,7 +230,8 @@ constexpr bool misses_a_member(const Members<Binding, Entries...>& members) {
     return false;
   } else if constexpr (HasCountableMembers<T>) {
     return true_member_count<T>() > count_members<true>(members) || (std::is_union_v<T> && gaps_of<T>.too_wide);
-  } else if constexpr (gaps_of<T>.too_wide || has_member_in_gaps<T>(std::make_index_sequence<gaps_of<T>.count>{})) {
+  } else if constexpr ((gaps_of<T>.too_wide && !is_flat_aggregate<T>) ||
+                       has_member_in_gaps<T>(std::make_index_sequence<gaps_of<T>.count>{})) {
     return true;
   } else if constexpr (aggregate_has_more<T>(members_of<T>)) {
     return true;

@@ -35,15 +35,6 @@ constexpr auto unqualified_name() {
   return last_word(spelled);
 }
 
-/// unqualified_name, with a zero after it for the C API.
-template <class T>
-inline constexpr auto short_name = [] {
-  constexpr std::string_view name = unqualified_name<T>();
-  std::array<char, name.size() + 1> letters{};
-  for (std::size_t i = 0; i < name.size(); ++i) letters[i] = name[i];
-  return letters;
-}();
-
 template <std::size_t Number>
 inline constexpr std::array<char, 8> numbered_item{
     'i', 't', 'e', 'm', static_cast<char>('0' + (Number / 10 % 10)), static_cast<char>('0' + (Number % 10))};
