@@ -11,8 +11,8 @@
 namespace quire::detail {
 namespace {
 
-constexpr std::initializer_list<std::string_view> json_sections{"quire",     "entities", "relations",
-                                                                "resources", "history",  "schema"};
+constexpr auto json_sections =
+    std::to_array<std::string_view>({"quire", "entities", "relations", "resources", "history", "schema"});
 
 Result<Entity> read_id(const JsonValue& value, std::string_view chars, std::string_view what) {
   const std::optional<Entity> id = parse_entity(chars);

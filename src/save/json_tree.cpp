@@ -211,14 +211,13 @@ std::string describe_json(const JsonValue& value) {
   return value.kind == JsonKind::string ? text("\"", excerpt(value.chars), "\"") : excerpt(value.chars);
 }
 
-Result<void> check_object(const JsonValue& value, std::string_view what,
-                          std::initializer_list<std::string_view> allowed) {
+Result<void> check_object(const JsonValue& value, std::string_view what, std::span<const std::string_view> allowed) {
   if (value.kind != JsonKind::object)
     return json_error(value, what, ": expected an object, not ", describe_json(value));
   std::vector<const JsonValue*> members;
   members.reserve(value.size);
   for (const JsonValue& member : value) {
-    if (allowed.size() != 0 && std::ranges::find(allowed, member.key) == allowed.end()) {
+    if (!allowed.empty() && std::ranges::find(allowed, member.key) == allowed.end()) {
       return json_error(member, what, ": \"", excerpt(member.key), "\" does not belong here");
     }
     members.push_back(&member);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -75,8 +76,11 @@ class JsonTree {
 /// "the string "abc"", "an array" and so on.
 [[nodiscard]] std::string describe_json(const JsonValue& value);
 /// Refuses what is not an object, and an object with a repeated key. If `allowed` is given, it refuses other keys too.
-Result<void> check_object(const JsonValue& value, std::string_view what,
-                          std::initializer_list<std::string_view> allowed = {});
+Result<void> check_object(const JsonValue& value, std::string_view what, std::span<const std::string_view> allowed);
+inline Result<void> check_object(const JsonValue& value, std::string_view what,
+                                 std::initializer_list<std::string_view> allowed = {}) {
+  return check_object(value, what, std::span(allowed));
+}
 
 template <class... Parts>
 Error json_error(const JsonValue& value, const Parts&... parts) {
