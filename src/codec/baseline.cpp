@@ -8,11 +8,9 @@ BaselineKeeper& BaselineKeeper::of(Core& core) {
   return *static_cast<BaselineKeeper*>(core.last_copy.get());
 }
 
-Baseline BaselineKeeper::close_version(Core& core) {
-  Baseline baseline;
+void BaselineKeeper::close_version(Core& core, Baseline& baseline) {
   for (const Relation* relation : core.relations.all()) baseline.relation_edits.push_back(relation->edits());
   baseline.version = core.close_version();
-  return baseline;
 }
 
 Baseline BaselineKeeper::get() const {

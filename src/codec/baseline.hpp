@@ -24,8 +24,9 @@ struct Baseline {
 class BaselineKeeper {
  public:
   [[nodiscard]] static BaselineKeeper& of(Core& core);
-  /// Starts a new version, so that later writes can be told from earlier ones. The baseline has no image yet.
-  [[nodiscard]] static Baseline close_version(Core& core);
+  /// Starts a new version, so that later writes can be told from earlier ones, and notes it in a baseline that has no
+  /// image yet. It allocates only if that has no room for the relations.
+  static void close_version(Core& core, Baseline& baseline);
 
   [[nodiscard]] Baseline get() const;
   void set(Baseline baseline) noexcept;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <new>
 
+#include "core/fingerprint.hpp"
 #include "core/values.hpp"
 
 namespace quire::detail {
@@ -21,9 +22,13 @@ void relocate_rows(const ChunkRows& from, std::byte* to) noexcept {
 
 }  // namespace
 
-bool ChunkRows::same_as(const ChunkRows& other) const noexcept {
-  return element.lifetime == nullptr && count == other.count && live == other.live &&
-         (bytes() == 0 || std::memcmp(data, other.data, bytes()) == 0);
+bool ChunkRows::same_as(const ChunkRows& other) const {
+  if (count != other.count || live != other.live) return false;
+  if (element.lifetime == nullptr) return bytes() == 0 || std::memcmp(data, other.data, bytes()) == 0;
+  bool same = true;
+  live.for_each(
+      [&](std::uint32_t row) { same = same && values_match(*element.lifetime->type, at(row), other.at(row)); });
+  return same;
 }
 
 ChunkCopy ChunkCopy::room_for(const ChunkRows& rows) {

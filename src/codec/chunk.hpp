@@ -54,8 +54,8 @@ struct ChunkRows {
     return reinterpret_cast<const T*>(data);
   }
 
-  /// False may mean unknown: values with a lifetime cannot be compared.
-  [[nodiscard]] bool same_as(const ChunkRows& other) const noexcept;
+  /// False may mean unknown, as in values_match.
+  [[nodiscard]] bool same_as(const ChunkRows& other) const;
 };
 
 /// Owns some rows, together with its copies. The last of them destroys the values.

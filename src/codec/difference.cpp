@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "codec/checksum.hpp"
 #include "codec/difference_value.hpp"
 #include "core/core.hpp"
 #include "quire/codec/checksum.hpp"
@@ -30,7 +29,7 @@ class ComponentCursor {
  public:
   explicit ComponentCursor(const Core& core) : core_(core) {
     for (const SparseSet* pool : core.pools.all()) {
-      if (!is_checksummed(pool->component())) continue;
+      if (!is_saved(pool->component())) continue;
       for (const Entity id : std::span(pool->ids(), pool->size())) pooled_.emplace_back(id.index(), &pool->component());
     }
     std::ranges::sort(pooled_, {}, &Member::first);
@@ -72,7 +71,7 @@ class WorldComparer {
  private:
   /// Leaves each of components_ that counts, once, by name.
   void sort_components() {
-    std::erase_if(components_, [](const Component* component) { return !is_checksummed(*component); });
+    std::erase_if(components_, [](const Component* component) { return !is_saved(*component); });
     std::ranges::sort(components_, {}, [](const Component* component) {
       return std::pair<std::string_view, bool>(named_as(*component).name, component->relation != nullptr);
     });

@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "codec/restore_externals.hpp"
 #include "codec/restore_hooks.hpp"
 #include "codec/restore_pages.hpp"
 #include "codec/snapshot_data.hpp"
@@ -7,6 +8,7 @@
 #include "codec/snapshot_links.hpp"
 #include "codec/snapshot_pools.hpp"
 #include "codec/snapshot_resources.hpp"
+#include "core/replacement.hpp"
 #include "quire/codec/snapshot.hpp"
 
 namespace quire {
@@ -23,7 +25,9 @@ class Rewrite {
         pages_(core, base, target.pages, staged),
         pools_(core.pools, base, target.pools, staged),
         links_(core, base, target.relations, staged),
-        resources_(core.resources, base, target.resources, staged) {}
+        resources_(core.resources, target.resources, staged) {}
+
+  [[nodiscard]] const EntityRewrite& entities() const noexcept { return entities_; }
 
   /// Takes the memory that commit needs.
   void reserve() {
@@ -59,69 +63,121 @@ class Rewrite {
   ResourceRewrite resources_;
 };
 
+bool is_in_snapshots(const Component& component) { return !component.attributes.external; }
+
 class Restorer {
  public:
   Restorer(Core& core, std::shared_ptr<const SnapshotData> snapshot)
-      : core_(core), snapshot_(std::move(snapshot)), keeper_(BaselineKeeper::of(core)), base_(keeper_.get()) {}
+      : core_(core),
+        snapshot_(std::move(snapshot)),
+        keeper_(BaselineKeeper::of(core)),
+        replacement_(core, Cause::restore, is_in_snapshots),
+        systems_(core) {}
 
-  void run() {
+  Result<void> run() {
+    Result<void> prepared;
+    replacement_.run([&] { prepared = prepare_systems_and_events(); });
+    if (!prepared) return prepared;
+    replacement_.run([&] { make_groups(core_.pools, snapshot_->image->groups); });
     plan();
     std::optional<HookCalls> hooks;
-    on_the_old_world([&] { hooks.emplace(notices_).run_before(core_); });
+    replacement_.run([&] { hooks.emplace(notices_).run_before(core_); });
     if (hooks->may_change_the_old_world()) plan();
+    remove_externals();
 
-    Scope scope(core_);
-    core_.events.restore(snapshot_->events);
-    commit();
-    rewrite_.reset();  // and with it the old values
-    hooks->run_after(core_);
-    hooks.reset();
-    scope.finish();
+    FirstException thrown;
+    const std::size_t spawned = replacement_.spawned().size();
+    thrown.run([&] {
+      replacement_.run([&] {
+        core_.release_held();
+        commit();
+        core_.lineage.set(snapshot_->lineage);
+        events_->commit();
+        systems_.commit();
+        rewrite_.reset();  // and with it the old values
+        replacement_.hide_writes();
+        hooks->run_after(core_);
+      });
+    });
+    events_->undo_sends();
+    if (hooks->any_after() || replacement_.spawned().size() != spawned) thrown.run([&] { undo_writes(); });
+    thrown.rethrow();
+    return {};
   }
 
  private:
-  /// Runs the user's code before the rewrite. What that queues is applied at once, to be undone with the rest: later it
-  /// would spoil the restored world, whose ids may mean other entities.
-  template <class F>
-  void on_the_old_world(F&& job) {
-    Scope scope(core_);
-    core_.observers.set_muted(true);
-    const OnExit unmute([&] { core_.observers.set_muted(false); });
-    job();
-    scope.finish();
+  Result<void> prepare_systems_and_events() {
+    std::vector<EventImage> events;
+    events.reserve(snapshot_->events.size());
+    for (const EventImage& image : snapshot_->events) events.push_back(image.copy());
+    events_.emplace(core_.events, std::move(events), EventRewind::Source::snapshot, is_in_snapshots);
+    return systems_.prepare_restore(snapshot_->systems);
   }
 
   /// Starts again after any copy constructor has run, as it may have written to the world.
   void plan() {
+    base_ = keeper_.get();
     for (bool copied = true; copied;) {
-      on_the_old_world([&] {
+      replacement_.run([&] {
         rewrite_.emplace(core_, base_, *snapshot_->image, staged_);
         copied = staged_.copy_requested();
         if (!copied) rewrite_->reserve();
       });
     }
     notices_ = rewrite_->compare();
+    for (const auto& [observed, tally] : notices_.tallies()) {
+      for (const Notices::Held& held : tally.added) systems_.reserve(held.entity);
+    }
+    externals_ = ExternalOwners(core_, rewrite_->entities());
+    next_.relation_edits.reserve(snapshot_->image->relations.size());
+  }
+
+  void remove_externals() {
+    // Their hooks may give the entities others, and need not ever stop.
+    constexpr int rounds_with_hooks = 8;
+    for (int round = 0; round < rounds_with_hooks && externals_.any_doomed(); ++round) {
+      replacement_.run([&] { externals_.remove_from_doomed(core_); });
+      plan();
+    }
   }
 
   void commit() noexcept {
+    externals_.erase_from_doomed();
     rewrite_->commit();
     ++core_.restores;
     notices_.tell_readers(core_);
-    Baseline next = BaselineKeeper::close_version(core_);
-    next.image = snapshot_->image;
-    keeper_.set(std::move(next));
-    // After the baseline, because gathering a group moves values away from where the image has them.
+    BaselineKeeper::close_version(core_, next_);
+    next_.image = snapshot_->image;
+    keeper_.set(std::exchange(next_, {}));
+    // After the baseline, because these two make the world differ from the image.
     restore_groups(core_.pools, snapshot_->image->groups);
+    externals_.flag_survivors(core_);
+  }
+
+  /// Restores the snapshot once more, which costs only what the hooks have touched.
+  void undo_writes() {
+    staged_ = {};
+    plan();
+    replacement_.run([&] {
+      core_.release_held();
+      commit();
+      rewrite_.reset();
+    });
   }
 
   Core& core_;
   /// Its own reference, as a hook may drop the caller's.
   std::shared_ptr<const SnapshotData> snapshot_;
   BaselineKeeper& keeper_;
+  Replacement replacement_;
+  SystemRewind systems_;
+  std::optional<EventRewind> events_;
   Baseline base_;
+  Baseline next_;
   StagedChunks staged_;
   std::optional<Rewrite> rewrite_;
   Notices notices_;
+  ExternalOwners externals_;
 };
 
 }  // namespace
@@ -141,8 +197,7 @@ Result<void> restore(World& world, const Snapshot& snapshot) {
                               entities.last_index, " into a world of ", core.entities.first(), " to ",
                               core.entities.last(), ". Give both the same range in WorldOptions"));
   }
-  detail::Restorer(core, snapshot.data_).run();
-  return {};
+  return detail::Restorer(core, snapshot.data_).run();
 }
 
 }  // namespace quire

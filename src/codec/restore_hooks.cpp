@@ -56,7 +56,7 @@ void HookCalls::run_before(Core& core) const {
   for_each_hooked_entity(removed_, [&](Entity entity, std::span<const Call> calls) {
     SmallArray<const Component*> components(calls.size());
     std::ranges::transform(calls, components.begin(), &Call::component);
-    core.observers.run_hooks_with(HookKind::remove, entity, components, nullptr);
+    core.observers.announce(HookKind::remove, entity, components);
   });
 }
 
@@ -67,15 +67,15 @@ void HookCalls::run_after(Core& core) const {
     SmallArray<const void*> values(calls.size());
     std::ranges::transform(calls, components.begin(), &Call::component);
     std::ranges::transform(calls, values.begin(), &Call::old_value);
-    core.observers.run_hooks_with(HookKind::replace, entity, components, values.data());
+    core.observers.announce(HookKind::replace, entity, components, values.data());
   });
   for_each_hooked_entity(set_, [&](Entity entity, std::span<const Call> calls) {
     SmallArray<const Component*> components(calls.size());
     std::ranges::transform(calls, components.begin(),
                            [](const Call& call) { return call.added ? call.component : nullptr; });
-    core.observers.run_hooks(HookKind::add, entity, components);
+    core.observers.announce(HookKind::add, entity, components);
     std::ranges::transform(calls, components.begin(), &Call::component);
-    core.observers.run_hooks(HookKind::set, entity, components);
+    core.observers.announce(HookKind::set, entity, components);
   });
 }
 

@@ -15,6 +15,7 @@ class HookCalls {
 
   /// The user's code has run, or will, before the world is rewritten.
   [[nodiscard]] bool may_change_the_old_world() const noexcept { return !removed_.empty() || !old_values_.empty(); }
+  [[nodiscard]] bool any_after() const noexcept { return !replaced_.empty() || !set_.empty(); }
   void run_before(Core& core) const;
   void run_after(Core& core) const;
 

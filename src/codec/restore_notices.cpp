@@ -1,15 +1,15 @@
 #include "codec/restore_notices.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "core/fingerprint.hpp"
 
 namespace quire::detail {
 namespace {
 
-/// Values with a lifetime cannot be compared, so each one that is rewritten counts.
-bool may_differ(const Observed* observed, const std::byte* before, const std::byte* after) noexcept {
+bool may_differ(const Observed* observed, const std::byte* before, const std::byte* after) {
   if (observed == nullptr || observed->component->size == 0) return false;
-  return !observed->component->trivial || std::memcmp(before, after, observed->component->size) != 0;
+  return !values_match(*observed->component->type, before, after);
 }
 
 void pair_moves(const Observed* observed, Notices::Tally& tally) {

@@ -67,7 +67,10 @@ void PageRewrite::reserve() {
   core_.pages.reserve_ids(static_cast<std::uint32_t>(target_.pages->size()));
   for (const auto& [archetype, image] : archetypes_) archetype->pages.reserve(image->pages.size());
   for (Job& job : jobs_) {
-    if (job.fate == Fate::made) job.spare = core_.pages.make_page(*job.archetype, (*target_.pages)[job.id]->capacity);
+    if (job.fate != Fate::made) continue;
+    const std::uint32_t capacity = (*target_.pages)[job.id]->capacity;
+    core_.reserve_page(job.id, *job.archetype, capacity);
+    job.spare = core_.pages.make_page(*job.archetype, capacity);
   }
 }
 

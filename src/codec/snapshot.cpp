@@ -23,9 +23,11 @@ void for_each_stored_type(const Core& core, F&& visit) {
     for (const Component* component : archetype.components) visit(*component, page.ids[page.next_row(0, true)]);
   });
   for (const SparseSet* pool : core.pools.all()) {
-    if (pool->size() != 0) visit(pool->component(), pool->ids()[0]);
+    if (pool->size() != 0 && !pool->component().attributes.external) visit(pool->component(), pool->ids()[0]);
   }
-  for (const Component* component : core.resources.all()) visit(*component, Entity{});
+  for (const Component* component : core.resources.all()) {
+    if (!is_external_resource(*component)) visit(*component, Entity{});
+  }
 }
 
 /// True if no value has a lifetime.
@@ -36,7 +38,7 @@ Result<bool> check_copyable(const Core& core) {
     plain = plain && component.trivial;
     if (is_copyable(component) || !refusal.empty()) return;
     refusal = text("cannot take a snapshot of ", holder ? to_string(holder) : "a resource", ": ",
-                   why_not_copyable(component));
+                   why_not_copyable(component), ". If it is no part of the simulation, describe it as quire::external");
   });
   if (!refusal.empty()) return Error(ErrorCode::not_copyable, refusal);
   return plain;
@@ -63,19 +65,26 @@ Result<Snapshot> snapshot(const World& world) {
   if (core.queue.busy()) {
     return Error(ErrorCode::busy, "cannot take a snapshot while a loop or a hook is running. Take it after the loop");
   }
+  if (const Result<void> applied = core.systems.check_no_commands(); !applied) {
+    return Error(applied.error().code(), "cannot take a snapshot: " + applied.error().message());
+  }
   const Result<bool> plain = detail::check_copyable(core);
   if (!plain) return plain.error();
 
   detail::Scope scope(core);
-  Result<detail::EventState> events = core.events.capture();
+  Result<std::vector<detail::EventImage>> events = capture_events(core.events);
   if (!events) return events.error();
+  Result<std::vector<detail::SystemImage>> systems = capture_systems(core);
+  if (!systems) return systems.error();
   // Closed first, so that what a copy constructor writes belongs to the next snapshot.
-  detail::Baseline next = detail::BaselineKeeper::close_version(core);
+  detail::Baseline next;
+  detail::BaselineKeeper::close_version(core, next);
   std::size_t copied = 0;
   next.image = detail::capture_world(core, keeper.get(), *plain, copied);
 
   Snapshot taken;
-  taken.data_ = std::make_shared<detail::SnapshotData>(detail::SnapshotData{next.image, *std::move(events), copied});
+  taken.data_ = std::make_shared<detail::SnapshotData>(
+      detail::SnapshotData{next.image, *std::move(events), *std::move(systems), core.lineage.current(), copied});
   keeper.set(std::move(next));
   scope.finish();
   return taken;

@@ -20,6 +20,18 @@ void for_each_outside_block(const EntityTable& table, F&& visit) {
   }
 }
 
+Record record_in(const EntityTableImage& image, std::uint32_t index) noexcept {
+  const auto record_at = [](const StripRef& strip, std::uint32_t row) {
+    return strip->chunks[row >> chunk_bits].rows().as<Record>()[row % chunk_rows];
+  };
+  const std::uint32_t slot = index - image.first_index;
+  if (slot < image.window_size) return record_at(image.window[page_of(slot)], row_of(slot));
+  const std::uint32_t first = index - (index % record_block_size);
+  const auto block = std::ranges::lower_bound(*image.outside, first, {}, &EntityTableImage::Block::first_index);
+  return block != image.outside->end() && block->first_index == first ? record_at(block->records, index - first)
+                                                                      : Record{};
+}
+
 Shared<RecordBlocks> capture_outside(const EntityTable& table, const Baseline& base, std::size_t& copied) {
   const Shared<RecordBlocks>& known = base.image->entities.outside;
   if (known && table.outside_version() <= base.version) return known;
@@ -59,6 +71,20 @@ EntityRewrite::EntityRewrite(EntityTable& table, const Baseline& base, const Ent
                   ? ArrayPatch(window_of(table, base.version), base.image->entities.window, target.window, staged)
                   : ArrayPatch({}, {}, target.window, staged)),
       outside_is_stale_(table.outside_version() > base.version || base.image->entities.outside != target.outside) {}
+
+void EntityRewrite::for_each_pooled(FunctionRef<void(Entity, bool lives)> visit) const {
+  const auto look_at = [&](std::uint32_t index, const Record& record) {
+    if (record.is_free() || (record.state & Record::in_pools) == 0) return;
+    const Entity entity = Entity::from_parts(index, record.generation());
+    visit(entity, record_in(target_, index).holds(entity));
+  };
+  if (table_.window_size() != target_.window_size || outside_is_stale_) return table_.for_each(look_at);
+  window_.for_each_stale([&](std::uint32_t chunk) {
+    const std::uint32_t end = std::min((chunk + 1) * chunk_rows, table_.window_size());
+    for (std::uint32_t slot = chunk * chunk_rows; slot < end; ++slot)
+      look_at(table_.first() + slot, table_.window()[slot]);
+  });
+}
 
 void EntityRewrite::reserve() {
   if (table_.window_size() != target_.window_size) spare_window_.emplace(table_, target_.window_size);

@@ -15,6 +15,9 @@ class EntityRewrite {
  public:
   EntityRewrite(EntityTable& table, const Baseline& base, const EntityTableImage& target, StagedChunks& staged);
 
+  /// Calls `visit(entity, lives)` for each entity that may have pooled components and whose record may be rewritten.
+  /// `lives` says whether the image has it too.
+  void for_each_pooled(FunctionRef<void(Entity, bool lives)> visit) const;
   void reserve();
   void commit() noexcept;
 

@@ -14,6 +14,9 @@ PackedArray pool_values(const SparseSet& pool, std::uint64_t since) noexcept {
   return {Element::of(pool.component()), pool.value(0), pool.size(), pool.versions(), since};
 }
 
+/// A group has only external pools, or none.
+bool is_external(const GroupData& group) noexcept { return group.pools[0]->component().attributes.external; }
+
 bool is_image_of(const GroupImage& image, const GroupData& group) noexcept {
   return image.components.size() == group.pools.size() && std::ranges::all_of(group.pools, [&](const SparseSet* pool) {
            return std::ranges::count(image.components, pool->component().id()) != 0;
@@ -26,6 +29,7 @@ std::vector<PoolImage> capture_pools(const PoolStore& pools, const Baseline& bas
   std::vector<PoolImage> images;
   images.reserve(pools.all().size());
   for (const SparseSet* pool : pools.all()) {
+    if (pool->component().attributes.external) continue;
     const PoolImage& known = image_of(base.image->pools, pool->component(), images.size());
     images.push_back({&pool->component(), pool->size(),
                       capture_strips(pool_ids(*pool, base.version), known.ids, copied),
@@ -37,6 +41,7 @@ std::vector<PoolImage> capture_pools(const PoolStore& pools, const Baseline& bas
 std::vector<GroupImage> capture_groups(const PoolStore& pools) {
   std::vector<GroupImage> images;
   for (const auto& group : pools.groups()) {
+    if (is_external(*group)) continue;
     GroupImage& image = images.emplace_back(GroupImage{{}, group->size});
     for (const SparseSet* pool : group->pools) image.components.push_back(pool->component().id());
   }
@@ -49,6 +54,7 @@ PoolRewrite::PoolRewrite(PoolStore& pools, const Baseline& base, const std::vect
   for (const PoolImage& image : target) order_.push_back(&pools.ensure(*image.component));
   jobs_.reserve(pools.all().size());
   for (SparseSet* pool : pools.all()) {
+    if (pool->component().attributes.external) continue;
     const PoolImage& known = image_of(base.image->pools, pool->component(), jobs_.size());
     const PoolImage& wanted = image_of(target, pool->component(), jobs_.size());
     jobs_.push_back({pool, wanted.size, ArrayPatch(pool_ids(*pool, since_), known.ids, wanted.ids, staged),
@@ -102,8 +108,9 @@ void PoolRewrite::commit() noexcept {
   pools_.list_first(order_);
 }
 
-void restore_groups(PoolStore& pools, const std::vector<GroupImage>& target) {
+void restore_groups(PoolStore& pools, const std::vector<GroupImage>& target) noexcept {
   for (const auto& group : pools.groups()) {
+    if (is_external(*group)) continue;
     const auto image = std::ranges::find_if(target, [&](const GroupImage& one) { return is_image_of(one, *group); });
     if (image != target.end()) {
       group->size = image->size;
@@ -111,6 +118,9 @@ void restore_groups(PoolStore& pools, const std::vector<GroupImage>& target) {
       PoolStore::gather(*group);
     }
   }
+}
+
+void make_groups(PoolStore& pools, const std::vector<GroupImage>& target) {
   for (const GroupImage& image : target) static_cast<void>(pools.group(image.components, true));
 }
 

@@ -38,8 +38,10 @@ class PoolRewrite {
   std::vector<Job> jobs_;
 };
 
+/// Makes the groups that the world lacks, unless another group has one of their pools.
+void make_groups(PoolStore& pools, const std::vector<GroupImage>& target);
 /// Comes after the pools are restored. A group lasts as long as its world, so one that the image lacks is gathered
-/// again. One that the world lacks is made, unless another group has one of its pools.
-void restore_groups(PoolStore& pools, const std::vector<GroupImage>& target);
+/// again.
+void restore_groups(PoolStore& pools, const std::vector<GroupImage>& target) noexcept;
 
 }  // namespace quire::detail

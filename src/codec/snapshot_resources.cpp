@@ -3,11 +3,10 @@
 namespace quire::detail {
 namespace {
 
-/// A resource is an array of one row, or of none while it is not set.
-Stretch resource_stretch(const Resources& resources, const Component& component, std::uint64_t since = 0) noexcept {
-  const void* value = resources.find(component);
-  if (value == nullptr) return {Element::of(component)};
-  return {Element::of(component), const_cast<void*>(value), 1, nullptr, resources.version(component) > since ? 1U : 0U};
+/// A resource is an array of one row, or of none while it is not set. It may have been written at any time.
+Stretch resource_stretch(const Resources& resources, const Component& component) noexcept {
+  void* value = resources.find(component);
+  return value != nullptr ? Stretch{Element::of(component), value, 1, nullptr, 1} : Stretch{Element::of(component)};
 }
 
 }  // namespace
@@ -17,25 +16,34 @@ std::vector<ResourceImage> capture_resources(const Resources& resources, const B
   // By index, because a copy constructor may set a resource.
   for (std::size_t i = 0; i < resources.all().size(); ++i) {
     const Component& component = *resources.all()[i];
-    images.push_back({&component, capture_strip(resource_stretch(resources, component, base.version),
-                                                image_of(base.image->resources, component, i).value, copied)});
+    if (is_external_resource(component)) continue;
+    const StripRef& known = image_of(base.image->resources, component, images.size()).value;
+    images.push_back({&component, capture_strip(resource_stretch(resources, component), known, copied)});
   }
   return images;
 }
 
-ResourceRewrite::ResourceRewrite(Resources& resources, const Baseline& base, const std::vector<ResourceImage>& target,
-                                 StagedChunks& staged)
+ResourceRewrite::ResourceRewrite(Resources& resources, const std::vector<ResourceImage>& target, StagedChunks& staged)
     : resources_(resources), staged_(staged) {
-  const auto add_job = [&](const Component& component, std::size_t hint) {
-    Patch patch(resource_stretch(resources, component, base.version),
-                image_of(base.image->resources, component, hint).value.get(),
-                image_of(target, component, hint).value.get(), staged);
-    if (patch.stale() != 0) jobs_.push_back({&component, std::move(patch)});
+  const auto add_job = [&](const Component& component, const Strip* wanted) {
+    const Stretch now = resource_stretch(resources, component);
+    if (wanted != nullptr && now.rows(0).same_as(wanted->chunks[0].rows())) return;
+    jobs_.push_back({&component, Patch(now, nullptr, wanted, staged)});
   };
-  for (std::size_t i = 0; i < resources.all().size(); ++i) add_job(*resources.all()[i], i);
+  IdMap<bool> stored;
   for (const ResourceImage& image : target) {
-    if (resources.find(*image.component) == nullptr) add_job(*image.component, order_.size());
+    add_job(*image.component, image.value.get());
+    stored[image.component->index] = true;
     order_.push_back(image.component);
+  }
+  // The external ones come first, so that they are the last to be destroyed.
+  std::ptrdiff_t place = 0;
+  for (const Component* component : resources.all()) {
+    if (is_external_resource(*component)) {
+      order_.insert(order_.begin() + place++, component);
+    } else if (stored.find(component->index) == nullptr) {
+      add_job(*component, nullptr);
+    }
   }
 }
 
@@ -57,7 +65,7 @@ void ResourceRewrite::commit() noexcept {
     if (job.spare != nullptr || job.patch.rows(0).count == 0) {
       resources_.replace(*job.component, std::exchange(job.spare, nullptr));
     }
-    job.patch.write(resources_.write(*job.component), staged_);
+    job.patch.write(resources_.find(*job.component), staged_);
   }
   resources_.swap_order(order_);
 }

@@ -14,8 +14,7 @@ namespace quire::detail {
 /// One part of a Rewrite, which says what these steps are. A resource that is on both sides keeps its address.
 class ResourceRewrite {
  public:
-  ResourceRewrite(Resources& resources, const Baseline& base, const std::vector<ResourceImage>& target,
-                  StagedChunks& staged);
+  ResourceRewrite(Resources& resources, const std::vector<ResourceImage>& target, StagedChunks& staged);
   ResourceRewrite(const ResourceRewrite&) = delete;
   ResourceRewrite& operator=(const ResourceRewrite&) = delete;
   ~ResourceRewrite();

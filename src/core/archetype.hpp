@@ -109,6 +109,7 @@ class ArchetypeGraph {
     }
   }
   [[nodiscard]] std::size_t size() const noexcept { return by_hash_.size(); }
+  [[nodiscard]] std::uint32_t page_rows() const noexcept { return page_rows_; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
 
  private:

@@ -90,6 +90,7 @@ void move_row(Core& core, Entity entity, Location to) noexcept {
   Page& target = core.pages[page_of(to)];
   const Archetype& before = *source.archetype;
   const Archetype& after = *target.archetype;
+  for (const Observed* observed : before.observers) observed->row_will_move(entity);
   // Both lists of components are sorted.
   for (std::uint32_t left = 0, right = 0; left < before.width() && right < after.width();) {
     const Component& component = *before.components[left];

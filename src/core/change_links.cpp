@@ -17,6 +17,7 @@ Result<void> check_link(const Core& core, const Component& relation, Entity sour
   };
   if (relation.size != 0 || relation.relation != nullptr)
     return refuse(ErrorCode::invalid_argument, "a relation must be a tag");
+  if (relation.attributes.external) return refuse(ErrorCode::invalid_argument, "a relation cannot be external");
   if (core.entities.find(source) == nullptr) return refuse(ErrorCode::not_found, "the source is not alive");
   if (core.entities.find(target) == nullptr) return refuse(ErrorCode::not_found, "the target is not alive");
   if (relation.attributes.acyclic) {

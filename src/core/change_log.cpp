@@ -27,28 +27,38 @@ ChangeLog::Block& ChangeLog::block(std::uint32_t page) {
 }
 
 void ChangeLog::cover(Block& block, std::uint32_t rows) {
-  if (rows <= block.rows.size()) return;
-  const std::size_t size = std::bit_ceil(std::max(rows, 8U));
-  covered_rows_ += size - block.rows.size();
-  block.rows.resize(size);
+  const std::size_t before = block.rows.size();
+  if (rows <= before) return;
+  block.rows.resize(std::bit_ceil(std::max(rows, 8U)));
+  covered_rows_ += block.rows.size() - before;
 }
 
-void ChangeLog::push(Location first, std::uint32_t count) {
-  if (head_ - tail_ == ring_.size()) {
-    // Past a sixteenth of the rows, looking everywhere costs a reader about as much as following the ring.
-    const bool still_needed = oldest_.position <= tail_;
-    if (ring_.empty() || (still_needed && ring_.size() < std::max<std::size_t>(1024, covered_rows_ / 16))) {
-      std::vector<Range> ring(std::max<std::size_t>(64, 2 * ring_.size()));
+void ChangeLog::reserve(std::uint32_t page, std::uint32_t rows) { cover(block(page), rows); }
+
+void ChangeLog::reserve_pool(std::size_t capacity) {
+  for (std::size_t first = 0; first < capacity; first += max_page_rows) {
+    reserve(static_cast<std::uint32_t>(first >> row_bits),
+            static_cast<std::uint32_t>(std::min<std::size_t>(capacity - first, max_page_rows)));
+  }
+}
+
+void ChangeLog::push(Location first, std::uint32_t count) noexcept {
+  // Past a sixteenth of the rows, looking everywhere costs a reader about as much as following the ring.
+  if (head_ - tail_ == ring_.size() && oldest_->position <= tail_ &&
+      ring_.size() < std::max<std::size_t>(1024, covered_rows_ / 16)) {
+    // For want of memory the ring stays as it is, which only makes a reader look further.
+    FirstException().run([&] {
+      std::vector<Range> ring(2 * ring_.size());
       for (std::uint64_t at = tail_; at < head_; ++at) ring[at & (ring.size() - 1)] = ring_[at & (ring_.size() - 1)];
       ring_.swap(ring);
-    } else {
-      ++tail_;
-    }
+    });
   }
+  if (head_ - tail_ == ring_.size()) ++tail_;
   ring_[head_++ & (ring_.size() - 1)] = {first, count};
 }
 
 void ChangeLog::mark(Location first, std::uint32_t count, bool whole, std::uint64_t own_version) noexcept {
+  if (paused_) return;
   const Lock lock(*this);
   // A reader that ran inside the writer's loop is already past the writer's own version.
   const bool hidden = own_version != 0 && own_version >= latest_read_;
@@ -70,7 +80,7 @@ void ChangeLog::mark(Location first, std::uint32_t count, bool whole, std::uint6
 
 void ChangeLog::carry(Location to, std::uint64_t version) noexcept {
   const std::uint64_t previous = this->version(to);
-  if (previous == version || std::max(previous, version) <= oldest_.version) return;
+  if (previous == version || std::max(previous, version) <= oldest_->version) return;
   Block& carried = block(page_of(to));
   const std::uint32_t row = row_of(to);
   if (row < carried.floor_rows && carried.floor > version) {
@@ -82,41 +92,49 @@ void ChangeLog::carry(Location to, std::uint64_t version) noexcept {
   }
   cover(carried, row + 1);
   carried.rows[row] = version;
-  if (version > oldest_.version) push(to, 1);
+  if (version > oldest_->version) push(to, 1);
 }
 
-void ChangeLog::drop_page(std::uint32_t page) noexcept {
+void ChangeLog::drop_page(std::uint32_t page, bool release) noexcept {
   if (page >= blocks_.size()) return;
-  covered_rows_ -= blocks_[page].rows.size();
-  blocks_[page] = {};
+  Block& dropped = blocks_[page];
+  if (release) covered_rows_ -= std::exchange(dropped.rows, {}).size();
+  std::ranges::fill(dropped.rows, 0);
+  dropped.floor = 0;
+  dropped.floor_rows = 0;
 }
 
-void ChangeLog::attach(Cursor& cursor) {
+void ChangeLog::insert(Cursor& cursor, Cursor* older) noexcept {
+  cursor.older = older;
+  cursor.newer = std::exchange(older != nullptr ? older->newer : oldest_, &cursor);
+  (cursor.newer != nullptr ? cursor.newer->older : newest_) = &cursor;
+}
+
+void ChangeLog::remove(Cursor& cursor) noexcept {
+  (cursor.older != nullptr ? cursor.older->newer : oldest_) = cursor.newer;
+  (cursor.newer != nullptr ? cursor.newer->older : newest_) = cursor.older;
+}
+
+void ChangeLog::attach(Cursor& cursor, Cursor* model) noexcept {
   const Lock lock(*this);
-  cursors_.push_back(&cursor);
-  find_oldest();
+  cursor = model != nullptr ? *model : Cursor{};
+  insert(cursor, model);
 }
 
 void ChangeLog::detach(Cursor& cursor) noexcept {
   const Lock lock(*this);
-  std::erase(cursors_, &cursor);
-  find_oldest();
+  remove(cursor);
 }
 
 void ChangeLog::advance(Cursor& cursor, std::uint64_t version) noexcept {
   const Lock lock(*this);
-  const bool was_oldest = cursor.version <= oldest_.version;
+  remove(cursor);
   cursor = {version, head_};
   latest_read_ = std::max(latest_read_, version);
-  if (was_oldest) find_oldest();
-}
-
-void ChangeLog::find_oldest() noexcept {
-  oldest_ = {~std::uint64_t{0}, head_};
-  for (const Cursor* cursor : cursors_) {
-    oldest_.version = std::min(oldest_.version, cursor->version);
-    oldest_.position = std::min(oldest_.position, cursor->position);
-  }
+  // Only readers on other threads can have got ahead.
+  Cursor* older = newest_;
+  while (older != nullptr && older->version > version) older = older->older;
+  insert(cursor, older);
 }
 
 std::size_t ChangeLog::bytes() const noexcept {

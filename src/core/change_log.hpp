@@ -14,6 +14,9 @@ struct Cursor {
   std::uint64_t version = 0;
   /// It has seen every entry of the ring before this one.
   std::uint64_t position = 0;
+  /// Its neighbours among the log's cursors, which are listed by rising version.
+  Cursor* older = nullptr;
+  Cursor* newer = nullptr;
 };
 
 /// When each value of one component last changed, and a ring of the row ranges that changed lately.
@@ -22,7 +25,14 @@ struct Cursor {
 /// reader that it has overtaken loses nothing: it looks everywhere. Versions come from a clock that readers advance.
 class ChangeLog {
  public:
-  explicit ChangeLog(const std::atomic<std::uint64_t>& clock) : clock_(clock) {}
+  explicit ChangeLog(const std::atomic<std::uint64_t>& clock) : ring_(64), clock_(clock) {}
+
+  /// Takes the memory for the first rows of a page, so that marking and moving them cannot fail.
+  void reserve(std::uint32_t page, std::uint32_t rows);
+  /// The same for the positions of a pool.
+  void reserve_pool(std::size_t capacity);
+  /// While it is paused, the log takes no marks: they are for writes that will be undone.
+  void set_paused(bool paused) noexcept { paused_ = paused; }
 
   /// Marks rows of one page as changed. `whole` says that they are all of its live rows, which costs nothing for each
   /// row. `own_version` is 0, or that of the reader that is writing. Several threads may call this at once.
@@ -42,7 +52,8 @@ class ChangeLog {
 
   /// Gives a row the version that its new occupant had elsewhere.
   void carry(Location to, std::uint64_t version) noexcept;
-  void drop_page(std::uint32_t page) noexcept;
+  /// Forgets a page's versions, and with `release` gives their memory back.
+  void drop_page(std::uint32_t page, bool release) noexcept;
 
   /// Calls `visit(first, count)` for ranges that cover every change past the cursor, some perhaps more than once.
   /// False, with no calls, if the ring no longer reaches that far back.
@@ -56,12 +67,13 @@ class ChangeLog {
     return true;
   }
 
-  void attach(Cursor& cursor);
+  /// Starts a cursor where `model` is, or with none before every change.
+  void attach(Cursor& cursor, Cursor* model) noexcept;
   void detach(Cursor& cursor) noexcept;
   /// Moves a cursor to the present, which for its reader is `version`.
   void advance(Cursor& cursor, std::uint64_t version) noexcept;
 
-  [[nodiscard]] bool has_readers() const noexcept { return !cursors_.empty(); }
+  [[nodiscard]] bool has_readers() const noexcept { return oldest_ != nullptr; }
   [[nodiscard]] std::size_t bytes() const noexcept;
 
  private:
@@ -81,16 +93,19 @@ class ChangeLog {
 
   Block& block(std::uint32_t page);
   void cover(Block& block, std::uint32_t rows);
-  void push(Location first, std::uint32_t count);
-  void find_oldest() noexcept;
+  void push(Location first, std::uint32_t count) noexcept;
+  /// With null for `older`, the cursor becomes the oldest.
+  void insert(Cursor& cursor, Cursor* older) noexcept;
+  void remove(Cursor& cursor) noexcept;
 
   std::vector<Block> blocks_;
   std::vector<Range> ring_;
   std::uint64_t head_ = 0;
   std::uint64_t tail_ = 0;
   std::size_t covered_rows_ = 0;
-  std::vector<Cursor*> cursors_;
-  Cursor oldest_;
+  Cursor* oldest_ = nullptr;
+  Cursor* newest_ = nullptr;
+  bool paused_ = false;
   std::uint64_t latest_read_ = 0;
   const std::atomic<std::uint64_t>& clock_;
   std::atomic<bool> locked_{false};

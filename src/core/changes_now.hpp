@@ -34,6 +34,8 @@ bool remove_now(Core& core, Entity entity, const Bundle& bundle);
 /// the parked values that it has.
 [[nodiscard]] const Bundle& with_parked(const Core& core, const Bundle& bundle, Entity entity = {});
 void despawn_now(Core& core, Entity entity);
+/// Despawns with no cascade.
+void despawn_alone(Core& core, Entity entity);
 /// Despawns with no hooks and no cascade.
 void erase_entity(Core& core, Entity entity) noexcept;
 /// The same for an entity whose id no caller has been given, which is then the next of its index again.

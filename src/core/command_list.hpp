@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/registry.hpp"
+#include "quire/core/cause.hpp"
 #include "quire/core/commands.hpp"
 
 namespace quire::detail {
@@ -32,6 +33,8 @@ struct Command {
   Command* next = nullptr;
   /// It has been carried out, if perhaps not all of its hooks. Until then it can be tried again after an exception.
   bool spent = false;
+  /// Set by the queue.
+  Cause cause = Cause::call;
 };
 
 inline Entity Subject::resolve() const noexcept { return spawn != nullptr ? spawn->subject.entity : entity; }

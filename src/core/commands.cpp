@@ -119,6 +119,8 @@ void Commands::clear() {
   while (detail::Command* command = list_->pop()) detail::CommandList::dispose(*command);
 }
 
+bool Commands::applying() const noexcept { return list_ && list_->applying; }
+
 std::size_t Commands::size() const noexcept { return list_ ? list_->size() : 0; }
 
 }  // namespace quire

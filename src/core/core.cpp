@@ -4,24 +4,82 @@
 
 namespace quire::detail {
 
-Core::Core(World& world, const WorldOptions& options)
+Core::Core(World& world, const WorldOptions& options, Memory* shared)
     : owner(&world),
-      memory(options.memory),
+      own_memory(options.memory),
+      memory(shared != nullptr ? *shared : own_memory),
       queue(*this),
       entities(memory, *this, version, options.first_index, options.last_index),
       archetypes(*this, options.page_rows),
       pages(memory, *this, version, archetypes.limbo()),
       pools(memory, *this, version),
       relations(memory),
-      resources(memory, version),
+      resources(memory),
       observers(*this),
       plans(*this),
       lookups(*this),
+      held(*this),
+      systems(*this),
       anchor(std::make_shared<Anchor>(Anchor{this})) {}
 
 Core::~Core() {
+  systems.drop_awaited();
   plans.detach();
   anchor->core = nullptr;
+}
+
+void Core::destroy_values() noexcept {
+  queue.close();
+  observers.disconnect_all();
+  // Destructors may read the world, so entities that have one leave it in good order.
+  for (const SparseSet* pool : pools.all()) {
+    while (!pool->component().trivial && pool->size() != 0) erase_entity(*this, pool->ids()[pool->size() - 1]);
+  }
+  for (std::uint32_t id = 1; id < pages.limit(); ++id) {
+    const Page& page = pages[id];
+    if (page.archetype == nullptr || page.archetype->trivial) continue;
+    for (std::uint32_t row = page.next_row(0, true); row < page.used; row = page.next_row(row, true))
+      erase_entity(*this, page.ids[row]);
+  }
+  events.discard();
+  resources.clear();
+  observers.disconnect_all();
+}
+
+void* Core::lend(Entity entity, const Component& component) {
+  const Record* record = entities.find(entity);
+  if (record == nullptr) return nullptr;
+  if (component.pooled || observers.changed_log(component) != nullptr) {
+    hold(entity, component);
+    return write(entity, component);
+  }
+  // The usual case, with one search for the column.
+  const Location location = record->location;
+  const Page& page = pages[page_of(location)];
+  const std::uint32_t column = page.archetype->column(component);
+  if (column == no_column) return nullptr;
+  held.hold(page, column, location);
+  stamp_chunks(page.column_versions(column), row_of(location), 1, version);
+  return page.value(column, row_of(location), component.size);
+}
+
+void Core::hold(Entity entity, const Component& component) {
+  if (component.size == 0 || find(entity, component) == nullptr) return;
+  if (HeldValues* values = observers.held_values(component)) values->hold(entity);
+  const Location at = location(entity, component);
+  if (component.pooled) {
+    held.hold(*pools.find(component), at, 1);
+  } else {
+    const Page& page = pages[page_of(at)];
+    held.hold(page, page.archetype->column(component), at);
+  }
+}
+
+void Core::release_held() noexcept {
+  held.release_all();
+  observers.for_each([](const Observed& observed) {
+    if (observed.held) observed.held->release_all();
+  });
 }
 
 void* Core::write(Entity entity, const Component& component, std::uint64_t own_version) noexcept {
@@ -67,9 +125,20 @@ void Core::write_run(Entity first, std::uint32_t count, const Component& compone
 }
 
 void Core::archetype_made(Archetype& archetype) {
+  for (const Component* component : archetype.components) used_types[component->index] = component;
   pages.expect_archetypes(archetypes.size());
   observers.link(archetype);
   plans.archetype_made(archetype);
+}
+
+void Core::reserve_page(std::uint32_t page, const Archetype& archetype, std::uint32_t capacity) {
+  held.reserve(page);
+  lookups.reserve_page(page);
+  for (const Observed* observed : archetype.observers) observed->reserve_page(page, capacity);
+}
+
+void Core::release_page(std::uint32_t page) noexcept {
+  for (const Observed* observed : pages[page].archetype->observers) observed->drop_page(page, true);
 }
 
 void Core::page_changed(std::uint32_t page, const Archetype* before) noexcept {
@@ -77,11 +146,12 @@ void Core::page_changed(std::uint32_t page, const Archetype* before) noexcept {
   if (before == nullptr) return;
   const Archetype* now = pages[page].archetype;
   for (const Observed* observed : before->observers) {
-    if (now == nullptr || !now->has(*observed->component)) observed->drop_page(page);
+    if (now == nullptr || !now->has(*observed->component)) observed->drop_page(page, false);
   }
 }
 
 void Core::pool_made(SparseSet& pool) {
+  used_types[pool.component().index] = &pool.component();
   Observed* observed = observers.find(pool.component());
   if (observed != nullptr && observed->linked) pool.set_observers(observed);
   plans.pool_made(pool);

@@ -7,6 +7,8 @@
 #include "core/archetype.hpp"
 #include "core/entity_table.hpp"
 #include "core/event_channels.hpp"
+#include "core/held_chunks.hpp"
+#include "core/lineage.hpp"
 #include "core/lookups.hpp"
 #include "core/memory.hpp"
 #include "core/observers.hpp"
@@ -16,10 +18,13 @@
 #include "core/queue.hpp"
 #include "core/relation.hpp"
 #include "core/resources.hpp"
+#include "core/system_states.hpp"
 #include "core/task.hpp"
 #include "quire/core/world.hpp"
 
 namespace quire::detail {
+
+class Replacement;
 
 struct Anchor {
   Core* core = nullptr;
@@ -27,10 +32,14 @@ struct Anchor {
 
 /// The parts of a world. It stays at one address when the World moves.
 struct Core final : StorageListener {
-  Core(World& world, const WorldOptions& options);
+  /// With `shared`, it takes its memory from there in place of the options', so that the two can swap their stores.
+  Core(World& world, const WorldOptions& options, Memory* shared = nullptr);
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
   ~Core();
+
+  /// Destroys every value, with no hooks. It comes before the destructor, while the world can still be read.
+  void destroy_values() noexcept;
 
   /// Null if the entity is dead or lacks the component.
   [[nodiscard]] const void* find(Entity entity, const Component& component) const noexcept {
@@ -48,6 +57,12 @@ struct Core final : StorageListener {
 
   /// The same, counted as a change. `own_version` is as in ChangeLog::mark.
   void* write(Entity entity, const Component& component, std::uint64_t own_version = 0) noexcept;
+  /// As write, for a pointer that the user may keep until maintain().
+  void* lend(Entity entity, const Component& component);
+  /// What lend adds to write.
+  void hold(Entity entity, const Component& component);
+  /// Ends the life of all that was lent, after a last look at it.
+  void release_held() noexcept;
   /// Counts as changed the values of a live entity and of those after it in its page or pool, `count` in all.
   void write_run(Entity first, std::uint32_t count, const Component& component, std::uint64_t own_version) noexcept;
 
@@ -71,11 +86,15 @@ struct Core final : StorageListener {
 
   /// Returns the version of every stamp so far, and makes later stamps higher.
   std::uint64_t close_version() noexcept {
-    return std::atomic_ref<std::uint64_t>(version).fetch_add(1, std::memory_order_relaxed);
+    const std::uint64_t closed = std::atomic_ref<std::uint64_t>(version).fetch_add(1, std::memory_order_relaxed);
+    held.stamp_again();
+    return closed;
   }
 
   void records_moved() noexcept override { lookups.records_moved(); }
   void archetype_made(Archetype& archetype) override;
+  void reserve_page(std::uint32_t page, const Archetype& archetype, std::uint32_t capacity) override;
+  void release_page(std::uint32_t page) noexcept override;
   void page_changed(std::uint32_t page, const Archetype* before) noexcept override;
   void pool_made(SparseSet& pool) override;
 
@@ -84,7 +103,11 @@ struct Core final : StorageListener {
   std::uint64_t version = 1;
   /// How often a snapshot was restored.
   std::uint64_t restores = 0;
-  Memory memory;
+  Cause cause = Cause::call;
+  /// Set while a restore or a load runs the user's code.
+  Replacement* replacement = nullptr;
+  Memory own_memory;
+  Memory& memory;
   Queue queue;
   EntityTable entities;
   ArchetypeGraph archetypes;
@@ -96,6 +119,11 @@ struct Core final : StorageListener {
   Observers observers;
   PlanCache plans;
   Lookups lookups;
+  HeldChunks held;
+  SystemStates systems;
+  Lineage lineage;
+  /// By index, the components that have ever had a page, a pool or a resource here, or were listed in a loaded file.
+  IdMap<const Component*> used_types;
   std::shared_ptr<Anchor> anchor;
   /// Belongs to whoever copies the whole world: what it held at the last copy, so that the next can share with that.
   std::shared_ptr<void> last_copy;
@@ -108,6 +136,19 @@ struct Core final : StorageListener {
 };
 
 inline Scope::Scope(Core& core) noexcept : queue_(&core.queue) { queue_->enter(); }
+
+/// Says what is changing a world, for as long as it exists.
+class CauseScope {
+ public:
+  CauseScope(Core& core, Cause cause) noexcept : core_(core), before_(std::exchange(core.cause, cause)) {}
+  CauseScope(const CauseScope&) = delete;
+  CauseScope& operator=(const CauseScope&) = delete;
+  ~CauseScope() { core_.cause = before_; }
+
+ private:
+  Core& core_;
+  Cause before_;
+};
 
 /// A failure if the query belongs to another world.
 Plan& plan_of(const Core& core, const QueryHandle& query);

@@ -3,6 +3,22 @@
 namespace quire::detail {
 namespace {
 
+/// A source that must die before `target`, and that the cascade has not reached yet. Null if there is none.
+Entity next_to_cascade(Core& core, Entity target) {
+  for (const Relation* relation : core.relations.all()) {
+    if (!relation->tag().attributes.cascade) continue;
+    // Only a cycle leaves a dying source on the list.
+    for (std::uint32_t link = relation->list(target, LinkEnd::target).first; link != 0;
+         link = (*relation)[link].next[side(LinkEnd::target)]) {
+      const Entity source = (*relation)[link].ends[side(LinkEnd::source)];
+      if ((core.entities[source].state & Record::dying) == 0) return source;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
 void despawn_alone(Core& core, Entity entity) {
   if (core.observers.any_hooks()) {
     const auto for_each_observed = [&](auto visit) {
@@ -23,22 +39,6 @@ void despawn_alone(Core& core, Entity entity) {
   }
   erase_entity(core, entity);
 }
-
-/// A source that must die before `target`, and that the cascade has not reached yet. Null if there is none.
-Entity next_to_cascade(Core& core, Entity target) {
-  for (const Relation* relation : core.relations.all()) {
-    if (!relation->tag().attributes.cascade) continue;
-    // Only a cycle leaves a dying source on the list.
-    for (std::uint32_t link = relation->list(target, LinkEnd::target).first; link != 0;
-         link = (*relation)[link].next[side(LinkEnd::target)]) {
-      const Entity source = (*relation)[link].ends[side(LinkEnd::source)];
-      if ((core.entities[source].state & Record::dying) == 0) return source;
-    }
-  }
-  return {};
-}
-
-}  // namespace
 
 void erase_entity(Core& core, Entity entity) noexcept {
   // The pools go first: once the id is free, a destructor's spawn may take the index.

@@ -130,17 +130,20 @@ void EntityTable::set_next_generation(std::uint32_t index, std::uint32_t generat
   if (generation == retired) free_[slot >> 6] &= ~bit(slot);
 }
 
-void EntityTable::forget_history() noexcept {
+void EntityTable::adopt(EntityTable& other) noexcept {
   ++era_;
-  std::fill_n(window_, window_size_, Record{});
+  std::swap(window_, other.window_);
+  std::swap(window_size_, other.window_size_);
+  std::swap(lowest_word_, other.lowest_word_);
+  std::swap(size_, other.size_);
+  free_.swap(other.free_);
+  maybe_free_.swap(other.maybe_free_);
+  versions_.swap(other.versions_);
+  outside_.swap(other.outside_);
+  rewound_.swap(other.rewound_);
   std::ranges::fill(versions_, version_);
-  for_each_mask(0, window_size_, [&](std::uint32_t word, std::uint64_t mask) {
-    free_[word] = mask;
-    maybe_free_[word >> 6] |= bit(word);
-  });
-  lowest_word_ = 0;
-  outside_.clear();
   outside_version_ = version_;
+  listener_.records_moved();
 }
 
 void EntityTable::claim(Entity entity) {

@@ -110,9 +110,9 @@ class EntityTable {
   [[nodiscard]] std::uint32_t next_generation(std::uint32_t index) const noexcept;
   /// Sets that for a free index. A claim of a lower generation keeps it.
   void set_next_generation(std::uint32_t index, std::uint32_t generation);
-  /// Makes every index as new. No entity may be alive.
-  void forget_history() noexcept;
-  /// How often it has been called. An id of one era has nothing to do with the same id of another.
+  /// Takes the records of a table that has the same memory resource and range. No entity of this one may be alive.
+  void adopt(EntityTable& other) noexcept;
+  /// How often adopt has been called. An id of one era has nothing to do with the same id of another.
   [[nodiscard]] std::uint64_t era() const noexcept { return era_; }
 
   /// Notes that the entity's record was written.

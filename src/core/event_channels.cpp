@@ -4,6 +4,7 @@
 
 #include "core/memory.hpp"
 #include "core/support.hpp"
+#include "core/system_states.hpp"
 #include "core/values.hpp"
 
 namespace quire::detail {
@@ -58,6 +59,11 @@ void EventQueue::drop_front(std::size_t count) noexcept {
   if (first_ == end_) first_ = end_ = 0;
 }
 
+void EventQueue::drop_back(std::size_t count) noexcept {
+  end_ -= count;
+  destroy_values(*type_, at(size()), count);
+}
+
 EventQueue EventQueue::copy(std::size_t first) const {
   EventQueue made(*type_);
   made.reserve(size() - first);
@@ -67,45 +73,45 @@ EventQueue EventQueue::copy(std::size_t first) const {
   return made;
 }
 
-EventChannel::Reader* EventChannel::find_reader(std::size_t key) noexcept {
-  const auto found = std::ranges::find_if(
-      readers, [&](const Reader& reader) { return reader.state != Reader::State::vacant && reader.key == key; });
-  return found != readers.end() ? &*found : nullptr;
+bool EventChannel::Reader::simulates() const { return system != nullptr && system->simulates(); }
+
+std::size_t EventChannel::add_reader(std::string_view name, const SystemRole* system) {
+  Reader reader{std::string(name), next_serial(), system, published.size()};
+  if (vacant.empty()) {
+    make_room(vacant, readers.size() + 1);
+    readers.emplace_back();
+    vacant.push_back(readers.size() - 1);
+  }
+  if (const auto kept = awaited.lower_bound(name); kept != awaited.end() && kept->first == name) {
+    reader.cursor = kept->second;
+    awaited.erase(kept);
+  }
+  const std::size_t place = vacant.back();
+  vacant.pop_back();
+  readers[place] = std::move(reader);
+  return place;
 }
 
-EventChannel::Reader& EventChannel::vacant_reader() {
-  const auto found = std::ranges::find(readers, Reader::State::vacant, &Reader::state);
-  return found != readers.end() ? *found : readers.emplace_back();
-}
-
-std::size_t EventChannel::add_reader(std::string_view name) {
-  std::size_t key = std::hash<std::string_view>()(name);
-  Reader* reader = find_reader(key);
-  while (reader != nullptr && reader->state == Reader::State::present) reader = find_reader(++key);
-  if (reader == nullptr) reader = &(vacant_reader() = {.key = key, .cursor = published.size()});
-  reader->state = Reader::State::present;
-  return static_cast<std::size_t>(reader - readers.data());
-}
-
-void EventChannel::rewind_readers(std::size_t count) noexcept {
-  for (Reader& reader : readers) reader.cursor -= std::min(reader.cursor, count);
+void EventChannel::remove_reader(std::size_t reader) noexcept {
+  readers[reader] = {};
+  vacant.push_back(reader);
 }
 
 std::size_t EventChannel::read_by_all() const noexcept {
   std::size_t count = published.size();
   for (const Reader& reader : readers) {
-    if (reader.state != Reader::State::vacant) count = std::min(count, reader.cursor);
+    if (reader.serial != 0) count = std::min(count, reader.cursor);
   }
+  for (const auto& [name, cursor] : awaited) count = std::min(count, cursor);
   return count;
 }
 
 void EventChannel::publish() {
-  for (Reader& reader : readers) {
-    if (reader.state == Reader::State::awaited) reader = {};
-  }
-  const std::size_t finished = read_by_all();
-  published.drop_front(finished);
-  rewind_readers(finished);
+  awaited.clear();
+  const std::size_t count = read_by_all();
+  published.drop_front(count);
+  finished += count;
+  for (Reader& reader : readers) reader.cursor -= std::min(reader.cursor, count);
   if (sent.size() == 0) return;
   if (published.size() == 0) {
     published.swap(sent);
@@ -138,43 +144,6 @@ void EventChannels::discard() noexcept {
     channel->sent.drop_front(channel->sent.size());
     for (EventChannel::Reader& reader : channel->readers) reader.cursor = 0;
   }
-}
-
-Result<EventState> EventChannels::capture() const {
-  std::vector<EventChannel> copies;
-  for (const EventChannel* channel : in_order_) {
-    const std::size_t finished = channel->read_by_all();
-    if (finished == channel->published.size() && channel->sent.size() == 0) continue;
-    if (!is_copyable(*channel->type)) {
-      return Error(ErrorCode::not_copyable, text("cannot copy an unread event: ", why_not_copyable(*channel->type)));
-    }
-    EventChannel& copy = copies.emplace_back(*channel->type);
-    copy.published = channel->published.copy(finished);
-    copy.sent = channel->sent.copy(0);
-    copy.readers = channel->readers;
-    copy.rewind_readers(finished);
-  }
-  return copies.empty() ? EventState() : std::make_shared<const std::vector<EventChannel>>(std::move(copies));
-}
-
-void EventChannels::restore(const EventState& state) {
-  using Reader = EventChannel::Reader;
-  std::vector<EventChannel> copies;
-  for (const EventChannel& saved : state ? std::span(*state) : std::span<const EventChannel>()) {
-    EventChannel& copy = copies.emplace_back(*saved.type);
-    copy.published = saved.published.copy(0);
-    copy.sent = saved.sent.copy(0);
-    copy.readers = ensure(*saved.type).readers;
-    for (Reader& reader : copy.readers) reader.cursor = saved.published.size();
-    for (const Reader& old : saved.readers) {
-      if (old.state == Reader::State::vacant) continue;
-      Reader* reader = copy.find_reader(old.key);
-      if (reader == nullptr) reader = &(copy.vacant_reader() = {Reader::State::awaited, old.key});
-      reader->cursor = old.cursor;
-    }
-  }
-  discard();
-  for (EventChannel& copy : copies) *by_index_.get(copy.type->index) = std::move(copy);
 }
 
 std::size_t EventChannels::heap_bytes() const noexcept {

@@ -3,15 +3,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/id_map.hpp"
 #include "core/registry.hpp"
-#include "quire/core/error.hpp"
 
 namespace quire::detail {
+
+class SystemRole;
 
 /// Values of one type, packed, that come in at the back and leave at the front.
 class EventQueue {
@@ -30,6 +33,7 @@ class EventQueue {
   /// The caller still destroys `values`.
   void move_in(void* values, std::size_t count);
   void drop_front(std::size_t count) noexcept;
+  void drop_back(std::size_t count) noexcept;
   /// Its values from `first` on.
   [[nodiscard]] EventQueue copy(std::size_t first) const;
   void swap(EventQueue& other) noexcept;
@@ -50,31 +54,27 @@ class EventQueue {
 /// The events of one type, and how far each reader has got.
 struct EventChannel {
   struct Reader {
-    enum class State : std::uint8_t {
-      vacant,
-      present,
-      /// A restore has brought its cursor, which waits until the next tick for the reader to be added.
-      awaited,
-    };
+    [[nodiscard]] bool simulates() const;
 
-    State state = State::vacant;
-    /// Tells it from the channel's other readers, in this world and in one that is set up alike.
-    std::size_t key = 0;
+    std::string name{};
+    /// 0 in a vacant place.
+    std::uint64_t serial = 0;
+    /// Null outside any system.
+    const SystemRole* system = nullptr;
     /// How many it has had of `published`, and then of `sent`.
     std::size_t cursor = 0;
   };
+  /// The cursors, by name, that a restore or a load has brought for readers which are not there.
+  using Awaited = std::multimap<std::string, std::size_t, std::less<>>;
 
   explicit EventChannel(const Component& event) noexcept : type(&event), published(event), sent(event) {}
 
-  /// Returns its place in `readers`. It starts with the events that have not been published yet.
-  [[nodiscard]] std::size_t add_reader(std::string_view name);
-  /// Null unless a reader that is present or awaited has that key.
-  [[nodiscard]] Reader* find_reader(std::size_t key) noexcept;
-  [[nodiscard]] Reader& vacant_reader();
-  /// Takes this many off the cursors.
-  void rewind_readers(std::size_t count) noexcept;
+  /// Returns its place in `readers`. Unless it is awaited, it starts with the events that have not been published yet.
+  [[nodiscard]] std::size_t add_reader(std::string_view name, const SystemRole* system);
+  void remove_reader(std::size_t reader) noexcept;
   /// How many of the published events every reader has had.
   [[nodiscard]] std::size_t read_by_all() const noexcept;
+  /// Also gives up on the awaited readers.
   void publish();
   /// Makes a reader skip all but the last `backlog` published events, and returns how many it lost.
   std::size_t limit(std::size_t reader, std::size_t backlog) noexcept;
@@ -82,25 +82,24 @@ struct EventChannel {
   const Component* type;
   EventQueue published;
   EventQueue sent;
+  /// How many events came before the first of `published`.
+  std::uint64_t finished = 0;
   std::vector<Reader> readers;
+  /// It has room for every reader.
+  std::vector<std::size_t> vacant;
+  Awaited awaited;
 };
-
-/// A copy of the unread events and the cursors.
-using EventState = std::shared_ptr<const std::vector<EventChannel>>;
 
 class EventChannels {
  public:
   /// It keeps its address.
   EventChannel& ensure(const Component& type);
+  /// In the order first used.
+  [[nodiscard]] const std::vector<EventChannel*>& all() const noexcept { return in_order_; }
   /// Drops what all have read, and makes what was sent readable.
   void publish();
   /// Drops every event. The readers stay.
   void discard() noexcept;
-
-  /// An error that names the type if an unread event cannot be copied.
-  [[nodiscard]] Result<EventState> capture() const;
-  /// Readers are matched by their keys. If a copy throws, nothing has changed.
-  void restore(const EventState& state);
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
 

@@ -45,6 +45,10 @@ void Lookups::records_moved() noexcept {
   for (Table* table : paged_) point_at_records(*table);
 }
 
+void Lookups::reserve_page(std::uint32_t page) {
+  for (Table* table : paged_) point_at_page(*table, page);
+}
+
 void Lookups::page_changed(std::uint32_t page) noexcept {
   for (Table* table : paged_) point_at_page(*table, page);
 }

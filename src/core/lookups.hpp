@@ -20,6 +20,7 @@ class Lookups {
 
   [[nodiscard]] std::shared_ptr<const LookupTable> find(const Component& component);
   void records_moved() noexcept;
+  void reserve_page(std::uint32_t page);
   void page_changed(std::uint32_t page) noexcept;
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
 

@@ -16,6 +16,7 @@ Loop::Loop(const QueryHandle& query, Writes writes) : writes_(writes), plan_(&qu
     const std::scoped_lock lock(state_->mutex);
     cells_.swap(state_->spare_cells);
     runs = &state_->select(cells_, true);
+    state_->reserve_unvisited(*runs);
     context_.own_version = state_->advance();
     ++state_->passes_running;
   } else {
@@ -71,6 +72,7 @@ void Loop::close() noexcept {
   }
   if (!state_) return;
   const std::scoped_lock lock(state_->mutex);
+  if (context_.own_version != 0) state_->accept_own_writes(context_.own_version);
   if (stop_run_ != end_) state_->keep_unvisited(stop_run_, end_, stop_rows_);
   --state_->passes_running;
   if (cells_.capacity() > state_->spare_cells.capacity()) cells_.swap(state_->spare_cells);

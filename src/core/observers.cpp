@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/core.hpp"
+#include "core/replacement.hpp"
 #include "core/watcher.hpp"
 
 namespace quire {
@@ -39,9 +40,19 @@ void Observed::swapped(Location left, Location right) const noexcept {
   }
 }
 
-void Observed::drop_page(std::uint32_t page) const noexcept {
-  if (changed) changed->drop_page(page);
-  if (added) added->drop_page(page);
+void Observed::reserve_page(std::uint32_t page, std::uint32_t rows) const {
+  if (changed) changed->reserve(page, rows);
+  if (added) added->reserve(page, rows);
+}
+
+void Observed::reserve_pool(std::size_t capacity) const {
+  if (changed) changed->reserve_pool(capacity);
+  if (added) added->reserve_pool(capacity);
+}
+
+void Observed::drop_page(std::uint32_t page, bool release) const noexcept {
+  if (changed) changed->drop_page(page, release);
+  if (added) added->drop_page(page, release);
 }
 
 Observed& Observers::ensure(const Component& component) {
@@ -62,11 +73,18 @@ void Observers::link(Archetype& archetype) const {
   archetype.observed = !archetype.observers.empty() || !existence_watchers_.empty();
 }
 
-void Observers::link_all() {
+void Observers::link_all() noexcept {
   core_.archetypes.for_each([&](Archetype& archetype) { link(archetype); });
 }
 
-void Observers::relink(Observed& observed) {
+void Observers::reserve_links(const Observed& observed) {
+  if (observed.linked || observed.component->pooled) return;
+  core_.archetypes.for_each([&](Archetype& archetype) {
+    if (archetype.has(*observed.component)) make_room(archetype.observers);
+  });
+}
+
+void Observers::relink(Observed& observed) noexcept {
   if (observed.linked == observed.active()) return;
   observed.linked = !observed.linked;
   if (!observed.component->pooled) {
@@ -78,12 +96,31 @@ void Observers::relink(Observed& observed) {
   }
 }
 
-ChangeLog& Observers::attach(const Component& component, bool additions, Cursor& cursor) {
+std::unique_ptr<ChangeLog> Observers::make_log(const Component& component) const {
+  auto log = std::make_unique<ChangeLog>(clock_);
+  if (const SparseSet* pool = core_.pools.find(component)) log->reserve_pool(pool->capacity());
+  core_.archetypes.for_each([&](const Archetype& archetype) {
+    if (!archetype.has(component)) return;
+    for (const std::uint32_t id : archetype.pages) log->reserve(id, core_.pages[id].capacity);
+  });
+  return log;
+}
+
+ChangeLog& Observers::attach(const Component& component, bool additions, Cursor& cursor, Cursor* model) {
   const std::scoped_lock lock(core_.mutex);
   Observed& observed = ensure(component);
+  reserve_links(observed);
   std::unique_ptr<ChangeLog>& log = additions ? observed.added : observed.changed;
-  if (!log) log = std::make_unique<ChangeLog>(clock_);
-  log->attach(cursor);
+  if (!log) {
+    std::unique_ptr<ChangeLog> made = make_log(component);
+    if (!additions && component.size != 0) {
+      auto held = std::make_unique<HeldValues>(core_, component, *made);
+      core_.held.for_each_entity(component, [&](Entity entity) { held->hold(entity); });
+      observed.held = std::move(held);
+    }
+    log = std::move(made);
+  }
+  log->attach(cursor, model);
   relink(observed);
   return *log;
 }
@@ -94,25 +131,29 @@ void Observers::detach(const Component& component, bool additions, Cursor& curso
   std::unique_ptr<ChangeLog>& log = additions ? observed.added : observed.changed;
   log->detach(cursor);
   if (!log->has_readers()) log.reset();
+  if (!observed.changed) observed.held.reset();
   relink(observed);
 }
 
-void Observers::attach(const Component* component, Watcher& watcher) {
+Watchers::iterator Observers::attach(const Component* component, Watcher& watcher) {
   if (component == nullptr) {
-    existence_watchers_.push_back(&watcher);
-    link_all();
-  } else {
-    ensure(*component).watchers.push_back(&watcher);
-    relink(*find(*component));
+    existence_watchers_.push_front(&watcher);
+    if (existence_watchers_.size() == 1) link_all();
+    return existence_watchers_.begin();
   }
+  Observed& observed = ensure(*component);
+  reserve_links(observed);
+  observed.watchers.push_front(&watcher);
+  relink(observed);
+  return observed.watchers.begin();
 }
 
-void Observers::detach(const Component* component, Watcher& watcher) noexcept {
+void Observers::detach(const Component* component, Watchers::iterator place) noexcept {
   if (component == nullptr) {
-    std::erase(existence_watchers_, &watcher);
-    link_all();
+    existence_watchers_.erase(place);
+    if (existence_watchers_.empty()) link_all();
   } else {
-    std::erase(find(*component)->watchers, &watcher);
+    find(*component)->watchers.erase(place);
     relink(*find(*component));
   }
 }
@@ -125,8 +166,9 @@ std::shared_ptr<Hook> Observers::connect(const Component& component, HookKind ki
   if (!function) fail(text("an empty hook was connected to ", component.name, ". Pass a function"));
   Observed& observed = ensure(component);
   if (observed.rank == 0) observed.rank = next_rank_++;
-  auto hook = std::make_shared<Hook>(Hook{std::move(function), &core_, &observed});
-  observed.hooks_of(kind).push_back(hook);
+  reserve_links(observed);
+  auto hook = std::make_shared<Hook>(Hook{std::move(function), &core_, &observed, kind});
+  hook->place = observed.hooks_of(kind).insert(observed.hooks_of(kind).end(), hook);
   ++hook_count_;
   relink(observed);
   return hook;
@@ -135,43 +177,39 @@ std::shared_ptr<Hook> Observers::connect(const Component& component, HookKind ki
 void Observers::disconnect(Hook& hook) noexcept {
   hook.core = nullptr;
   --hook_count_;
-  untidy_.push_back(hook.observed);
+  hook.next_disconnected = std::exchange(disconnected_, &hook);
   if (running_ == 0) drop_disconnected();
 }
 
 void Observers::drop_disconnected() noexcept {
-  while (!untidy_.empty()) {
-    Observed& observed = *untidy_.back();
-    untidy_.pop_back();
+  while (disconnected_ != nullptr) {
     // A hook may own other connections, so it must not be destroyed while its list is being edited.
-    std::vector<std::shared_ptr<Hook>> dropped;
-    for (auto& list : observed.hooks) {
-      std::ranges::copy_if(list, std::back_inserter(dropped), [](const auto& hook) { return hook->core == nullptr; });
-      std::erase_if(list, [](const auto& hook) { return hook->core == nullptr; });
-    }
-    relink(observed);
+    const std::shared_ptr<Hook> hook = *disconnected_->place;
+    disconnected_ = hook->next_disconnected;
+    hook->observed->hooks_of(hook->kind).erase(hook->place);
+    relink(*hook->observed);
   }
 }
 
 void Observers::disconnect_all() noexcept {
-  std::vector<std::shared_ptr<Hook>> dropped;
-  observed_.for_each([&](std::uint32_t /*index*/, const std::unique_ptr<Observed>& observed) {
-    for (auto& list : observed->hooks) {
-      for (auto& hook : list) dropped.emplace_back(std::move(hook))->core = nullptr;
-      list.clear();
-    }
+  std::list<std::shared_ptr<Hook>> dropped;
+  for_each([&](Observed& observed) {
+    for (auto& list : observed.hooks) dropped.splice(dropped.end(), list);
   });
   hook_count_ = 0;
+  for (const auto& hook : dropped) hook->core = nullptr;
   for (const auto& hook : dropped) hook->function = {};
 }
 
 void Observers::run_hooks_with(HookKind kind, Entity entity, std::span<const Component* const> components,
-                               const void* const* values) {
+                               const void* const* values, bool announced) {
+  const Replacement* undoing = announced ? nullptr : core_.replacement;
   SmallArray<Observed*> hooked(components.size());
   std::size_t count = 0;
   for (const Component* component : components) {
     Observed* observed = component != nullptr ? find(*component) : nullptr;
-    if (observed != nullptr && !observed->hooks_of(kind).empty()) hooked[count++] = observed;
+    if (observed == nullptr || observed->hooks_of(kind).empty()) continue;
+    if (undoing == nullptr || !undoing->decides(*component)) hooked[count++] = observed;
   }
   if (count == 0) return;
   std::sort(hooked.begin(), hooked.begin() + count, [](const Observed* left, const Observed* right) {
@@ -188,9 +226,10 @@ void Observers::run_hooks_with(HookKind kind, Entity entity, std::span<const Com
                             ? values[std::ranges::find(components, observed->component) - components.begin()]
                             : core_.find(entity, *observed->component);
     const auto& list = observed->hooks_of(kind);
-    // By index and up to the present size, because a hook may connect others.
-    for (std::size_t i = 0, size = list.size(); i < size; ++i) {  // NOLINT(modernize-loop-convert)
-      const Hook& hook = *list[i];
+    // Up to the present size, because a hook may connect others.
+    auto next = list.begin();
+    for (std::size_t left = list.size(); left != 0; --left) {
+      const Hook& hook = **next++;
       if (hook.core != nullptr) hook.function(*core_.owner, entity, value);
     }
   }
@@ -198,15 +237,12 @@ void Observers::run_hooks_with(HookKind kind, Entity entity, std::span<const Com
 
 std::size_t Observers::heap_bytes() const noexcept {
   std::size_t bytes = observed_.bytes();
-  std::vector<const Watcher*> watchers(existence_watchers_.begin(), existence_watchers_.end());
-  observed_.for_each([&](std::uint32_t /*index*/, const std::unique_ptr<Observed>& observed) {
-    bytes += sizeof(Observed) + (observed->changed ? observed->changed->bytes() : 0) +
-             (observed->added ? observed->added->bytes() : 0);
-    watchers.insert(watchers.end(), observed->watchers.begin(), observed->watchers.end());
+  for (const Watcher* watcher : existence_watchers_) bytes += watcher->bytes_for_each_subject();
+  for_each([&](const Observed& observed) {
+    bytes += sizeof(Observed) + (observed.changed ? observed.changed->bytes() : 0) +
+             (observed.added ? observed.added->bytes() : 0) + (observed.held ? observed.held->bytes() : 0);
+    for (const Watcher* watcher : observed.watchers) bytes += watcher->bytes_for_each_subject();
   });
-  std::ranges::sort(watchers);
-  watchers.erase(std::unique(watchers.begin(), watchers.end()), watchers.end());
-  for (const Watcher* watcher : watchers) bytes += watcher->bytes();
   return bytes;
 }
 

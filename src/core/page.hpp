@@ -17,7 +17,7 @@ struct alignas(cache_line) Page {
   Entity* ids = nullptr;
   /// One for each component, and then the one that holds `ids`.
   Column* columns = nullptr;
-  /// The start of one block that also holds `versions` and `columns`.
+  /// The start of one block that also holds `versions`, `columns` and held_chunks().
   std::uint64_t* live = nullptr;
   /// For each chunk, when a row last arrived or left; then for each column and chunk, when it was last written.
   std::uint64_t* versions = nullptr;
@@ -38,6 +38,10 @@ struct alignas(cache_line) Page {
   [[nodiscard]] bool is_live(std::uint32_t row) const noexcept { return (live[row >> 6] & bit(row)) != 0; }
   [[nodiscard]] std::uint64_t* column_versions(std::uint32_t column) const noexcept {
     return versions + (std::size_t{column + 1} * chunks());
+  }
+  /// For each column, a bit for each chunk that HeldChunks has.
+  [[nodiscard]] std::uint16_t* held_chunks() const noexcept {
+    return reinterpret_cast<std::uint16_t*>(columns + archetype->width() + 1);
   }
   [[nodiscard]] std::byte* value(std::uint32_t column, std::uint32_t row, std::size_t size) const noexcept {
     return columns[column].data + (row * size);

@@ -16,7 +16,8 @@ std::size_t block_words(const Page& page) {
 }
 
 std::size_t block_bytes(const Page& page) {
-  return (block_words(page) * sizeof(std::uint64_t)) + ((page.archetype->width() + 1) * sizeof(Column));
+  return (block_words(page) * sizeof(std::uint64_t)) + ((page.archetype->width() + 1) * sizeof(Column)) +
+         (page.archetype->width() * sizeof(std::uint16_t));
 }
 
 }  // namespace
@@ -27,7 +28,7 @@ PageStore::PageStore(std::pmr::memory_resource& memory, StorageListener& listene
       version_(version),
       memory_(memory),
       listener_(listener),
-      id_arena_(memory, sizeof(Entity), alignof(Entity)) {
+      id_arena_(std::make_unique<Arena>(memory, sizeof(Entity), alignof(Entity))) {
   pages_[0].archetype = &limbo;
 }
 
@@ -54,6 +55,7 @@ void PageStore::allocate_block(Page& page) {
   std::uninitialized_fill(page.live, page.versions, 0);
   std::uninitialized_fill(page.versions, page.live + block_words(page), version_);
   std::uninitialized_value_construct_n(page.columns, page.archetype->width() + 1);
+  std::uninitialized_value_construct_n(page.held_chunks(), page.archetype->width());
 }
 
 void PageStore::free_block(const Page& page) noexcept { memory_.deallocate(page.live, block_bytes(page), cache_line); }
@@ -81,7 +83,7 @@ Page PageStore::make_page(Archetype& archetype, std::uint32_t capacity) {
   for (std::uint32_t column = 0; column < archetype.width(); ++column) {
     page.columns[column] = arena(*archetype.components[column]).allocate(capacity);
   }
-  page.columns[archetype.width()] = id_arena_.allocate(capacity);
+  page.columns[archetype.width()] = id_arena_->allocate(capacity);
   page.ids = reinterpret_cast<Entity*>(page.columns[archetype.width()].data);
   undo.dismiss();
   return page;
@@ -113,6 +115,33 @@ void PageStore::recount() noexcept {
   }
 }
 
+void PageStore::adopt(PageStore& other, std::span<const std::pair<Archetype*, Archetype*>> archetypes) noexcept {
+  for (std::uint32_t id = 1; id < limit(); ++id) {
+    Archetype* archetype = pages_[id].archetype;
+    if (archetype == nullptr) continue;
+    changed(*archetype);
+    archetype->pages.clear();
+    archetype->open_page = 0;
+    replace(id, Page{});
+  }
+  std::swap(arenas_, other.arenas_);
+  id_arena_.swap(other.id_arena_);
+  for (const auto& [theirs, ours] : archetypes) {
+    ours->pages.swap(theirs->pages);
+    ours->open_page = std::exchange(theirs->open_page, 0);
+    ours->order = next_order_ + theirs->order;
+    changed(*ours);
+    for (const std::uint32_t id : ours->pages) {
+      Page page = std::exchange(other.pages_[id], Page{});
+      page.archetype = ours;
+      std::fill(page.versions, page.live + block_words(page), version_);
+      replace(id, page);
+    }
+  }
+  next_order_ += other.next_order_;
+  recount();
+}
+
 std::uint32_t PageStore::add_page(Archetype& archetype, std::uint32_t capacity, std::size_t position) {
   if (free_ids_.empty()) {
     if (limit() > max_pages)
@@ -120,6 +149,7 @@ std::uint32_t PageStore::add_page(Archetype& archetype, std::uint32_t capacity, 
     reserve_ids(limit() + 1);
   }
   make_room(archetype.pages);
+  listener_.reserve_page(free_ids_.front(), archetype, capacity);
   Page page = make_page(archetype, capacity);
   page.position = static_cast<std::uint32_t>(position);
 
@@ -161,6 +191,7 @@ void PageStore::occupy_run(Page& page, std::uint32_t first, std::uint32_t count)
 }
 
 void PageStore::free_page(std::uint32_t id) noexcept {
+  listener_.release_page(id);
   replace(id, Page{});
   free_ids_.push_back(id);
   std::ranges::push_heap(free_ids_, std::greater{});
@@ -202,6 +233,7 @@ PageStore::Relabelling::Relabelling(PageStore& store, Archetype& source, Archety
   OnExit undo([&] { release(); });
   for (const std::uint32_t id : source.pages) {
     const Page& before = store[id];
+    store.listener_.reserve_page(id, target, before.capacity);
     Page page = before;
     page.archetype = &target;
     store.allocate_block(page);

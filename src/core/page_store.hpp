@@ -29,6 +29,12 @@ class PageStore {
   /// One above the highest page id.
   [[nodiscard]] std::uint32_t limit() const noexcept { return static_cast<std::uint32_t>(pages_.size()); }
 
+  /// Rises along the order in which queries visit the rows.
+  [[nodiscard]] std::uint64_t rank(Location location) const noexcept {
+    const Page& page = pages_[page_of(location)];
+    return (page.archetype->order << 32) | location_of(page.position, row_of(location));
+  }
+
   /// The id of the page that the archetype's next arrival goes to. A new one is sized for `expected` arrivals.
   std::uint32_t open_page(Archetype& archetype, std::size_t expected = 1) {
     if (archetype.open_page == 0) add_open_page(archetype, expected);
@@ -88,6 +94,10 @@ class PageStore {
   [[nodiscard]] std::uint64_t next_order() const noexcept { return next_order_; }
   void set_next_order(std::uint64_t order) noexcept { next_order_ = order; }
 
+  /// Takes the pages of a store that has the same memory resource, under their ids, in place of its own empty ones.
+  /// `archetypes` pairs each of the other's archetypes that has pages with this world's. reserve_ids comes first.
+  void adopt(PageStore& other, std::span<const std::pair<Archetype*, Archetype*>> archetypes) noexcept;
+
   /// Makes room to list this many archetypes as changed.
   void expect_archetypes(std::size_t count) { make_room(changed_, count - changed_.size()); }
   /// The archetypes that changed since maintain() last finished with them.
@@ -115,7 +125,7 @@ class PageStore {
   std::uint64_t next_order_ = 1;
   std::pmr::memory_resource& memory_;
   StorageListener& listener_;
-  Arena id_arena_;
+  std::unique_ptr<Arena> id_arena_;
   IdMap<std::unique_ptr<Arena>> arenas_;
 };
 

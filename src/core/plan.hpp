@@ -143,6 +143,8 @@ class Plan {
   void fill_row(Entity entity, const Page& page, std::uint32_t row, const std::uint32_t* details,
                 Cell* run) const noexcept;
   void rebuild();
+  /// If a required external pool is much smaller than the world, finds the matches through it, in the pages' order.
+  [[nodiscard]] bool find_rows_by_external_pool(Scratch<std::pair<std::uint64_t, Location>>& rows) const;
   void build_from_pages();
   void build_from_pool(const SparseSet& pool, std::uint32_t size, bool every_row_matches);
   void sort_matches();

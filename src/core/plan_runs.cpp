@@ -153,6 +153,22 @@ class Plan::RunWriter {
   Location next_location_ = 0;
 };
 
+bool Plan::find_rows_by_external_pool(Scratch<std::pair<std::uint64_t, Location>>& rows) const {
+  constexpr std::size_t rows_scanned_for_one_sorted = 16;
+  const auto is_small = [&](const PoolFilter& filter) {
+    return filter.component->attributes.external &&
+           filter.pool->size() * rows_scanned_for_one_sorted < core_->entities.size();
+  };
+  const auto small = std::ranges::find_if(required_pools_, is_small);
+  if (small == required_pools_.end()) return false;
+  for (const Entity entity : std::span(small->pool->ids(), small->pool->size())) {
+    const Location location = core_->entities[entity].location;
+    if (matches(entity)) rows.emplace_back(core_->pages.rank(location), location);
+  }
+  std::ranges::sort(rows);
+  return true;
+}
+
 void Plan::build_from_pages() {
   sort_matches();
   if (is_paged()) {
@@ -169,6 +185,14 @@ void Plan::build_from_pages() {
     return;
   }
   RunWriter writer(*this);
+  if (Scratch<std::pair<std::uint64_t, Location>> rows; find_rows_by_external_pool(rows)) {
+    for (const auto& [rank, location] : rows) {
+      const Page& page = core_->pages[page_of(location)];
+      writer.add(page.ids + row_of(location), location, page, details_.data() + *match_of_.find(page.archetype->id),
+                 nullptr, 0);
+    }
+    return;
+  }
   for (const Match& match : matches_) {
     const std::uint32_t* details = details_.data() + match.details;
     for (const std::uint32_t id : match.archetype->pages) {
@@ -221,11 +245,14 @@ Plan::Driver Plan::choose_driver() const noexcept {
   };
   for (const PoolFilter& filter : required_pools_) {
     if (filter.pool == nullptr) return {.size = 0};
+    // A restore cannot bring back the order of an external pool, so that must not be the order of visits.
+    if (filter.component->attributes.external) continue;
     const GroupData* group = filter.pool->group();
     if (group != nullptr && !std::ranges::all_of(group->pools, is_required)) group = nullptr;
     const std::uint32_t size = group != nullptr ? group->size : filter.pool->size();
     if (size < driver.size) driver = {filter.pool, group, size};
   }
+  if (driver.pool == nullptr) return driver;
   for (const Match& match : matches_) {
     for (const std::uint32_t id : match.archetype->pages) driver.paged_rows += core_->pages[id].count;
   }

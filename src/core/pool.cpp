@@ -28,8 +28,10 @@ const void* UntypedPool::find(Entity entity) const {
 }
 
 void* UntypedPool::data_for_write() const {
-  const detail::SparseSet* pool = pool_of(*anchor_, component_);
+  detail::SparseSet* pool = pool_of(*anchor_, component_);
   if (pool == nullptr || pool->size() == 0) return nullptr;
+  anchor_->core->held.hold(*pool, 0, pool->size());
+  if (detail::HeldValues* held = anchor_->core->observers.held_values(pool->component())) held->hold_whole_pool();
   anchor_->core->write_run(pool->ids()[0], pool->size(), pool->component(), 0);
   return pool->value(0);
 }

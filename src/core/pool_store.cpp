@@ -10,6 +10,7 @@ namespace {
 
 void swap_entries(SparseSet& pool, std::uint32_t left, std::uint32_t right) noexcept {
   if (left == right) return;
+  if (pool.observers() != nullptr) pool.observers()->pool_will_move();
   pool.swap(left, right);
   if (pool.observers() != nullptr) pool.observers()->swapped(left, right);
 }
@@ -67,6 +68,7 @@ void PoolStore::erase(SparseSet& pool, Entity entity) noexcept {
     for (SparseSet* member : group->pools) swap_entries(*member, position, group->size);
     position = group->size;
   }
+  if (pool.observers() != nullptr) pool.observers()->pool_will_move();
   pool.erase(entity, position);
   if (Observed* observers = pool.observers()) {
     if (position != pool.size()) observers->moved(pool.size(), position);
@@ -94,6 +96,11 @@ Result<GroupData*> PoolStore::group(std::span<const ComponentId> components, boo
   for (const ComponentId id : components) {
     if (!component_of(id).pooled) {
       return Error(ErrorCode::invalid_argument, text("cannot group ", id.name(), ": it is not pooled"));
+    }
+    if (id.attributes().external != components[0].attributes().external) {
+      return Error(ErrorCode::invalid_argument,
+                   text("cannot group ", id.name(), " with ", components[0].name(),
+                        ": only one of them is external, and it would decide the order of the other. Use a query"));
     }
     if (std::ranges::count(components, id) > 1) {
       return Error(ErrorCode::invalid_argument, text("cannot group ", id.name(), " with itself"));

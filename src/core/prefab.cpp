@@ -47,7 +47,7 @@ class Instance {
     std::size_t place = 0;
     for (const Command* model = data_.entities.front(); model != nullptr; model = model->next, ++place) {
       const ComponentValues extra = place == 0 ? overrides : ComponentValues();
-      Scratch<ComponentValue> values;
+      detail::Scratch<ComponentValue> values;
       for (const ComponentValue& value : std::span(model->values, model->bundle->size())) {
         if (std::ranges::count(extra, value.component, &ComponentValue::component) == 0) values.push_back(value);
       }
@@ -85,7 +85,7 @@ class Instance {
     }
     finished_ = true;
     for (std::size_t i = 0; i < ids_.size() && core_.observers.any_hooks(); ++i) {
-      Scratch<const Component*> components;
+      detail::Scratch<const Component*> components;
       core_.for_each_component(ids_[i], [&](const Component& component) { components.push_back(&component); });
       announce_spawn(core_, ids_[i], components);
     }
@@ -95,11 +95,12 @@ class Instance {
  private:
   [[nodiscard]] Entity mapped(Entity old) const {
     const auto inner = data_.places.find(old);
-    return inner != data_.places.end() ? ids_[inner->second] : old;
+    if (inner != data_.places.end()) return ids_[inner->second];
+    return data_.lineage == core_.lineage.current() ? old : Entity{};
   }
 
   [[nodiscard]] bool can_link(const PrefabData::Link& link) const {
-    // In another world, the id of an outer target may have just been given to the copy itself.
+    // After a restore, the id of an outer target may have just been given to the copy itself.
     if (!data_.places.contains(link.target) &&
         std::ranges::binary_search(ids_, link.target.index(), {}, &Entity::index))
       return false;
@@ -109,7 +110,7 @@ class Instance {
   Core& core_;
   const PrefabData& data_;
   /// Rising, since each was the lowest free index.
-  Scratch<Entity> ids_;
+  detail::Scratch<Entity> ids_;
   CommandList staged_;
   bool finished_ = false;
 };
@@ -132,13 +133,14 @@ Result<Prefab> detail::capture_prefab(const World& world, Entity root, FunctionR
   }
 
   auto data = std::make_shared<PrefabData>();
+  data->lineage = core.lineage.current();
   Scope scope(core);
   std::vector<ComponentValue> values;
   for (const Entity member : members) {
     values.clear();
     for (const ComponentId id : world.components(member)) {
       const Component& component = *id.component();
-      if (component.relation != nullptr || !keep(id)) continue;
+      if (component.relation != nullptr || component.attributes.external || !keep(id)) continue;
       if (!is_copyable(component)) {
         return Error(ErrorCode::not_copyable,
                      text("cannot capture ", member, " in a prefab: ", why_not_copyable(component)));
@@ -167,6 +169,8 @@ Entity World::instantiate(const Prefab& prefab, ComponentValues overrides) {
   Core& parts = core();
   if (parts.queue.closed()) return {};
   const bool queued = parts.queue.busy();
+  check_alone_to_change(parts);
+  const CauseScope cause(parts, parts.replacement != nullptr ? parts.cause : Cause::instantiate);
   Scope scope(parts);
   Entity root;
   {

@@ -22,6 +22,8 @@ struct PrefabData {
   std::unordered_map<Entity, std::uint32_t> places;
   /// In the order in which they were made.
   std::vector<Link> links;
+  /// That of the world in which its references to other entities mean something.
+  std::uint64_t lineage = 0;
 };
 
 /// Prefab::capture of only the components and relations that `keep` accepts. Descendants need ChildOf to be one.

@@ -28,11 +28,15 @@ struct Process {
   std::atomic<NameResolver> name_resolver{nullptr};
   /// Numbers each batch of commands, so that a stale Pending is recognised.
   std::atomic<std::uint64_t> command_batches{0};
+  /// Numbers the worlds, systems and event readers, so that a snapshot or a prefab can tell one from its like.
+  std::atomic<std::uint64_t> serials{1};
   std::mutex term_lists_mutex;
   std::set<std::vector<Term>, TermListOrder> term_lists;
 };
 
 /// The same object in a program and in its plugins, even if each links its own copy of the static library.
 [[nodiscard]] Process& process();
+
+[[nodiscard]] inline std::uint64_t next_serial() { return process().serials.fetch_add(1, std::memory_order_relaxed); }
 
 }  // namespace quire::detail

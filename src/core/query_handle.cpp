@@ -79,6 +79,7 @@ bool fetch_quietly(const QueryHandle& query, Entity entity, Cell* run) {
   if (!query.plan().fetch(entity, run)) return false;
   if (query.state() == nullptr) return true;
   const std::scoped_lock lock(query.state()->mutex);
+  query.state()->look_at_held(entity);
   return query.state()->passes(entity, run);
 }
 
@@ -114,6 +115,9 @@ bool QueryHandle::contains(Entity entity) const {
 WriteContext QueryHandle::fetch(Entity entity, Cell* run) const {
   check_query_use(*plan().core(), plan_->terms());
   if (!fetch_quietly(*this, entity, run)) return {};
+  for (const Plan::Source& source : plan_->sources()) {
+    if (Term{{}, source.kind}.writes()) plan_->core()->hold(entity, *source.component);
+  }
   plan_->note_writes(run, run + plan_->stride(), 0);
   return {plan_->core()};
 }

@@ -12,7 +12,7 @@ bool QueryState::needed_by(const Plan& plan) noexcept {
   });
 }
 
-QueryState::QueryState(std::shared_ptr<Plan> matched, const QueryState* model) : plan(std::move(matched)) {
+QueryState::QueryState(std::shared_ptr<Plan> matched, QueryState* model) : plan(std::move(matched)) {
   for (const Term& term : plan->terms()) {
     has_up_ = has_up_ || term.kind == TermKind::up;
     if (term.kind == TermKind::changed || term.kind == TermKind::added) {
@@ -26,27 +26,52 @@ QueryState::QueryState(std::shared_ptr<Plan> matched, const QueryState* model) :
                 "Take it as a parameter, or make it beforehand, capture it and declare it with uses(query)");
   }
   if (model != nullptr) {
-    readers_ = model->readers_;
+    for (std::size_t i = 0; i < readers_.size(); ++i) readers_[i].unseen = model->readers_[i].unseen;
     has_run_ = model->has_run_;
     unvisited_ = model->unvisited_;
     links = model->links;
     sort_key = model->sort_key;
     if (model->ordering) ordering = model->ordering->clone();
   }
-  for (Reader& reader : readers_)
-    reader.log = &plan->core()->observers.attach(*reader.component, reader.additions, reader.cursor);
+  OnExit undo([&] { detach(); });
+  for (std::size_t i = 0; i < readers_.size(); ++i) {
+    Reader& reader = readers_[i];
+    reader.log = &plan->core()->observers.attach(*reader.component, reader.additions, reader.cursor,
+                                                 model != nullptr ? &model->readers_[i].cursor : nullptr);
+  }
+  undo.dismiss();
 }
 
-QueryState::~QueryState() {
+void QueryState::detach() noexcept {
   if (plan->core() == nullptr) return;
-  for (Reader& reader : readers_) plan->core()->observers.detach(*reader.component, reader.additions, reader.cursor);
+  for (Reader& reader : readers_) {
+    if (reader.log != nullptr) plan->core()->observers.detach(*reader.component, reader.additions, reader.cursor);
+  }
 }
 
 bool QueryState::is_new(Entity entity) const noexcept {
   const auto changed = [&](const Reader& reader) {
-    return reader.log->version(plan->core()->location(entity, *reader.component)) > reader.cursor.version;
+    return reader.log->version(plan->core()->location(entity, *reader.component)) > reader.cursor.version ||
+           (reader.unseen && std::ranges::binary_search(*reader.unseen, entity));
   };
   return std::ranges::all_of(readers_, changed) || std::ranges::binary_search(unvisited_, entity);
+}
+
+bool QueryState::has_unseen() const noexcept { return !unvisited_.empty() || readers_[0].unseen != nullptr; }
+
+void QueryState::look_at_held(Entity entity) const {
+  for (const Reader& reader : readers_) {
+    HeldValues* held = reader.additions ? nullptr : plan->core()->observers.held_values(*reader.component);
+    if (held != nullptr) entity ? held->look_at(entity) : held->look();
+  }
+}
+
+void QueryState::accept_own_writes(std::uint64_t own_version) const noexcept {
+  for (const Plan::Source& source : plan->sources()) {
+    HeldValues* held =
+        Term{{}, source.kind}.writes() ? plan->core()->observers.held_values(*source.component) : nullptr;
+    if (held != nullptr) held->accept_writes(own_version);
+  }
 }
 
 const void* QueryState::nearest_ancestor(Entity entity, std::size_t column) {
@@ -155,10 +180,8 @@ void QueryState::select_changed_entities(std::vector<Cell>& cells, const Reader&
   Scratch<std::pair<std::uint64_t, Entity>> ranked;
   const auto rank = [&](Entity entity) {
     if (!plan->matches(entity)) return;
-    const Location location = core.entities[entity].location;
-    const Page& page = core.pages[page_of(location)];
-    const std::uint64_t in_pages = (page.archetype->order << 32) | location_of(page.position, row_of(location));
-    ranked.emplace_back(driver != nullptr ? driver->position(entity) : in_pages, entity);
+    ranked.emplace_back(driver != nullptr ? driver->position(entity) : core.pages.rank(core.entities[entity].location),
+                        entity);
   };
   const SparseSet* pool = reader.component->pooled ? core.pools.find(*reader.component) : nullptr;
   std::ranges::sort(rows_.pages());
@@ -170,6 +193,7 @@ void QueryState::select_changed_entities(std::vector<Cell>& cells, const Reader&
     });
   }
   for (const Entity entity : unvisited_) rank(entity);
+  if (reader.unseen) std::ranges::for_each(*reader.unseen, rank);
   if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
   ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
   SmallArray<Cell> row(plan->stride());
@@ -179,6 +203,7 @@ void QueryState::select_changed_entities(std::vector<Cell>& cells, const Reader&
 const std::vector<Cell>& QueryState::select(std::vector<Cell>& cells, bool ordered) {
   Core& core = *plan->core();
   cells.clear();
+  look_at_held();
   selection_ = ++selections_;
   const OnExit done([&] { selection_ = 0; });
   ordered = ordered && ordering;
@@ -195,9 +220,9 @@ const std::vector<Cell>& QueryState::select(std::vector<Cell>& cells, bool order
     const Reader& reader = readers_[0];
     if (reader.component->pooled && core.pools.find(*reader.component) == nullptr) return cells;
     if (gather_changed_rows(reader)) {
-      if (plan->is_paged() && readers_.size() == 1 && !has_up_ && unvisited_.empty()) {
+      if (plan->is_paged() && readers_.size() == 1 && !has_up_ && !has_unseen()) {
         select_changed_rows(cells, reader);
-      } else if (!rows_.pages().empty() || !unvisited_.empty()) {
+      } else if (!rows_.pages().empty() || has_unseen()) {
         select_changed_entities(cells, reader);
       }
       return cells;
@@ -221,10 +246,20 @@ const std::vector<Cell>& QueryState::select(std::vector<Cell>& cells, bool order
 std::uint64_t QueryState::advance() noexcept {
   if (readers_.empty()) return 0;
   const std::uint64_t version = plan->core()->observers.begin_read();
-  for (Reader& reader : readers_) reader.log->advance(reader.cursor, version);
+  for (Reader& reader : readers_) {
+    reader.log->advance(reader.cursor, version);
+    reader.unseen.reset();
+  }
   has_run_ = true;
   unvisited_.clear();
   return version;
+}
+
+void QueryState::reserve_unvisited(const std::vector<Cell>& runs) {
+  if (readers_.empty()) return;
+  std::size_t rows = 0;
+  for (std::size_t at = 0; at < runs.size(); at += plan->stride()) rows += runs[at + 1].rows;
+  if (rows > unvisited_.capacity()) unvisited_.reserve(std::max(rows, 2 * unvisited_.capacity()));
 }
 
 void QueryState::keep_unvisited(const Cell* begin, const Cell* end, std::size_t skipped) {

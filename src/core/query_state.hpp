@@ -11,6 +11,24 @@
 
 namespace quire::detail {
 
+/// What a change reader has yet to see, in a snapshot or on its way to or from a file. The lists are sorted.
+struct ReaderPlace {
+  using Entities = std::shared_ptr<const std::vector<Entity>>;
+
+  struct Filter {
+    Term term;
+    /// Null for none.
+    Entities unseen{};
+  };
+
+  /// One for each Changed or Added term.
+  std::vector<Filter> filters;
+  /// Without a first pass, every match is new.
+  bool has_run = false;
+  /// Those that a pass which was left early did not reach.
+  std::vector<Entity> unvisited{};
+};
+
 /// What one query object adds to its plan: change cursors, link filters, Up terms and an order.
 struct QueryState {
   struct LinkFilter {
@@ -19,10 +37,10 @@ struct QueryState {
   };
 
   /// Takes over the cursors, filters and order of `model`, if there is one.
-  QueryState(std::shared_ptr<Plan> matched, const QueryState* model);
+  QueryState(std::shared_ptr<Plan> matched, QueryState* model);
   QueryState(const QueryState&) = delete;
   QueryState& operator=(const QueryState&) = delete;
-  ~QueryState();
+  ~QueryState() { detach(); }
 
   [[nodiscard]] static bool needed_by(const Plan& plan) noexcept;
 
@@ -32,8 +50,21 @@ struct QueryState {
   [[nodiscard]] const std::vector<Cell>& select(std::vector<Cell>& cells, bool ordered);
   /// Moves the cursors to the present, and returns the version of the pass's own writes, or 0.
   std::uint64_t advance() noexcept;
+  /// Takes the memory that keep_unvisited needs for a pass over these runs.
+  void reserve_unvisited(const std::vector<Cell>& runs);
   /// Keeps the entities of these runs, but for the first `skipped`, for the next pass.
   void keep_unvisited(const Cell* begin, const Cell* end, std::size_t skipped);
+  /// Tells the held values that the writes of a pass which has just ended are no news to this reader.
+  void accept_own_writes(std::uint64_t own_version) const noexcept;
+  /// Lets the logs learn of writes through held pointers: to one entity, or with null to all.
+  void look_at_held(Entity entity = {}) const;
+
+  [[nodiscard]] bool reads_changes() const noexcept { return !readers_.empty(); }
+  /// The Changed and Added terms.
+  [[nodiscard]] std::vector<Term> filters() const;
+  [[nodiscard]] ReaderPlace place();
+  /// Goes back to a place that has the same filters, once the world has. A filter on an external component goes on.
+  void rewind(ReaderPlace& place) noexcept;
 
   std::shared_ptr<Plan> plan;
   std::vector<LinkFilter> links;
@@ -52,7 +83,10 @@ struct QueryState {
     const Component* component;
     bool additions;
     Cursor cursor{};
+    /// Null until it is attached.
     ChangeLog* log = nullptr;
+    /// Changes from before the cursor that a restore or a load has brought back.
+    ReaderPlace::Entities unseen{};
   };
 
   struct Ancestor {
@@ -62,6 +96,9 @@ struct QueryState {
 
   [[nodiscard]] bool follows_changes() const noexcept { return has_run_ && !readers_.empty(); }
   [[nodiscard]] bool is_new(Entity entity) const noexcept;
+  [[nodiscard]] bool has_unseen() const noexcept;
+  [[nodiscard]] ReaderPlace::Entities unseen_by(const Reader& reader);
+  void detach() noexcept;
   [[nodiscard]] const void* nearest_ancestor(Entity entity, std::size_t column);
   void offer(std::vector<Cell>& cells, Entity entity, Cell* row);
   [[nodiscard]] bool gather_changed_rows(const Reader& reader);

@@ -5,6 +5,7 @@
 
 #include "core/changes_now.hpp"
 #include "core/core.hpp"
+#include "core/replacement.hpp"
 
 namespace quire::detail {
 namespace {
@@ -73,6 +74,15 @@ bool execute(Core& core, Command& command) {
   return true;
 }
 
+/// Runs a command that has waited in the queue.
+bool execute_queued(Core& core, Command& command) {
+  const CauseScope cause(core, command.cause);
+  if (core.replacement == nullptr) return execute(core, command);
+  Command narrowed = command;  // the list still destroys all of its values
+  const OnExit tell([&] { command.spent = narrowed.spent; });
+  return !core.replacement->narrow(narrowed) || execute(core, narrowed);
+}
+
 }  // namespace
 
 void Queue::leave_noexcept() noexcept {
@@ -95,7 +105,7 @@ void Queue::close() noexcept {
 }
 
 std::exception_ptr Queue::attempt(Command& command) {
-  const auto run = [&] { skipped_ += execute(core_, command) ? 0U : 1U; };
+  const auto run = [&] { skipped_ += execute_queued(core_, command) ? 0U : 1U; };
   const std::exception_ptr no_memory = catch_bad_alloc(run);
   if (!no_memory || command.spent) return no_memory;
   // Its caller was told that it would be made, so it is worth another try with whatever can be freed.
@@ -182,7 +192,8 @@ void Queue::make_room_to_note(const Command& command) {
   if (command.query != nullptr) awaited_plans_.try_emplace(&plan_of(core_, *command.query), 0);
 }
 
-void Queue::note(const Command& command) noexcept {
+void Queue::note(Command& command) noexcept {
+  command.cause = core_.cause;
   const std::uint64_t number = ++pushed_;
   if (command.subject.entity) latest_[command.subject.entity.index()] = number;
   if (command.query != nullptr) awaited_plans_.find(&command.query->plan())->second = number;
@@ -258,8 +269,8 @@ void* Queue::ensure(Entity entity, const Component& component) {
           .value;
     }
     if (entry.number != 0 && entry.value != nullptr) return entry.value;
-    if (entry.number == 0 && entry.value != nullptr) return core_.write(entity, component);
-  } else if (void* live = core_.write(entity, component)) {
+    if (entry.number == 0 && entry.value != nullptr) return core_.lend(entity, component);
+  } else if (void* live = core_.lend(entity, component)) {
     return live;
   }
   return push({.kind = CommandKind::add, .subject = {entity}, .bundle = component.bundle, .values = &value})

@@ -57,6 +57,8 @@ class Queue {
 
   /// Something is waiting for this live entity.
   [[nodiscard]] bool has_waiting(Entity entity) const noexcept;
+  /// Some command is waiting.
+  [[nodiscard]] bool has_waiting() const noexcept { return commands_.size() != 0; }
   /// World::ensure while the world is busy.
   void* ensure(Entity entity, const Component& component);
 
@@ -90,8 +92,8 @@ class Queue {
   /// Runs a command. Returns the std::bad_alloc that it or its hooks threw, or null.
   [[nodiscard]] std::exception_ptr attempt(Command& command);
   void make_room_to_note(const Command& command);
-  /// Numbers a command, and records whom it concerns.
-  void note(const Command& command) noexcept;
+  /// Numbers a command, and records its cause and whom it concerns.
+  void note(Command& command) noexcept;
   void index(const Command& command, std::uint64_t number);
   void index_new_commands();
   Staged& staged(Entity entity, const Component& component);

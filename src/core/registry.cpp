@@ -246,7 +246,7 @@ Component& Registry::add(std::string_view name, bool described, const TypeInfo& 
   Component& component = components_.emplace_back();
   component.index = static_cast<std::uint32_t>(components_.size() - 1);
   component.trivial = type.trivial;
-  component.pooled = attributes.pooled;
+  component.pooled = attributes.pooled || attributes.external;
   component.described = described;
   component.holds_entities = holds_entities(type);
   component.size = stored_size(type);

@@ -75,9 +75,17 @@ struct Component {
   [[nodiscard]] bool described_as_relation() const noexcept {
     return attributes.exclusive || attributes.acyclic || attributes.cascade;
   }
+  /// For Related<R>, R. For any other component, itself.
+  [[nodiscard]] const Component& link_type() const noexcept { return relation != nullptr ? *relation : *this; }
   /// What `has` and filters look for: a declared relation stands for its links.
   [[nodiscard]] const Component& as_filter() const noexcept { return described_as_relation() ? *related : *this; }
 };
+
+/// True if files and checksums hold the type. Related<R> stands for the links of R.
+[[nodiscard]] inline bool is_saved(const Component& component) noexcept {
+  const Component& type = component.link_type();
+  return type.described && !type.attributes.transient && !type.attributes.external;
+}
 
 struct Bundle {
   std::uint32_t key = 0;

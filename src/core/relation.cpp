@@ -114,6 +114,18 @@ void Relation::apply(const Rewrite& rewrite) noexcept {
   }
 }
 
+void Relation::adopt(Relation& other) noexcept {
+  links_.swap(other.links_);
+  versions_.swap(other.versions_);
+  std::swap(free_link_, other.free_link_);
+  for (std::size_t end = 0; end < 2; ++end) lists_[end].swap(other.lists_[end]);
+  std::swap(by_ends_, other.by_ends_);
+  // A loop over links that is under way tells the new ones by their sequence.
+  for (Link& link : links_) link.sequence += link.sequence != 0 ? edits_ : 0;
+  edits_ += other.edits_ + 1;
+  std::ranges::fill(versions_, edits_);
+}
+
 bool Relation::would_cycle(Entity source, Entity target) const {
   if (source == target) return true;
   if (list(source, LinkEnd::target).count == 0) return false;

@@ -94,6 +94,8 @@ class Relation {
   [[nodiscard]] const std::uint64_t* versions() const noexcept { return versions_.data(); }
   void reserve(const Rewrite& rewrite);
   void apply(const Rewrite& rewrite) noexcept;
+  /// Takes the links of a relation that has the same memory resource. This one has none.
+  void adopt(Relation& other) noexcept;
 
  private:
   Link& edit(std::uint32_t link) noexcept {

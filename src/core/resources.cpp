@@ -5,11 +5,8 @@
 
 namespace quire::detail {
 
-void* Resources::write(const Component& component) noexcept {
-  Entry* entry = entries_.find(component.index);
-  if (entry == nullptr) return nullptr;
-  entry->version = load_version(version_);
-  return entry->value;
+bool is_external_resource(const Component& component) noexcept {
+  return component.attributes.external || (component.attributes.transient && !is_copyable(component));
 }
 
 void* Resources::set(const ComponentValue& value) {
@@ -17,7 +14,7 @@ void* Resources::set(const ComponentValue& value) {
   if (component.attributes.entity_only) {
     fail(text(component.name, " is entity_only, and cannot be a resource. Put it on an entity"));
   }
-  if (void* existing = write(component)) {
+  if (void* existing = find(component)) {
     assign(value, existing);
     return existing;
   }
@@ -25,7 +22,7 @@ void* Resources::set(const ComponentValue& value) {
   OnExit free([&] { deallocate(component, made); });
   construct(value, made);
   OnExit undo([&] { destroy(component, made); });
-  if (void* existing = write(component)) {  // the constructor set one
+  if (void* existing = find(component)) {  // the constructor set one
     assign(ComponentValue::moved_from(value.component, made), existing);
     return existing;
   }
@@ -39,15 +36,32 @@ void* Resources::set(const ComponentValue& value) {
 
 bool Resources::remove(const Component& component) noexcept {
   if (find(component) == nullptr) return false;
-  void* value = std::exchange(*entries_.find(component.index), {nullptr, version_}).value;
+  void* value = std::exchange(*values_.find(component.index), nullptr);
   std::erase(in_order_, &component);
   destroy(component, value);
   deallocate(component, value);
   return true;
 }
 
+void Resources::reserve(const Resources& other) {
+  make_room(in_order_, other.in_order_.size());
+  for (const Component* component : other.in_order_) values_[component->index];
+}
+
+void Resources::adopt(Resources& other) noexcept {
+  std::erase_if(other.in_order_, [&](const Component* component) {
+    if (void* existing = find(*component)) {
+      assign(ComponentValue::moved_from(component->id(), other.find(*component)), existing);
+      return false;
+    }
+    replace(*component, std::exchange(*other.values_.find(component->index), nullptr));
+    in_order_.push_back(component);
+    return true;
+  });
+}
+
 void* Resources::allocate(const Component& component) {
-  entries_[component.index];  // so that replace need not allocate
+  values_[component.index];  // so that replace need not allocate
   return memory_.allocate(component.type->size, component.type->alignment);
 }
 
@@ -56,7 +70,7 @@ void Resources::deallocate(const Component& component, void* memory) noexcept {
 }
 
 void Resources::replace(const Component& component, void* memory) noexcept {
-  void* before = std::exchange(*entries_.find(component.index), {memory, version_}).value;
+  void* before = std::exchange(*values_.find(component.index), memory);
   if (before != nullptr) deallocate(component, before);
 }
 

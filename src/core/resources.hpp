@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory_resource>
 #include <vector>
 
@@ -9,22 +8,17 @@
 
 namespace quire::detail {
 
-/// At most one value of each component, apart from any entity.
+/// At most one value of each component, apart from any entity. The user may write one through a pointer at any time,
+/// so they have no versions: whoever needs to know what changed compares them.
 class Resources {
  public:
-  struct Entry {
-    /// Null while there is none.
-    void* value = nullptr;
-    std::uint64_t version = 0;
-  };
+  explicit Resources(std::pmr::memory_resource& memory) : memory_(memory) {}
 
-  Resources(std::pmr::memory_resource& memory, const std::uint64_t& version) : memory_(memory), version_(version) {}
-
-  [[nodiscard]] const void* find(const Component& component) const noexcept {
-    const Entry* entry = entries_.find(component.index);
-    return entry != nullptr ? entry->value : nullptr;
+  /// Null if there is none.
+  [[nodiscard]] void* find(const Component& component) const noexcept {
+    void* const* value = values_.find(component.index);
+    return value != nullptr ? *value : nullptr;
   }
-  [[nodiscard]] void* write(const Component& component) noexcept;
   void* set(const ComponentValue& value);
   bool remove(const Component& component) noexcept;
   /// Removes them all, the newest first.
@@ -33,12 +27,13 @@ class Resources {
   /// Those that are set, in the order first set.
   [[nodiscard]] const std::vector<const Component*>& all() const noexcept { return in_order_; }
 
+  /// Makes room to adopt the resources of another world, which has the same memory resource.
+  void reserve(const Resources& other);
+  /// Takes them. One that is on both sides keeps its address.
+  void adopt(Resources& other) noexcept;
+
   // For copying the resources, and for putting a copy back. The caller constructs and destroys the values.
 
-  /// For one that is set: when it was last written.
-  [[nodiscard]] std::uint64_t version(const Component& component) const noexcept {
-    return entries_.find(component.index)->version;
-  }
   /// Raw memory for a value, which must be given to replace or to deallocate.
   [[nodiscard]] void* allocate(const Component& component);
   void deallocate(const Component& component, void* memory) noexcept;
@@ -47,10 +42,12 @@ class Resources {
   void swap_order(std::vector<const Component*>& order) noexcept { in_order_.swap(order); }
 
  private:
-  IdMap<Entry> entries_;
+  IdMap<void*> values_;
   std::vector<const Component*> in_order_;
   std::pmr::memory_resource& memory_;
-  const std::uint64_t& version_;
 };
+
+/// As a resource, it belongs to something outside the simulation, and stays through a restore or a load.
+[[nodiscard]] bool is_external_resource(const Component& component) noexcept;
 
 }  // namespace quire::detail

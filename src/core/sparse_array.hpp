@@ -69,6 +69,13 @@ class SparseArray {
     allocated_ = 0;
   }
 
+  /// Both use one memory resource.
+  void swap(SparseArray& other) noexcept {
+    blocks_.swap(other.blocks_);
+    std::swap(block_limit_, other.block_limit_);
+    std::swap(allocated_, other.allocated_);
+  }
+
   /// One above the highest block that has memory.
   [[nodiscard]] std::uint32_t block_limit() const noexcept { return block_limit_; }
   [[nodiscard]] bool empty() const noexcept { return allocated_ == 0; }

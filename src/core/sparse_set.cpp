@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/observers.hpp"
+
 namespace quire::detail {
 
 SparseSet::SparseSet(const Component& component, std::pmr::memory_resource& memory, const std::uint64_t& version,
@@ -42,12 +44,15 @@ void SparseSet::reallocate(std::size_t capacity) {
   if (versions_.size() < chunks_for(static_cast<std::uint32_t>(capacity))) {
     versions_.resize(chunks_for(static_cast<std::uint32_t>(capacity)));
   }
+  held_chunks_.resize((versions_.size() * chunk_rows + max_page_rows - 1) / max_page_rows);
+  if (observers_ != nullptr) observers_->reserve_pool(capacity);
   auto* ids = static_cast<Entity*>(memory_.allocate(capacity * sizeof(Entity), cache_line));
   OnExit undo([&] { memory_.deallocate(ids, capacity * sizeof(Entity), cache_line); });
   auto* values = value_size_ != 0 ? static_cast<std::byte*>(memory_.allocate(value_bytes(capacity), value_alignment()))
                                   : tag_bytes();
   undo.dismiss();
 
+  if (observers_ != nullptr) observers_->pool_will_move();
   std::copy_n(ids_, size_, ids);
   if (component_.trivial) {
     if (value_size_ != 0) std::memcpy(values, values_, size_ * value_size_);
@@ -92,6 +97,18 @@ void SparseSet::swap(std::uint32_t left, std::uint32_t right) noexcept {
     positions_[ids_[position].index()] = position + 1;
     versions_[position >> chunk_bits] = version_;
   }
+  changed();
+}
+
+void SparseSet::adopt(SparseSet& other) noexcept {
+  positions_.swap(other.positions_);
+  std::swap(ids_, other.ids_);
+  std::swap(values_, other.values_);
+  std::swap(size_, other.size_);
+  std::swap(capacity_, other.capacity_);
+  versions_.swap(other.versions_);
+  held_chunks_.swap(other.held_chunks_);
+  std::ranges::fill(versions_, version_);
   changed();
 }
 

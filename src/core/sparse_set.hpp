@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory_resource>
+#include <span>
 #include <vector>
 
 #include "core/dependents.hpp"
@@ -28,6 +29,7 @@ class SparseSet {
 
   [[nodiscard]] const Component& component() const noexcept { return component_; }
   [[nodiscard]] std::uint32_t size() const noexcept { return size_; }
+  [[nodiscard]] std::uint32_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] Entity* ids() const noexcept { return ids_; }
   [[nodiscard]] std::byte* value(std::uint32_t position) const noexcept { return values_ + (position * value_size_); }
   /// For a live entity: its position, or `absent`.
@@ -98,6 +100,11 @@ class SparseSet {
 
   /// One for each chunk.
   [[nodiscard]] const std::uint64_t* versions() const noexcept { return versions_.data(); }
+  [[nodiscard]] std::uint64_t* versions() noexcept { return versions_.data(); }
+  /// For each page's worth of positions, a bit for each chunk that HeldChunks has.
+  [[nodiscard]] std::span<std::uint16_t> held_chunks() noexcept { return held_chunks_; }
+  /// Takes the entries of a pool that has the same memory resource. This one is empty.
+  void adopt(SparseSet& other) noexcept;
   /// Forgets the positions of some ids that are about to be overwritten.
   void forget_positions(std::uint32_t first, std::uint32_t count) noexcept;
   /// Notes those of the ids that were written, after reserve_index.
@@ -152,6 +159,7 @@ class SparseSet {
   std::uint8_t oversized_for_ = 0;
   Dependents dependents_;
   std::vector<std::uint64_t> versions_;
+  std::vector<std::uint16_t> held_chunks_;
   const std::uint64_t& version_;
   const Component& component_;
   Observed* observers_ = nullptr;

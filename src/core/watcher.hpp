@@ -1,13 +1,38 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
+#include "core/observers.hpp"
 #include "core/sparse_array.hpp"
 #include "quire/core/detail/query_handle.hpp"
 
 namespace quire::detail {
+
+/// What a watch has yet to report, in a snapshot or on its way to or from a file.
+struct WatchPlace {
+  /// What the watch last knew of an index.
+  struct Member {
+    std::uint32_t index;
+    /// Null if nobody matched there.
+    Entity entity;
+    bool unreported;
+  };
+  using Departures = std::vector<std::shared_ptr<const std::vector<Entity>>>;
+
+  std::vector<Term> terms;
+  /// The indices at which the watch is behind the world. At all others it has reported whoever matches.
+  std::vector<Member> members{};
+  /// Instead, `members` has all that the watch knows of, for a world that will come back without some of the terms.
+  bool lists_everyone = false;
+  Departures left{};
+  bool asked_who_entered = false;
+  bool asked_who_left = false;
+  bool reports_everyone = true;
+  bool dropped_departures = false;
+};
 
 /// Remembers who matched a plan when it last looked, and which indices may have changed since.
 class Watcher {
@@ -15,36 +40,78 @@ class Watcher {
   Watcher(Core& core, std::span<const Term> terms);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
-  ~Watcher();
+  ~Watcher() { detach(); }
 
   /// The entity at this index may have come to match, or stopped.
   void notice(Entity entity) noexcept {
-    if (!std::exchange(slots_.at(entity.index()).noticed, true)) noticed_.push_back(entity.index());
+    Slot* slot = slots_.find(entity.index());
+    if (slot == nullptr) slot = make_slot(entity.index());
+    if (slot != nullptr && !std::exchange(slot->noticed, true)) {
+      slot->next_noticed = std::exchange(first_noticed_, entity.index());
+    }
   }
+  /// Makes sure that notice needs no memory for this entity.
+  void reserve(Entity entity) { slots_.at(entity.index()); }
 
   void report(bool entered, FunctionRef<void(Entity)> callback);
-  [[nodiscard]] std::size_t bytes() const noexcept;
+  /// Makes the next call of entered report all that match.
+  void report_everyone() noexcept { reports_everyone_ = true; }
+
+  [[nodiscard]] const std::vector<Term>& terms() const noexcept;
+  [[nodiscard]] WatchPlace place(bool list_everyone);
+
+  /// Going back to a place, in two steps. The world is put back between them.
+  struct Rewind {
+    const WatchPlace* place;
+    std::vector<std::uint32_t> entered;
+    WatchPlace::Departures left;
+  };
+  [[nodiscard]] Rewind prepare(const WatchPlace& place);
+  void commit(Rewind& rewind) noexcept;
+
+  /// Its memory, divided among the lists that it is on.
+  [[nodiscard]] std::size_t bytes_for_each_subject() const noexcept;
 
  private:
   struct Slot {
     Entity member;
+    /// Index 0, which no entity has, ends the list.
+    std::uint32_t next_noticed = 0;
     bool noticed = false;
-    /// `member` has not been reported as entered yet.
+    /// `member` has not been reported as entered yet. It is not kept up until somebody asks who entered.
     bool unreported = false;
     /// The index is in entered_.
     bool listed = false;
   };
 
-  void catch_up(Core& core);
+  /// Null for want of memory, after which the watch looks at everything again.
+  Slot* make_slot(std::uint32_t index) noexcept;
+  void find_lost_track();
+  [[nodiscard]] Entity member_now(std::uint32_t index) const noexcept;
+  /// With `all_are_strangers`, the user has been told of no member, though the slots do not say so.
+  void catch_up(bool all_are_strangers);
+  void list_everyone();
+  void set_departures_aside();
+  void report_entered(FunctionRef<void(Entity)> callback);
+  void report_left(FunctionRef<void(Entity)> callback);
+  void detach() noexcept;
 
   std::shared_ptr<Plan> plan_;
-  std::vector<const Component*> subjects_;
+  /// Null stands for every spawn and despawn.
+  std::vector<std::pair<const Component*, Watchers::iterator>> subjects_;
   SparseArray<Slot> slots_;
-  std::vector<std::uint32_t> noticed_;
+  std::uint32_t first_noticed_ = 0;
   std::vector<std::uint32_t> entered_;
+  /// Those that left are in blocks that snapshots share, and then in left_.
+  WatchPlace::Departures left_earlier_;
   std::vector<Entity> left_;
   bool asked_who_entered_ = false;
   bool asked_who_left_ = false;
+  bool reports_everyone_ = true;
+  bool dropped_departures_ = false;
+  bool lost_track_ = true;
+  /// Threads that share a const World may save it together.
+  std::mutex place_mutex_;
 };
 
 }  // namespace quire::detail

@@ -58,21 +58,7 @@ void World::destroy() noexcept {
   if (core_ == nullptr) return;
   Core& core = *core_;
   if (core.queue.running()) fail("a world was destroyed inside one of its own loops or hooks. Let the loop end first");
-  core.queue.close();
-  core.observers.disconnect_all();
-  // Destructors may read the world, so entities that have one leave it in good order.
-  for (const detail::SparseSet* pool : core.pools.all()) {
-    while (!pool->component().trivial && pool->size() != 0) erase_entity(core, pool->ids()[pool->size() - 1]);
-  }
-  for (std::uint32_t id = 1; id < core.pages.limit(); ++id) {
-    const detail::Page& page = core.pages[id];
-    if (page.archetype == nullptr || page.archetype->trivial) continue;
-    for (std::uint32_t row = page.next_row(0, true); row < page.used; row = page.next_row(row, true))
-      erase_entity(core, page.ids[row]);
-  }
-  core.events.discard();
-  core.resources.clear();
-  core.observers.disconnect_all();
+  core.destroy_values();
   delete std::exchange(core_, nullptr);
 }
 
@@ -127,7 +113,7 @@ void* World::get_mut(Entity entity, ComponentId component) {
     check_random_write(parts, component);
     check_declared(parts, component, false, true);
   }
-  return parts.write(entity, component_of(component));
+  return parts.lend(entity, component_of(component));
 }
 
 std::shared_ptr<const detail::LookupTable> World::lookup_table(ComponentId component) const {
@@ -152,6 +138,7 @@ std::vector<StorageRun> World::storage(ComponentId component) const {
 
 void* World::set_resource(const ComponentValue& value) {
   check_alone_to_change(core());
+  core().used_types[component_of(value.component).index] = value.component.component();
   Scope scope(core());
   void* resource = core().resources.set(value);
   scope.finish();
@@ -170,7 +157,7 @@ const void* World::resource(ComponentId component) const {
 void* World::resource_mut(ComponentId component) {
   check_random_write(core(), component);
   check_declared(core(), component, true, true);
-  return core().resources.write(component_of(component));
+  return core().resources.find(component_of(component));
 }
 
 bool World::remove_resource(ComponentId component) {
@@ -212,11 +199,14 @@ Connection World::on_remove(ComponentId component, HookFunction hook) {
   return connect(core(), component, detail::HookKind::remove, std::move(hook));
 }
 
+Cause World::cause() const { return core().cause; }
+
 std::size_t World::maintain(std::size_t max_rows) {
   if (core().queue.closed()) return 0;
   if (core().queue.catch_up())
     fail("maintain() was called inside a loop or a hook, where rows must not move. Call it after the loop");
   Scope scope(core());
+  core().release_held();
   const std::size_t moved = maintain_now(core(), max_rows);
   scope.finish();
   return moved;
@@ -233,7 +223,7 @@ WorldStats World::stats() const {
   stats.bytes = sizeof(Core) + parts.memory.bytes() + parts.queue.heap_bytes() + parts.entities.heap_bytes() +
                 parts.archetypes.heap_bytes() + parts.pages.heap_bytes() + parts.pools.heap_bytes() +
                 parts.observers.heap_bytes() + parts.plans.heap_bytes() + parts.lookups.heap_bytes() +
-                parts.events.heap_bytes();
+                parts.events.heap_bytes() + parts.held.heap_bytes();
   for (const detail::Relation* relation : parts.relations.all()) stats.bytes += relation->heap_bytes();
   stats.skipped_commands = parts.queue.skipped();
   return stats;

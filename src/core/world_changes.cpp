@@ -215,7 +215,7 @@ void* World::ensure(Entity entity, ComponentId component) {
   if (parts.entities.find(entity) == nullptr) return nullptr;
   if (parts.queue.busy() && !parts.queue.closed()) return parts.queue.ensure(entity, component_of(component));
   if (parts.find(entity, component_of(component)) == nullptr) add(entity, component);
-  return parts.write(entity, *component.component());
+  return parts.lend(entity, *component.component());
 }
 
 bool World::remove_any(Entity entity, const Bundle& bundle) {

@@ -29,6 +29,7 @@ std::string attribute_list(const Attributes& attributes) {
   for (const auto& [set, name] : {std::pair{attributes.debuggable, "debuggable"},
                                   {attributes.replicated, "replicated"},
                                   {attributes.transient, "transient"},
+                                  {attributes.lacks_store, "detail::lacks_store"},
                                   {attributes.resource_only, "resource_only"},
                                   {attributes.entity_only, "entity_only"}}) {
     if (set) list += text(", ::quire::", name);

@@ -34,7 +34,7 @@ bool read_attributes(Report& report, const Node* list, Item& item) {
   attributes.guest_visible = true;
   attributes.debuggable = listed.contains("Debuggable");
   attributes.replicated = listed.contains("Networked");
-  attributes.transient = !listed.contains("Store");
+  attributes.transient = attributes.lacks_store = !listed.contains("Store");
   attributes.resource_only = listed.contains("Resource");
   attributes.entity_only = !attributes.resource_only && !listed.contains("MaybeResource");
   return true;
@@ -100,7 +100,6 @@ bool read_message(Model& model, Item& item) {
   manifest::Message& made = *(item.message = std::make_shared<manifest::Message>());
   made.name = item.name;
   item.attributes.guest_visible = true;
-  item.attributes.transient = true;
   if (!report.expect_table(node, {"fields", "name", "description", "as_module_message"}) ||
       !report.read_string(node, "name", made.display_name) ||
       !report.read_string(node, "description", made.description)) {

@@ -157,15 +157,11 @@ void Capture::read_resources() {
     const Kind& kind = *catalog_.kinds()[value.kind];
     if (core.resources.find(*kind.component) == nullptr) shadow_.remove(resources, kind);
   }
-  bool any_read = false;
   for (const Component* component : core.resources.all()) {
     const Kind* kind = catalog_.find(*component);
     if (kind == nullptr || kind->number == identity_kind || kind->is_links()) continue;
-    if (core.resources.version(*component) <= resources_read_ && resources.find(kind->number) != nullptr) continue;
     store(resources, *kind, core.resources.find(*component));
-    any_read = true;
   }
-  if (any_read) resources_read_ = core.version++;
 }
 
 }  // namespace quire::detail::replication

@@ -46,7 +46,6 @@ class Capture {
   Reader identities_;
   std::vector<Reader> readers_;
   std::size_t kinds_read_ = first_defined_kind;
-  std::uint64_t resources_read_ = 0;
   std::unordered_set<NetworkId> ids_;
   NetworkId last_id_ = 0;
   bool client_left_ = false;

@@ -7,6 +7,7 @@ namespace quire::detail::replication {
 
 void ClientState::run_alone(std::string_view call, FunctionRef<void()> job) {
   if (working_ || world.busy()) fail(busy_error(call).message());
+  const CauseScope cause(world.core(), Cause::replication);
   working_ = true;
   const OnExit done([&] { working_ = false; });
   job();

@@ -12,6 +12,7 @@ Error write_refused(Entity entity, const Parts&... reason) {
 
 Result<void> ServerState::receive(ClientId client, ByteSpan packet) {
   if (receiving_ || world.busy()) return busy_error("Server::receive");
+  const CauseScope cause(world.core(), Cause::replication);
   receiving_ = true;
   const OnExit done([&] { receiving_ = false; });
   Peer* peer = find(client);

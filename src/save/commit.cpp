@@ -1,57 +1,11 @@
-// Moves staged values into a world.
+// Moves staged values into a world, beside whatever it has.
 #include <algorithm>
 
 #include "core/changes_now.hpp"
-#include "save/gather.hpp"
 #include "save/staged.hpp"
-#include "save/unknown.hpp"
 
 namespace quire::detail {
 namespace {
-
-template <class F>
-void with_components(Core& core, std::span<const Entity> entities, F&& visit) {
-  if (!core.observers.any_hooks()) return;
-  Scratch<const Component*> components;
-  for (const Entity entity : entities) {
-    components.clear();
-    core.for_each_component(entity, [&](const Component& component) { components.push_back(&component); });
-    visit(entity, std::span<const Component* const>(components));
-  }
-}
-
-void remove_replaced_resources(Core& core, const Staged& staged) {
-  std::set<const Component*> incoming;
-  for (const StagedValues& resource : staged.resources) incoming.insert(&resource.component());
-  const std::vector<const Component*> present = core.resources.all();
-  for (const Component* component : present) {
-    const bool from_files = is_saved(*component) || component->id() == ComponentId::of<Unknown>();
-    if (from_files && !incoming.contains(component)) core.resources.remove(*component);
-  }
-}
-
-/// What hooks and destructors queue is meant for the old world, so it is left to find its entities dead.
-void empty_world(Core& core, Staged& staged) {
-  Scope scope(core);
-  if (core.observers.any_hooks()) {
-    with_components(core, core.entities.live(), [&](Entity entity, std::span<const Component* const> components) {
-      core.observers.run_hooks(HookKind::remove, entity, components);
-    });
-  }
-  const auto erase_all = [&] {
-    while (core.entities.size() != 0) {
-      for (const Entity entity : core.entities.live()) erase_entity(core, entity);
-    }
-  };
-  erase_all();
-  remove_replaced_resources(core, staged);
-  for (const StagedValues& resource : staged.resources) core.resources.set(resource.value(0));
-  core.events.discard();
-  erase_all();
-  scope.finish();
-  // Without their pages the archetypes lose their order, and so take that of the file.
-  core.archetypes.for_each([&](Archetype& archetype) { core.pages.free_empty_pages(archetype); });
-}
 
 /// Claims at once the first of `ids` that share a chunk of the table's window, if that chunk lies between the
 /// indices `untouched` and `limit`. Returns how many.
@@ -72,7 +26,6 @@ std::size_t claim_chunk(EntityTable& entities, std::span<const Entity> ids, std:
 
 /// In rising order, which lets the table of records grow as one array.
 void claim_ids(EntityTable& entities, const Document& document) {
-  entities.forget_history();
   std::span<const Entity> ids = document.ids.sorted();
   std::span<const Entity> history = document.history;
   std::uint32_t untouched = 0;
@@ -107,9 +60,18 @@ void place_table(Core& core, const StagedTable& table, NewId new_id) {
     const std::uint32_t next_live = page.next_row(row, true);
     const std::uint32_t end = next_live < page.used ? next_live : page.capacity;
     const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(end - row, table.ids.size() - done));
-    for (const StagedValues& column : table.columns) {
-      column.move_to(page.value(archetype.column(column.component()), row, column.component().size), done, count);
-    }
+    const auto memory_of = [&](const StagedValues& column) {
+      return page.value(archetype.column(column.component()), row, column.component().size);
+    };
+    std::size_t filled = 0;
+    OnExit undo([&] {
+      for (const StagedValues& column : std::span(table.columns).first(filled)) {
+        destroy_values(column.component(), memory_of(column), count);
+      }
+    });
+    for (; filled < table.columns.size(); ++filled)
+      table.columns[filled].move_to(memory_of(table.columns[filled]), done, count);
+    undo.dismiss();
     const Location first = location_of(page_id, row);
     for (std::uint32_t i = 0; i < count; ++i) {
       const Entity id = page.ids[row + i] = new_id(table.ids[done + i]);
@@ -150,31 +112,31 @@ void erase_arrivals(Core& core, std::span<const Entity> ids) noexcept {
   }
 }
 
-void announce_arrivals(Core& core, std::span<const Entity> ids) {
-  with_components(core, ids, [&](Entity entity, std::span<const Component* const> components) {
-    announce_spawn(core, entity, components);
-  });
-}
-
 }  // namespace
 
-void commit_load(Core& core, const Document& document, Staged& staged) {
-  empty_world(core, staged);
-  Scope scope(core);
-  {
-    OnExit undo([&] { erase_arrivals(core, document.ids.sorted()); });
-    claim_ids(core.entities, document);
-    place_all(core, staged, [](Entity saved) { return saved; });
-    undo.dismiss();
+void announce_whole_entities(Core& core, std::span<const Entity> ids, HookKind kind,
+                             std::vector<const Component*>& buffer) {
+  if (!core.observers.any_hooks()) return;
+  for (const Entity entity : ids) {
+    buffer.clear();
+    core.for_each_component(entity, [&](const Component& component) { buffer.push_back(&component); });
+    core.observers.announce(kind, entity, buffer);
+    if (kind == HookKind::add) core.observers.announce(HookKind::set, entity, buffer);
   }
-  announce_arrivals(core, document.ids.sorted());
-  scope.finish();
+}
+
+void fill_new_world(Core& core, const Document& document, const Staged& staged) {
+  claim_ids(core.entities, document);
+  place_all(core, staged, [](Entity saved) { return saved; });
+  for (const StagedValues& resource : staged.resources) core.resources.set(resource.value(0));
 }
 
 void commit_merge(Core& core, const Document& document, Staged& staged, LoadReport& report) {
   std::vector<Entity> ids;
   ids.reserve(document.ids.size());
   report.ids.reserve(document.ids.size());
+  std::vector<const Component*> buffer;
+  const CauseScope cause(core, Cause::merge);
   Scope scope(core);
   {
     OnExit undo([&] { erase_arrivals(core, ids); });
@@ -190,9 +152,10 @@ void commit_merge(Core& core, const Document& document, Staged& staged, LoadRepo
       }
     }
     place_all(core, staged, new_id);
+    buffer.reserve(core.used_types.size());
     undo.dismiss();
   }
-  announce_arrivals(core, ids);
+  announce_whole_entities(core, ids, HookKind::add, buffer);
   scope.finish();
 }
 

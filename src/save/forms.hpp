@@ -20,6 +20,10 @@ namespace quire::detail {
 Result<void> write_document(const Document& document, const SaveOptions& options, Budget& budget, Bytes& out);
 
 [[nodiscard]] bool is_binary(ByteSpan input) noexcept;
+/// Tells one sound file from another, within this process. The binary form ends in a hash of its own.
+[[nodiscard]] inline std::uint64_t hash_of_file(ByteSpan file) {
+  return std::hash<std::string_view>()(as_chars(is_binary(file) ? file.last(8) : file));
+}
 [[nodiscard]] Result<Document> read_binary(ByteSpan input, Budget& budget);
 Result<void> write_binary(const Document& document, bool compress, Bytes& out);
 

@@ -1,10 +1,8 @@
 #include "save/gather.hpp"
 
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 
-#include "codec/encode.hpp"
 #include "codec/walker.hpp"
 #include "save/load_cost.hpp"
 
@@ -52,17 +50,20 @@ std::size_t count_record_blocks(const EntityTable& entities) {
 /// Everything is listed by name, so that the file does not depend on the order in which the process met its types.
 class Gatherer {
  public:
-  Gatherer(const Core& core, bool in_pieces) : core_(core), in_pieces_(in_pieces), types_(document_.schema) {}
+  Gatherer(const Core& core, bool in_pieces, Omissions& omissions)
+      : core_(core), in_pieces_(in_pieces), omissions_(omissions), types_(document_.schema) {}
 
-  Result<Document> run(std::vector<std::string>& undescribed) {
+  Result<Document> run() {
     add_tables();
     add_records();
     add_pools();
     add_relations();
-    for (const Component* component : saved_among(core_.resources.all())) {
+    for (const Component* component : saved_among(core_.resources.all(), "the resource")) {
       const Run run{static_cast<const std::byte*>(core_.resources.find(*component)), 1};
       document_.resources.push_back(column_of(*component, {&run, 1}));
     }
+    list_types_without_values();
+    if (status_) status_ = gather_schedule(core_, omissions_, types_, document_);
     if (!status_) return status_.error();
     gather_unknown(core_, types_, document_);
     if (const Result<void> checked = check_components(document_); !checked) return checked.error();
@@ -71,7 +72,6 @@ class Gatherer {
     } else {
       document_.ids = *IdIndex::of(document_.tables);
     }
-    undescribed.assign(undescribed_.begin(), undescribed_.end());
     return std::move(document_);
   }
 
@@ -81,11 +81,8 @@ class Gatherer {
     std::size_t count;
   };
 
-  std::vector<const Component*> saved_among(std::vector<const Component*> components) {
-    for (const Component* component : components) {
-      if (!component->described) undescribed_.insert(component->name);
-    }
-    std::erase_if(components, [](const Component* component) { return !is_saved(*component); });
+  std::vector<const Component*> saved_among(std::vector<const Component*> components, std::string_view kind) {
+    std::erase_if(components, [&](const Component* component) { return !omissions_.admit(*component, kind); });
     std::ranges::sort(components, {}, &Component::name);
     return components;
   }
@@ -108,17 +105,10 @@ class Gatherer {
     for (const Run& run : runs) {
       // A tag has no array, but it may have a Codec that writes something.
       const std::size_t step = component.size != 0 ? run.count : max_page_rows;
-      for (std::size_t done = 0; done < run.count; done += step) {
-        if (!encoder_.encode(*component.type, run.values, std::min(step, run.count - done), bytes)) {
-          status_ = located(component.name, too_deep_error());
-        }
+      for (std::size_t done = 0; done < run.count && status_; done += step) {
+        status_ = encode_to_load(encoder_, component.name, *component.type, run.values,
+                                 std::min(step, run.count - done), bytes);
       }
-    }
-    if (status_ && encoder_.met_unmakeable_element()) {
-      status_ =
-          Error(ErrorCode::incompatible, text(component.name,
-                                              " has a vector, an optional or a map whose elements cannot be made by a "
-                                              "load. Give their type a default constructor"));
     }
     column.pieces.emplace_back(bytes);
     return column;
@@ -153,7 +143,7 @@ class Gatherer {
       for_each_run([&](const Page& page, std::uint32_t first, std::uint32_t count) {
         add_ids(table, {page.ids + first, count});
       });
-      for (const Component* component : saved_among(archetype->components)) {
+      for (const Component* component : saved_among(archetype->components, "the component")) {
         const std::uint32_t column = archetype->column(*component);
         runs.clear();
         for_each_run([&](const Page& page, std::uint32_t first, std::uint32_t count) {
@@ -182,7 +172,7 @@ class Gatherer {
     for (const SparseSet* pool : core_.pools.all()) {
       if (pool->size() != 0 && pool->component().relation == nullptr) components.push_back(&pool->component());
     }
-    for (const Component* component : saved_among(std::move(components))) {
+    for (const Component* component : saved_among(std::move(components), "the component")) {
       const SparseSet& pool = *core_.pools.find(*component);
       const Run run{pool.value(0), pool.size()};
       document_.pools.push_back({{}, {column_of(*component, {&run, 1})}});
@@ -196,7 +186,7 @@ class Gatherer {
       const SparseSet* sources = core_.pools.find(relation->marker());
       if (sources != nullptr && sources->size() != 0) tags.push_back(&relation->tag());
     }
-    for (const Component* tag : saved_among(std::move(tags))) {
+    for (const Component* tag : saved_among(std::move(tags), "the links of")) {
       SavedRelation relation{number_of(*tag)};
       for (const Relation::Link& link : core_.relations.find(*tag)->in_order()) {
         relation.links.push_back({link.ends[side(LinkEnd::source)], link.ends[side(LinkEnd::target)]});
@@ -205,13 +195,25 @@ class Gatherer {
     }
   }
 
+  /// A load keeps what hooks do to the types that a file does not list, so where there are hooks it lists all that the
+  /// world has ever had. A shield that was given by a hook and has been lost since then stays lost.
+  void list_types_without_values() {
+    if (!core_.observers.any_hooks()) return;
+    std::vector<const Component*> types;
+    core_.used_types.for_each([&](std::uint32_t /*index*/, const Component* type) {
+      if (omissions_.holds(*type)) types.push_back(&type->link_type());
+    });
+    std::ranges::sort(types, {}, &Component::name);
+    for (const Component* type : types) number_of(*type);
+  }
+
   const Core& core_;
   bool in_pieces_;
+  Omissions& omissions_;
   Document document_;
   SchemaBuilder types_;
   Encoder encoder_{max_value_depth};
   std::unordered_map<const Component*, std::uint32_t> numbers_;
-  std::set<std::string> undescribed_;
   Result<void> status_;
 };
 
@@ -223,8 +225,17 @@ Result<void> check_makeable(const Component& component) {
                text(component.name, " cannot be made by a load. Give it a default constructor or quire::make_default"));
 }
 
-Result<Document> gather(const Core& core, bool in_pieces, std::vector<std::string>& undescribed) {
-  return Gatherer(core, in_pieces).run(undescribed);
+Result<void> encode_to_load(Encoder& encoder, std::string_view title, const TypeInfo& type, const void* values,
+                            std::size_t count, Bytes& out) {
+  if (!encoder.encode(type, values, count, out)) return located(title, too_deep_error());
+  if (!encoder.met_unmakeable_element()) return {};
+  return Error(ErrorCode::incompatible, text(title,
+                                             " has a vector, an optional or a map whose elements cannot be made by a "
+                                             "load. Give their type a default constructor"));
+}
+
+Result<Document> gather(const Core& core, bool in_pieces, Omissions& omissions) {
+  return Gatherer(core, in_pieces, omissions).run();
 }
 
 }  // namespace quire::detail

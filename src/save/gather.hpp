@@ -1,24 +1,24 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "codec/encode.hpp"
 #include "core/core.hpp"
 #include "save/document.hpp"
+#include "save/omissions.hpp"
 
 namespace quire::detail {
 
-/// True if files hold the component.
-[[nodiscard]] inline bool is_saved(const Component& component) noexcept {
-  return component.described && !component.attributes.transient;
-}
-
 /// An error for a component whose values a load has no way to construct.
 [[nodiscard]] Result<void> check_makeable(const Component& component);
+/// Appends consecutive values. An error that begins with `title` if a load could not read them back.
+[[nodiscard]] Result<void> encode_to_load(Encoder& encoder, std::string_view title, const TypeInfo& type,
+                                          const void* values, std::size_t count, Bytes& out);
 
 /// The document of a world. With `in_pieces`, its ids and plain columns point into the pages, for the binary writer.
-[[nodiscard]] Result<Document> gather(const Core& core, bool in_pieces, std::vector<std::string>& undescribed);
+[[nodiscard]] Result<Document> gather(const Core& core, bool in_pieces, Omissions& omissions);
 
+/// Adds the unread events and the state of the systems.
+[[nodiscard]] Result<void> gather_schedule(const Core& core, Omissions& omissions, SchemaBuilder& types,
+                                           Document& document);
 /// Adds the values and links that the world was keeping for components that the program does not know.
 void gather_unknown(const Core& core, SchemaBuilder& types, Document& document);
 

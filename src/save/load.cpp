@@ -41,12 +41,14 @@ Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const
   const Result<Document> document = read_document(input, budget);
   if (!document) return with_remedy(document.error(), budget.exceeded());
   Staged staged;
+  staged.keeps_originals = mode == LoadMode::replace && core.observers.any_hooks();
   LoadReport report;
-  if (const Result<void> done = stage(*document, mode, options, budget, staged, report); !done) {
+  if (const Result<void> done = stage(core, *document, mode, options, budget, staged, report); !done) {
     return with_remedy(done.error(), budget.exceeded());
   }
   if (mode == LoadMode::replace) {
-    commit_load(core, *document, staged);
+    const Result<void> done = commit_load(core, *document, staged, core.lineage.of_file(hash_of_file(input)), report);
+    if (!done) return with_remedy(done.error(), false);
   } else if (has_room(core.entities, report.entities)) {
     commit_merge(core, *document, staged, report);
   } else {

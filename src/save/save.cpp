@@ -17,14 +17,24 @@ Result<SaveReport> save_world(const World& world, SaveSource source, const std::
                               const SaveOptions& asked, Bytes& out) {
   const Result<SaveOptions> options = settle_format(asked, path);
   if (!options) return options.error();
+  Core& core = world.core();
+  Omissions omissions(asked);
+  if (core.queue.has_waiting() && !asked.allow_loss) {
+    return Error(ErrorCode::busy,
+                 "changes that were made inside a loop or a hook are still queued. Let that end first");
+  }
+  if (const Result<void> applied = core.systems.check_no_commands(); !applied && !asked.allow_loss)
+    return applied.error();
   SaveReport report;
   const bool in_pieces = options->format == SaveFormat::binary && source == SaveSource::world;
-  Result<Document> document = gather(world.core(), in_pieces, report.undescribed);
+  Result<Document> document = gather(core, in_pieces, omissions);
   if (!document) return document.error();
+  if (const Result<void> whole = omissions.finish(report); !whole) return whole.error();
   if (source == SaveSource::prefab) add_outside_references_to_history(*document);
   Budget unlimited;
   if (const Result<void> written = write_document(*document, *options, unlimited, out); !written)
     return written.error();
+  core.lineage.note_save(hash_of_file(out));
   report.entities = world.size();
   report.bytes = out.size();
   return report;

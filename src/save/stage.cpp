@@ -17,8 +17,10 @@ Error incompatible(const Component& component, std::string_view reason) {
 
 class Stager {
  public:
-  Stager(const Document& document, LoadMode mode, const LoadOptions& options, Budget& budget, Staged& staged)
-      : document_(document),
+  Stager(const Core& core, const Document& document, LoadMode mode, const LoadOptions& options, Budget& budget,
+         Staged& staged)
+      : core_(core),
+        document_(document),
         mode_(mode),
         budget_(budget),
         staged_(staged),
@@ -29,10 +31,11 @@ class Stager {
 
   Result<void> run(LoadReport& report) {
     for (const auto step : {&Stager::find_components, &Stager::check_columns, &Stager::add_columns,
-                            &Stager::add_relations, &Stager::add_resources}) {
+                            &Stager::add_relations, &Stager::add_resources, &Stager::add_schedule}) {
       if (Result<void> done = (this->*step)(); !done) return done;
     }
     unknown_.finish(staged_);
+    find_undefined_ids(document_, ignored_names_);
     report.entities = document_.ids.size();
     report.unknown.assign(unknown_names_.begin(), unknown_names_.end());
     report.ignored.assign(ignored_names_.begin(), ignored_names_.end());
@@ -61,6 +64,8 @@ class Stager {
       if (!found) return found.error();
       if (*found != nullptr && (*found)->relation != nullptr) return incompatible(**found, "is never in a file");
       components_.push_back(*found);
+      if (*found != nullptr && is_saved(**found) && !is_schedule_resource(saved.name))
+        staged_.listed[(*found)->index] = *found;
     }
     return {};
   }
@@ -68,7 +73,7 @@ class Stager {
   /// Null if the values are unknown or to be ignored.
   const Component* target_of(std::uint32_t number) {
     const Component* component = components_[number];
-    if (component != nullptr && !component->attributes.transient) return component;
+    if (component != nullptr && is_saved(*component)) return component;
     (component == nullptr ? unknown_names_ : ignored_names_).insert(document_.components[number].name);
     return nullptr;
   }
@@ -128,9 +133,25 @@ class Stager {
     }
     if (Result<void> makeable = check_makeable(component); !makeable) return makeable;
     StagedValues& values = into.emplace_back(component, count);
+    Result<void> decoded = decode_rows(match, column, ids, values);
+    if (!decoded || !staged_.keeps_originals) return decoded;
+    std::unique_ptr<StagedValues> twins;
+    if (!component.trivial && !is_copyable(component)) {
+      twins = std::make_unique<StagedValues>(component, count);
+      // The file's limit is on what it asks for, and this is what the program's hooks cost.
+      const Budget before = std::exchange(budget_, Budget());
+      decoded = decode_rows(match, column, ids, *twins);
+      budget_ = before;
+    }
+    values.keep_originals(std::move(twins));
+    return decoded;
+  }
+
+  Result<void> decode_rows(TypeMatch& match, const SavedColumn& column, std::span<const Entity> ids,
+                           StagedValues& values) {
     ByteReader in(column.values());
-    for (std::size_t row = 0; row < count; ++row) {
-      const Result<void> decoded = decoder_.decode(match, component.name, in, values.add_default());
+    for (std::size_t row = 0; row < std::max<std::size_t>(ids.size(), 1); ++row) {
+      const Result<void> decoded = decoder_.decode(match, values.component().name, in, values.add_default());
       if (decoded) continue;
       return Error(decoded.error().code(),
                    text(line_prefix(column.lines, row), ids.empty() ? "resource " : text("entity ", ids[row], ", "),
@@ -166,7 +187,10 @@ class Stager {
     std::set<const Component*> seen;
     for (const SavedColumn& column : document_.resources) {
       Result<void> added;
-      if (mode_ == LoadMode::merge) {
+      if (is_schedule_resource(document_.name(column))) {
+        if (mode_ == LoadMode::merge && events_in(document_.name(column)))
+          ignored_names_.insert(document_.name(column));
+      } else if (mode_ == LoadMode::merge) {
         ignored_names_.insert(document_.name(column));
       } else if (const Component* component = target_of(column.component)) {
         if (component->attributes.entity_only) return incompatible(*component, "is entity_only, but is a resource");
@@ -180,6 +204,12 @@ class Stager {
     return {};
   }
 
+  Result<void> add_schedule() {
+    if (mode_ == LoadMode::merge) return {};
+    return stage_schedule(core_, document_, losses_, budget_, staged_, ignored_names_);
+  }
+
+  const Core& core_;
   const Document& document_;
   LoadMode mode_;
   Budget& budget_;
@@ -205,9 +235,9 @@ bool LossPolicy::allow(const std::string& path) {
   return true;
 }
 
-Result<void> stage(const Document& document, LoadMode mode, const LoadOptions& options, Budget& budget, Staged& staged,
-                   LoadReport& report) {
-  return Stager(document, mode, options, budget, staged).run(report);
+Result<void> stage(const Core& core, const Document& document, LoadMode mode, const LoadOptions& options,
+                   Budget& budget, Staged& staged, LoadReport& report) {
+  return Stager(core, document, mode, options, budget, staged).run(report);
 }
 
 }  // namespace quire::detail

@@ -1,5 +1,7 @@
 #include "scene/node_table.hpp"
 
+#include "core/fingerprint.hpp"
+
 namespace quire::detail {
 namespace {
 
@@ -84,6 +86,21 @@ void NodeTable::rebuild(const Hierarchy& tree, Plan& rows) {
   } else {
     for_each_run_of(rows, [&](std::span<const Entity> ids, const Cell*) { note_dirty_rows(tree, ids); });
   }
+  return written;
+}
+
+std::size_t NodeTable::correct_all(const Hierarchy& tree, Plan& rows) {
+  std::ranges::fill(dirty_, 0);
+  std::size_t written = 0;
+  for (std::size_t at = 1; at < nodes_.size(); ++at) {
+    const Node& node = nodes_[at];
+    if (node.local == nullptr) continue;
+    const GlobalTransform before = *node.global;
+    compose(*node.global, node.above, *node.local);
+    dirty_[at] = values_match(type_of<GlobalTransform>(), &before, node.global) ? 0 : 1;
+    written += dirty_[at];
+  }
+  for_each_run_of(rows, [&](std::span<const Entity> ids, const Cell*) { note_dirty_rows(tree, ids); });
   return written;
 }
 

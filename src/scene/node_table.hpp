@@ -18,6 +18,8 @@ class NodeTable {
   void update_all(const Hierarchy& tree, Plan& rows) const;
   /// Recomputes these entities and their descendants, and returns how many have a Transform.
   std::size_t update(const Hierarchy& tree, Plan& rows, EntityRuns changed);
+  /// Recomputes every row, and counts as written only those that differ. Returns how many that is.
+  std::size_t correct_all(const Hierarchy& tree, Plan& rows);
 
  private:
   struct Node {

@@ -5,6 +5,7 @@
 #include "quire/schedule/schedule.hpp"
 #include "scene/node_table.hpp"
 #include "scene/subtree_walk.hpp"
+#include "schedule/runner.hpp"
 
 namespace quire {
 namespace {
@@ -23,7 +24,14 @@ class TransformPropagator::State {
         overwritten_(world.query(even_if_disabled(AccessDescriptor().changed(global).with(local)))),
         reparented_(world.query(even_if_disabled(AccessDescriptor().changed(link)))),
         with_local_(world.watch(even_if_disabled(AccessDescriptor().with(local)))),
-        with_parent_(world.watch(even_if_disabled(AccessDescriptor().with(link)))) {}
+        with_parent_(world.watch(even_if_disabled(AccessDescriptor().with(link)))),
+        listed_(world.core().anchor, {.name = "quire::transform_propagator", .in_files = false}) {
+    // A restore takes it back with the world, so that a replay recomputes what the first run did, and no more.
+    for (const UntypedQuery* reader : {&moved_, &overwritten_, &reparented_}) {
+      listed_->readers.push_back(reader->handle().shared_state());
+    }
+    listed_->watches = {with_local_.watcher(), with_parent_.watcher()};
+  }
 
   [[nodiscard]] detail::Core& live_core() const { return rows_.handle().plan().live_core(); }
 
@@ -47,8 +55,17 @@ class TransformPropagator::State {
     // If the last run ran out of memory, the changes that it had read are lost.
     const bool interrupted = std::exchange(running_, true);
     const bool all_moved = collect_changes(core) == rows.count() || interrupted;
-    const std::size_t written = changed_.empty() && !interrupted ? 0 : update(detail::Hierarchy(core), rows, all_moved);
-    if (written != 0) overwritten_.handle().state()->advance();  // past what was just written
+    std::size_t written = 0;
+    if (era_ != core.entities.era()) {
+      written = correct(detail::Hierarchy(core), rows);
+      era_ = core.entities.era();
+    } else if (!changed_.empty() || interrupted) {
+      written = update(detail::Hierarchy(core), rows, all_moved);
+    }
+    if (written != 0) {  // past what was just written
+      overwritten_.handle().state()->look_at_held();
+      overwritten_.handle().state()->advance();
+    }
     running_ = false;
     return written;
   }
@@ -97,13 +114,24 @@ class TransformPropagator::State {
       if (const std::optional<std::size_t> written = walk_.update(tree, changed_, walk_limit)) return *written;
     }
 
-    if (in_table_ != now) {
-      table_.rebuild(tree, rows);
-      in_table_ = now;
-    }
+    fill_table(tree, rows);
     if (!all_moved) return table_.update(tree, rows, changed_);
     table_.update_all(tree, rows);
     return count;
+  }
+
+  /// After a load, when all are new to this object, and to simulating systems only those that the file had wrong.
+  std::size_t correct(const detail::Hierarchy& tree, detail::Plan& rows) {
+    fill_table(tree, rows);
+    return table_.correct_all(tree, rows);
+  }
+
+  void fill_table(const detail::Hierarchy& tree, detail::Plan& rows) {
+    const Structure now{rows.builds(), tree.edits()};
+    if (in_table_ == now) return;
+    in_table_ = {};
+    table_.rebuild(tree, rows);
+    in_table_ = now;
   }
 
   UntypedQuery rows_;
@@ -113,6 +141,8 @@ class TransformPropagator::State {
   UntypedQuery reparented_;
   UntypedWatch with_local_;
   UntypedWatch with_parent_;
+  detail::ListedSystemState listed_;
+  std::uint64_t era_ = 0;
 
   std::vector<std::span<const Entity>> changed_;
   std::size_t changed_count_ = 0;
@@ -145,11 +175,13 @@ void TransformPropagator::add_to(Schedule& schedule) {
     detail::fail("a TransformPropagator was added to another world's schedule. Make one from schedule.world()");
   }
   const auto propagate = [state = state_](World& /*world*/) { state->run(); };
-  // This moves rows, so a step must start from the same world whether or not a frame has ended since the last.
+  // A step starts and ends on current matrices and packed rows, so it cannot tell whether a frame came between.
   schedule.add(Stage::pre_physics, "quire::global_transforms",
                [state = state_, rows = schedule.options().maintain_rows](World& world) {
                  if (state->add_missing_globals()) world.maintain(rows);
+                 state->run();
                });
+  schedule.runner().newest().repeats_after_physics = true;
   schedule.add(Stage::pre_render, "quire::transforms", propagate);
   schedule.add(Stage::render, "quire::late_transforms", propagate);
 }

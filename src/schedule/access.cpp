@@ -53,6 +53,12 @@ bool Access::allows_everywhere(ComponentId id, bool writing) const noexcept {
          });
 }
 
+bool Access::writes_any(FunctionRef<bool(const Component&, Place)> wanted) const {
+  return std::ranges::any_of(items_, [&](const Item& item) {
+    return item.writes && item.place != Place::events && wanted(*item.component, item.place);
+  });
+}
+
 bool Access::collide(const Item& mine, const Access& other, const Item& theirs) const noexcept {
   if (mine.component != theirs.component || mine.place != theirs.place || (!mine.writes && !theirs.writes))
     return false;

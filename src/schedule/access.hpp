@@ -22,6 +22,8 @@ class Access {
   [[nodiscard]] bool allows(ComponentId id, Place place, bool writing) const noexcept;
   /// Whether it may do so on every entity, and as a resource too.
   [[nodiscard]] bool allows_everywhere(ComponentId id, bool writing) const noexcept;
+  /// Whether it writes a component or a resource that `wanted` accepts.
+  [[nodiscard]] bool writes_any(FunctionRef<bool(const Component&, Place)> wanted) const;
   /// Whether the order of two systems could change the result.
   [[nodiscard]] bool conflicts_with(const Access& other) const noexcept;
   /// The names of what they conflict over, or nothing.

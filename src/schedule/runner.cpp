@@ -24,7 +24,8 @@ Core& Runner::begin_run(const char* call) {
   if (core.queue.catch_up()) {
     fail(text(call, " was called inside a loop, a hook or a system that shares the world. Call it from outside"));
   }
-  if (const Result<void> built = build(); !built) fail(built.error().message());
+  if (const Result<void> built = prepare(); !built) fail(built.error().message());
+  core.systems.drop_awaited();
   core.executor = executor_;
   if (!running()) limit_listeners();
   return core;
@@ -96,7 +97,12 @@ void Runner::run_physics() {
   const OnExit leave([this, before = std::exchange(phase_, Phase::physics)] { phase_ = before; });
   ++time().tick;
   run_stages(physics_first_, physics_end_);
+  for (const StageGraph::Node& node : graphs_[physics_first_].nodes()) {
+    if (node.system->repeats_after_physics) node.system->body->call();
+  }
 }
+
+void Runner::maintain() { maintain_is_behind_ = world().maintain(options.maintain_rows) == options.maintain_rows; }
 
 // Each step is maintained, because packing changes the order of rows, which must not depend on how steps fall in
 // frames.
@@ -109,7 +115,7 @@ void Runner::run_step() {
   show_pace();
   world().core().events.publish();
   run_physics();
-  world().maintain(options.maintain_rows);
+  maintain();
 }
 
 std::size_t Runner::steps_due(float dt) {
@@ -151,7 +157,12 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   // Their readers lag only if no step is on its way.
   if (paused || dt == 0) limit_backlogs(physics_first_, physics_end_);
   run_stages(physics_end_, graphs_.size());
-  world().maintain(options.maintain_rows);
+  // What a step has left to move is for the next step, however many frames come between them.
+  if (fixed && !paused && maintain_is_behind_) {
+    world().maintain(0);
+  } else {
+    maintain();
+  }
 
   record(diagnostics_.frames_,
          {&diagnostics_.frames_.name, "frame", started, SpanClock::now(), std::this_thread::get_id()});

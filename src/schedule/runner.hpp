@@ -30,6 +30,12 @@ class Runner {
   [[nodiscard]] std::size_t place_of(Stage stage) const;
   Stage insert_stage(std::string_view name, std::size_t place);
   Result<void> build();
+  /// Builds, and gives the systems that were added after a restore or a load what that brought for them.
+  Result<void> prepare();
+  /// Whether step() runs the stage.
+  [[nodiscard]] bool steps_run(Stage stage) const;
+  /// The system that was added last.
+  [[nodiscard]] System& newest() const noexcept { return *systems_.back(); }
   Result<void> check_cycles() const { return find_cycle(systems_, diagnostics_.stages_); }
 
   /// With `fixed`, the physics stages run in steps. Returns how many.
@@ -60,6 +66,7 @@ class Runner {
   [[nodiscard]] std::size_t steps_due(float dt);
   void run_step();
   void run_physics();
+  void maintain();
   void run_stages(std::size_t first, std::size_t end);
   void run_stage(std::size_t place);
   void limit_backlogs(std::size_t first, std::size_t end) noexcept;
@@ -82,6 +89,8 @@ class Runner {
   std::size_t physics_first_ = 0;
   std::size_t physics_end_ = 0;
   bool built_ = false;
+  /// The last maintain() spent its budget, and may have left rows to move.
+  bool maintain_is_behind_ = false;
   Phase phase_ = Phase::idle;
   /// The part of Time that follows the wall clock, which a rollback must not rewind.
   struct Pace {

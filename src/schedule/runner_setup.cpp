@@ -35,7 +35,7 @@ void Runner::begin_edit() {
 std::unique_ptr<System> Runner::make_system(Stage stage, std::string_view name) {
   begin_edit();
   static_cast<void>(place_of(stage));
-  return std::make_unique<System>(*this, anchor_, stage, keep(name));
+  return std::make_unique<System>(*this, world().core().anchor, stage, keep(name));
 }
 
 System& Runner::add(std::unique_ptr<System> system) {
@@ -58,7 +58,10 @@ std::size_t Runner::remove(FunctionRef<bool(const System&)> doomed) {
 
 std::shared_ptr<Listener> Runner::listen(const Component& type, std::string_view name) {
   if (running()) fail("Schedule::listen was called during a tick. Call it between ticks");
-  std::erase_if(listeners_, [](const auto& listener) { return listener.expired(); });
+  if (listeners_.size() == listeners_.capacity()) {
+    std::erase_if(listeners_, [](const auto& listener) { return listener.expired(); });
+    make_room(listeners_, listeners_.size() + 1);  // so that the next sweep is as far off as this one was long
+  }
   auto listener = std::make_shared<Listener>(world().core().anchor, type, name);
   listeners_.push_back(listener);
   return listener;
@@ -98,6 +101,16 @@ Result<void> Runner::build() {
   physics_end_ = place_of(Stage::post_physics) + 1;
   built_ = true;
   return {};
+}
+
+Result<void> Runner::prepare() {
+  const Result<void> built = build();
+  return built ? world().core().systems.give_to_newcomers() : built;
+}
+
+bool Runner::steps_run(Stage stage) const {
+  if (stage <= Stage::network_sync) return stage >= Stage::pre_physics && stage <= Stage::post_physics;
+  return place_of(stage) > place_of(Stage::pre_physics) && place_of(stage) < place_of(Stage::post_physics);
 }
 
 void Runner::reset_diagnostics() noexcept {

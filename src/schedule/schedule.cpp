@@ -38,7 +38,7 @@ std::size_t Schedule::remove(std::string_view name) {
 }
 
 bool Schedule::remove(const SystemBuilder& system) {
-  return runner().remove([&](const detail::System& other) { return other.serial == system.serial_; }) != 0;
+  return runner().remove([&](const detail::System& other) { return other.state->serial == system.serial_; }) != 0;
 }
 
 bool Schedule::running() const { return runner().running(); }
@@ -58,7 +58,7 @@ Stage Schedule::add_stage_before(std::string_view name, Stage before) {
   return runner().insert_stage(name, runner().place_of(before));
 }
 
-Result<void> Schedule::build() { return runner().build(); }
+Result<void> Schedule::build() { return runner().prepare(); }
 Result<void> Schedule::check_cycles() const { return runner().check_cycles(); }
 void Schedule::tick(float dt) { runner().run_frame(dt, false); }
 std::size_t Schedule::frame(float real_dt) { return runner().run_frame(real_dt, true); }

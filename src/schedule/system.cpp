@@ -1,6 +1,7 @@
 // A system, and the compiled halves of its parameters and its builder.
 #include "schedule/system.hpp"
 
+#include "core/query_state.hpp"
 #include "schedule/runner.hpp"
 
 namespace quire {
@@ -8,18 +9,13 @@ namespace detail {
 
 System::~System() {
   if (anchor->core == nullptr) return;
-  for (const EventCursor& cursor : readers) cursor.channel->readers[cursor.reader] = {};
+  for (const EventCursor& cursor : readers) cursor.channel->remove_reader(cursor.reader);
 }
 
 void System::run(Core& core, SpanTime& now) noexcept {
   started = now != SpanTime{} ? now : SpanClock::now();
   // One that runs alone may remove or replace a resource, and so looks it up at each use.
-  for (ResourceSlot* slot : resources) {
-    const Component& type = *slot->id.component();
-    slot->value = runs_alone     ? nullptr
-                  : slot->writes ? core.resources.write(type)
-                                 : const_cast<void*>(core.resources.find(type));
-  }
+  for (ResourceSlot* slot : resources) slot->value = runs_alone ? nullptr : core.resources.find(*slot->id.component());
   ran = false;
   thrown.run([&] {
     for (const auto& condition : conditions) {
@@ -48,9 +44,34 @@ const EventCursor* System::inbox_of(ComponentId event) const noexcept {
   return found != inboxes.end() ? &*found : nullptr;
 }
 
-std::uint64_t System::next_serial() noexcept {
-  static std::atomic<std::uint64_t> made{0};
-  return made.fetch_add(1, std::memory_order_relaxed);
+bool System::simulates() const {
+  if (told_to_simulate) return *told_to_simulate;
+  if (runner.steps_run(stage)) return true;
+  if (stage == Stage::pre_render || stage == Stage::render || stage == Stage::network_sync) return false;
+  const auto sends_held = [](const EventSource* source) { return !source->channel->type->attributes.external; };
+  if (runs_alone || !commands.empty() || std::ranges::any_of(writers, sends_held)) return true;
+  const auto names_only_captured_state = [&](const Component& type) {
+    return std::ranges::count(captured, &type) != 0 && !type.described &&
+           anchor->core->used_types.find(type.index) == nullptr;
+  };
+  return access.writes_any([&](const Component& type, Access::Place place) {
+    const bool external = place == Access::Place::resource ? is_external_resource(type) : type.attributes.external;
+    return !external && !names_only_captured_state(type);
+  });
+}
+
+bool System::declares_write(FunctionRef<bool(const Component&)> of) const {
+  return access.writes_any([&](const Component& type, Access::Place /*place*/) { return of(type); });
+}
+
+bool System::has_commands() const noexcept {
+  return std::ranges::any_of(commands, [](const Commands* buffer) { return !buffer->empty() && !buffer->applying(); });
+}
+
+void System::drop_commands() noexcept {
+  for (Commands* buffer : commands) {
+    if (!buffer->applying()) buffer->clear();
+  }
 }
 
 World& world_of(const Anchor& anchor) {
@@ -60,11 +81,7 @@ World& world_of(const Anchor& anchor) {
   return *anchor.core->owner;
 }
 
-void* ResourceSlot::find() const {
-  World& world = world_of(*system->anchor);
-  const void* found = world.core().resources.find(*id.component());
-  return found != nullptr && writes ? world.core().resources.write(*id.component()) : const_cast<void*>(found);
-}
+void* ResourceSlot::find() const { return world_of(*system->anchor).core().resources.find(*id.component()); }
 
 void* ResourceSlot::require() const {
   void* found = find();
@@ -103,6 +120,15 @@ void SystemSetup::use_query(std::span<const Term> terms) const { system_->access
 void SystemSetup::use_world() const { system_->runs_alone = true; }
 void SystemSetup::attach(Commands& commands) const { system_->commands.push_back(&commands); }
 
+void SystemSetup::attach(const LocalSlot& slot) const { system_->state->locals.push_back(slot); }
+void SystemSetup::attach(const UntypedWatch& watch) const { system_->state->watches.push_back(watch.watcher()); }
+
+void SystemSetup::attach(const QueryHandle& query) const {
+  if (query.state() == nullptr || !query.state()->reads_changes() || query.plan().core() != system_->anchor->core)
+    return;
+  system_->state->readers.push_back(query.shared_state());
+}
+
 void SystemSetup::use_values(ComponentId id, bool writes, bool resource) const {
   system_->access.add(id, Access::Place::entities, writes);
   if (resource) system_->access.add(id, Access::Place::resource, writes);
@@ -125,7 +151,7 @@ void SystemSetup::attach(ComponentId event, EventSource& source) const {
 void SystemSetup::attach(ComponentId event, EventCursor& cursor) const {
   cursor.channel = &world().core().events.ensure(component_of(event));
   make_room(system_->readers);
-  cursor.reader = cursor.channel->add_reader(system_->name);
+  cursor.reader = cursor.channel->add_reader(system_->name, system_);
   system_->readers.push_back(cursor);
   if (cursor.same_tick) system_->access.add(event, Access::Place::events, true);
 }
@@ -139,7 +165,7 @@ const AccessDescriptor& SystemSetup::descriptor() const {
 
 }  // namespace detail
 
-SystemBuilder::SystemBuilder(detail::System& system) noexcept : system_(&system), serial_(system.serial) {}
+SystemBuilder::SystemBuilder(detail::System& system) noexcept : system_(&system), serial_(system.state->serial) {}
 
 detail::System& SystemBuilder::edit() const {
   system_->runner.begin_edit();
@@ -163,6 +189,16 @@ SystemBuilder SystemBuilder::main_thread() const {
 
 SystemBuilder SystemBuilder::ignore_missing() const {
   edit().ignores_missing = true;
+  return *this;
+}
+
+SystemBuilder SystemBuilder::simulates() const {
+  edit().told_to_simulate = true;
+  return *this;
+}
+
+SystemBuilder SystemBuilder::presents() const {
+  edit().told_to_simulate = false;
   return *this;
 }
 
@@ -194,6 +230,7 @@ SystemBuilder SystemBuilder::reads(ComponentId id) const {
 }
 
 SystemBuilder SystemBuilder::writes(ComponentId id) const {
+  edit().captured.push_back(&detail::component_of(id));
   setup().use_values(id, true, true);
   return *this;
 }

@@ -15,9 +15,9 @@
 namespace quire::detail {
 
 /// One system, its parameters, and what its last run left.
-struct System {
+struct System final : SystemRole {
   System(Runner& owner, std::shared_ptr<Anchor> world, Stage in_stage, const std::string& kept_name)
-      : runner(owner), anchor(std::move(world)), stage(in_stage), name(kept_name) {}
+      : runner(owner), anchor(std::move(world)), stage(in_stage), name(kept_name), state(anchor, {kept_name, this}) {}
   System(const System&) = delete;
   System& operator=(const System&) = delete;
   ~System();
@@ -30,8 +30,11 @@ struct System {
   [[nodiscard]] UntypedOutbox* outbox_of(ComponentId event) const noexcept;
   [[nodiscard]] const EventCursor* inbox_of(ComponentId event) const noexcept;
 
-  /// Tells it from every other system that the process has had.
-  const std::uint64_t serial = next_serial();
+  [[nodiscard]] bool simulates() const override;
+  [[nodiscard]] bool declares_write(FunctionRef<bool(const Component&)> of) const override;
+  [[nodiscard]] bool has_commands() const noexcept override;
+  void drop_commands() noexcept override;
+
   Runner& runner;
   std::shared_ptr<Anchor> anchor;
   Stage stage;
@@ -39,15 +42,22 @@ struct System {
   std::vector<std::string> before;
   std::vector<std::string> after;
   Access access;
+  /// The types that the builder's `writes` has named, which need not be the world's.
+  std::vector<const Component*> captured;
   std::optional<AccessDescriptor> descriptor;
   /// It takes a World&.
   bool runs_alone = false;
   bool main_thread = false;
   bool ignores_missing = false;
+  /// Set by the builder's simulates or presents.
+  std::optional<bool> told_to_simulate;
+  /// It runs alone, and again when the physics stages have ended.
+  bool repeats_after_physics = false;
 
   std::vector<std::unique_ptr<SystemFunction>> conditions;
   std::unique_ptr<SystemFunction> body;
   // These point into the parameters of those.
+  ListedSystemState state;
   std::vector<Commands*> commands;
   std::vector<ResourceSlot*> resources;
   std::vector<EventSource*> writers;
@@ -63,9 +73,6 @@ struct System {
   SpanTime ended;
   std::thread::id thread;
   FirstException thrown;
-
- private:
-  [[nodiscard]] static std::uint64_t next_serial() noexcept;
 };
 
 }  // namespace quire::detail

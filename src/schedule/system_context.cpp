@@ -37,11 +37,11 @@ void UntypedOutbox::flush(void* outbox, EventChannel& channel) {
 
 Listener::Listener(std::shared_ptr<Anchor> world, const Component& type, std::string_view name)
     : anchor(std::move(world)), cursor{.channel = &anchor->core->events.ensure(type), .same_tick = true} {
-  cursor.reader = cursor.channel->add_reader(name);
+  cursor.reader = cursor.channel->add_reader(name, nullptr);
 }
 
 Listener::~Listener() {
-  if (anchor->core != nullptr) cursor.channel->readers[cursor.reader] = {};
+  if (anchor->core != nullptr) cursor.channel->remove_reader(cursor.reader);
 }
 
 }  // namespace detail

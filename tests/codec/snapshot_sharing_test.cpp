@@ -107,7 +107,7 @@ TEST(SnapshotSharing, RestoreStampsWhatItRewrites) {
   const std::uint64_t read = core.version++;
 
   *restore(world, before);
-  for (const std::uint64_t* versions : {core.pools.find(*id_of<PooledA>().component())->versions(),
+  for (const std::uint64_t* versions : {std::as_const(*core.pools.find(*id_of<PooledA>().component())).versions(),
                                         &std::as_const(*core.pages[world.record(ids[0])->page].column_versions(0))}) {
     EXPECT_THAT((std::vector{versions[0] > read, versions[1] > read, versions[2] > read}),
                 ElementsAre(false, true, false));

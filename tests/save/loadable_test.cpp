@@ -106,8 +106,9 @@ TEST(Loadable, TheEstimateCoversWhatALoadAndAMergeCharge) {
   *load(kept, replaced(replaced(saved(known), "sample::", "absent::"), "loadable::", "absent::"));
   for (const World* world : {&known, &kept}) {
     for (const bool in_pieces : {false, true}) {
-      std::vector<std::string> undescribed;
-      const auto document = quire::detail::gather(world->core(), in_pieces, undescribed);
+      const quire::SaveOptions options;
+      quire::detail::Omissions omissions(options);
+      const auto document = quire::detail::gather(world->core(), in_pieces, omissions);
       // What is added to fill the base allowance leaves the estimate as the size to pad to.
       const std::uint64_t cost =
           least_file_size(*document, SaveFormat::binary, base_allowance) * quire::detail::allowance_per_byte;

@@ -26,15 +26,6 @@ Result<std::vector<std::filesystem::path>> load_manifests(const RunArguments& ar
   return files;
 }
 
-/// A manifest's components are transient unless they say otherwise, which is easily forgotten.
-void warn_of_unsaved(const World& world) {
-  for (const ComponentId id : ComponentId::all()) {
-    if (!id.attributes().transient || !id.attributes().guest_visible) continue;
-    if (world.resource(id) != nullptr || !world.storage(id).empty())
-      std::cerr << "quire: " << id.name() << " is not saved, because it lacks the attribute Store\n";
-  }
-}
-
 Result<void> run_world(RunArguments& arguments) {
   if (!std::isfinite(arguments.dt) || arguments.dt < 0)
     return Error(ErrorCode::invalid_argument, "--dt takes a finite number of seconds that is not negative");
@@ -55,6 +46,7 @@ Result<void> run_world(RunArguments& arguments) {
     if (!loaded) return loaded.error();
     for (const std::string& name : loaded->unknown)
       std::cerr << "quire: no manifest declares " << name << ", so it is kept and the script cannot see it\n";
+    for (const std::string& line : loaded->ignored) std::cerr << "quire: ignored: " << line << '\n';
   }
   Schedule schedule(world, {.threads = 1});
   std::optional<Error> failure;
@@ -64,9 +56,15 @@ Result<void> run_world(RunArguments& arguments) {
   for (std::uint64_t done = 0; done < arguments.ticks && !failure; ++done) schedule.tick(arguments.dt);
   if (failure) return *failure;
   if (arguments.save.empty()) return {};
-  warn_of_unsaved(world);
-  const Result<SaveReport> saved = save_file(world, arguments.save);
-  return saved ? Result<void>() : saved.error();
+  const Result<SaveReport> saved = save_file(world, arguments.save, {.allow_loss = arguments.allow_loss});
+  if (!saved && saved.error().code() == ErrorCode::would_lose_data) {
+    const std::string& message = saved.error().message();
+    return Error(ErrorCode::would_lose_data,
+                 message.substr(0, message.rfind(". ")) + ". Give each Store in its manifest, or pass --allow-loss");
+  }
+  if (!saved) return saved.error();
+  for (const std::string& loss : saved->lost) std::cerr << "quire: the save leaves out " << loss << '\n';
+  return {};
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ struct RunArguments {
   float dt = 1.0f / 60;
   std::string load;
   std::string save;
+  bool allow_loss = false;
   lua::Options options;
 };
 

@@ -32,17 +32,18 @@ class Snapshot {
 };
 
 /// Copies the chunks of 256 rows that were written since the world's last snapshot or restore, and shares the others.
-/// Take write pointers again afterwards, or the next snapshot or restore will not know of their writes.
+/// It holds the readers' places and the Local values of the simulating systems too, and nothing that is external.
 ///
-/// An error that names the type if a component, a resource or an unread event cannot be copied, and `busy` while a
-/// loop or a hook of the world is running, on any thread.
+/// An error that names the type if a component, a resource, an unread event or a Local cannot be copied. It is `busy`
+/// while a loop or a hook of the world is running, on any thread, or a simulating system's commands are waiting.
 Result<Snapshot> snapshot(const World& world);
 
 /// Makes the world as the snapshot has it, rewriting only the chunks that differ. The same calls then give the same
 /// values, ids and order of visits as they did after the snapshot. Pointers to components are no longer good.
 ///
-/// What it rewrites counts as changed. on_remove sees the old world, and what it does to that world is undone with the
-/// rest; the other hooks see the finished one. If a copy or on_remove throws, nothing is restored.
+/// Simulating systems go back to where they were. Other change readers are told what differs. on_remove sees the old
+/// world and the other hooks the finished one; all that they do to it is undone, except to external types. If a copy or
+/// on_remove throws, nothing is restored.
 ///
 /// An error, with nothing changed, inside a loop or a hook, for an empty snapshot, and for one of a world that has
 /// another index range.

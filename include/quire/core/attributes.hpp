@@ -74,6 +74,9 @@ struct Attributes {
   bool guest_visible = false;
   bool guest_readonly = false;
   bool entity_only = false;
+  bool external = false;
+  /// It is transient only because its manifest does not say Store, so a save does not leave it out unasked.
+  bool lacks_store = false;
 
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
@@ -100,6 +103,16 @@ struct Flag : Attribute {
     traits.attributes.*Member = Value;
   }
 };
+
+struct External : Flag<&Attributes::pooled> {
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.attributes.pooled = traits.attributes.external = true;
+  }
+};
+
+/// For generated descriptions.
+inline constexpr Flag<&Attributes::lacks_store> lacks_store{};
 
 struct Unchecked : Attribute {
   template <class T>
@@ -206,6 +219,10 @@ inline constexpr detail::Flag<&Attributes::move_only> move_only{};
 inline constexpr detail::Flag<&Attributes::debuggable> debuggable{};
 /// Left out of files and of checksums. As a resource, it keeps its value through a load.
 inline constexpr detail::Flag<&Attributes::transient> transient{};
+/// Belongs to something outside the simulation, such as a renderer or a body in a physics engine. Files, checksums,
+/// snapshots and prefabs leave it out. As a resource it stays through a restore or a load. As a component it is pooled,
+/// stays on an entity that lives through a restore, and otherwise goes, with on_remove.
+inline constexpr detail::External external{};
 /// A server sends it to its clients: on entities that have a NetworkIdentity, as a relation, and as a resource.
 inline constexpr detail::Flag<&Attributes::replicated> replicated{};
 /// Replicated, but only to the client that has authority over the entity.

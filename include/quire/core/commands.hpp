@@ -179,6 +179,8 @@ class Commands {
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   /// How many commands all the calls of apply have skipped.
   [[nodiscard]] std::size_t skipped() const noexcept { return skipped_; }
+  /// True inside a hook or a callback that apply has led to.
+  [[nodiscard]] bool applying() const noexcept;
 
   /// For the library's own use. Drops a spawn that this thread has recorded, and the commands behind it.
   void retract(const Pending& spawn);

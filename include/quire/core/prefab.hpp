@@ -19,8 +19,8 @@ struct PrefabData;
 /// and never changes, so copies of it are cheap and threads may share it.
 class Prefab {
  public:
-  /// Copies the components and links of `root` and of all below it by ChildOf. An error if `root` is dead, or if one
-  /// of the components is move_only, or is undescribed and not trivially copyable.
+  /// Copies the links, and the components that are not external, of `root` and of all below it by ChildOf. An error if
+  /// `root` is dead, or if one of the components is move_only, or is undescribed and not trivially copyable.
   [[nodiscard]] static Result<Prefab> capture(const World& world, Entity root);
 
   explicit Prefab(std::shared_ptr<const detail::PrefabData> data) noexcept : data_(std::move(data)) {}

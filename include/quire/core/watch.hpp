@@ -34,6 +34,9 @@ class UntypedWatch {
     report(false, [&](Entity entity) { callback(entity); });
   }
 
+  /// For the library's own use.
+  [[nodiscard]] const std::shared_ptr<detail::Watcher>& watcher() const noexcept { return watcher_; }
+
  private:
   void report(bool entered, detail::FunctionRef<void(Entity)> callback);
 

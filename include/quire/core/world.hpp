@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "quire/core/cause.hpp"
 #include "quire/core/component_value.hpp"
 #include "quire/core/connection.hpp"
 #include "quire/core/detail/row_maker.hpp"
@@ -160,7 +161,7 @@ class World {
   }
   [[nodiscard]] const void* get(Entity entity, ComponentId component) const;
 
-  /// Like get, and counts as a change when it is called: call it again after anything has read the changes.
+  /// Like get, and counts as a change. Writes through the pointer are seen for as long as it is good.
   template <class T>
   [[nodiscard]] T* get_mut(Entity entity) {
     return static_cast<T*>(get_mut(entity, ComponentId::of<T>()));
@@ -334,6 +335,9 @@ class World {
   }
   Connection on_remove(ComponentId component, HookFunction hook);
 
+  /// Inside a hook, what made it run. Elsewhere Cause::call.
+  [[nodiscard]] Cause cause() const;
+
   // Relations and prefabs
 
   /// Links `source` to `target` by the tag R; a link that exists is left as it is. An error, with nothing changed, if
@@ -387,7 +391,8 @@ class World {
   [[nodiscard]] std::string path(Entity entity) const;
 
   /// Spawns a copy of the prefab and returns its root, which also gets `overrides`. References and links between the
-  /// prefab's entities point into the copy. Others stay as they are, but a link to a dead entity is dropped.
+  /// prefab's entities point into the copy. Others stay as they are in the world that the prefab came from, and in any
+  /// other become null. A link to a dead entity is dropped.
   template <detail::TypedValue... Ts>
   Entity instantiate(const Prefab& prefab, Ts&&... overrides) {
     return instantiate(prefab, ComponentValues(detail::values_of(std::forward<Ts>(overrides)...)));

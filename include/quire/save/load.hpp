@@ -35,17 +35,20 @@ struct LoadReport {
   std::vector<std::string> unknown;
   /// The components and fields where something was dropped or narrowed, as the options allowed.
   std::vector<std::string> lost;
-  /// What is in the file but is never loaded: components that are now transient, and the resources of a merge.
+  /// What is in the file but is never loaded: components that are now transient, events of unknown types, and the
+  /// resources of a merge. It also has a line for each id that the file refers to and never defines, up to 100.
   std::vector<std::string> ignored;
 
   /// The id that a merge gave to an entity of the file. Null if the file has no such entity.
   [[nodiscard]] Entity find(Entity saved) const;
 };
 
-/// Replaces the world's entities, relations and saved resources by those of a file in either form, and keeps every id
-/// and the ids to come. Unread events go. Undescribed and transient resources stay, as do hooks, queries and groups.
-/// on_remove sees the whole old world, and on_add and on_set the finished one. After an error the world is as it was.
-/// Inside a loop or a hook it is the error `busy`.
+/// Replaces the world's entities, relations, saved resources and unread events by those of a file in either form, and
+/// keeps every id and the ids to come. Simulating systems go on from where the file has them. Resources that files
+/// leave out stay, as do hooks, queries and groups. on_remove sees the whole old world, and on_add and on_set the
+/// finished one; all that they do to it is undone, except to types that the file does not list.
+///
+/// After an error, or for want of memory, the world is as it was. Inside a loop or a hook it is the error `busy`.
 Result<LoadReport> load_file(World& world, const std::filesystem::path& path, const LoadOptions& options = {});
 Result<LoadReport> load_memory(World& world, std::span<const std::byte> bytes, const LoadOptions& options = {});
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "quire/core/component.hpp"
 #include "quire/core/error.hpp"
 #include "quire/core/prefab.hpp"
 
@@ -21,18 +22,25 @@ struct SaveOptions {
   SaveFormat format = SaveFormat::automatic;
   /// Compresses the binary form with zstd. With JSON it is an error.
   bool compress = false;
+  /// The types to leave out, described or not: as components, resources, relations, events and Local values.
+  std::vector<ComponentId> leave_out{};
+  /// Leaves out whatever cannot be saved. Without it, such a save fails with ErrorCode::would_lose_data.
+  bool allow_loss = false;
 };
 
 struct SaveReport {
   std::size_t entities = 0;
   std::size_t bytes = 0;
-  /// The components, resources and relations that were left out because they have no description, in order of name.
+  /// The types that were left out, as the options allowed, and have no description. It is in order of name.
   std::vector<std::string> undescribed;
+  /// What `allow_loss` let the save leave out, each with the reason.
+  std::vector<std::string> lost;
 };
 
-/// Writes the ids and their history, and the values, resources and relations that are described and not transient.
+/// Writes the ids and their history; the values, resources, links and unread events; and the readers' places and Local
+/// values of the simulating systems. It leaves out transient and external types. Anything else that it cannot write is
+/// the error `would_lose_data`, which names it, and a value that no load could construct is the error `incompatible`.
 /// An older file is replaced only once the new one is complete and on disk. It only reads the world.
-/// A value that no load could construct is the error `incompatible`.
 Result<SaveReport> save_file(const World& world, const std::filesystem::path& path, const SaveOptions& options = {});
 /// Writes the prefab's entities and the links between them, for load_prefab_file or merge_file.
 Result<SaveReport> save_file(const Prefab& prefab, const std::filesystem::path& path, const SaveOptions& options = {});

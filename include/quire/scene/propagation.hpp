@@ -25,8 +25,8 @@ class TransformPropagator {
   /// that lacks a GlobalTransform gets one. Inside a loop it is a failure.
   std::size_t run();
 
-  /// Adds two systems that call run: "quire::transforms" to pre_render, and "quire::late_transforms" to render for what
-  /// pre_render moved. A third, "quire::global_transforms" in pre_physics, only adds the missing GlobalTransforms.
+  /// Adds three systems that call run: "quire::global_transforms" to pre_physics, which runs again when the physics
+  /// stages have ended; "quire::transforms" to pre_render; and "quire::late_transforms" to render.
   /// Call it before adding your own, so that these come first. The systems may outlive this object.
   void add_to(Schedule& schedule);
 

@@ -20,6 +20,33 @@ struct Pinned {
   Pinned& operator=(const Pinned&) = delete;
 };
 
+/// Stands for a type that could not be a component.
+template <class T>
+struct Captured {};
+
+template <class T>
+ComponentId id_of_state() {
+  using Type = std::remove_cvref_t<T>;
+  if constexpr (std::is_move_constructible_v<Type> && !std::is_array_v<Type>) {
+    return ComponentId::of<Type>();
+  } else {
+    return ComponentId::of<Captured<Type>>();
+  }
+}
+
+/// A value that a parameter owns, and that starts as `T{}`.
+template <class T>
+class OwnValue : Pinned {
+ public:
+  T& operator*() noexcept { return value_; }
+  const T& operator*() const noexcept { return value_; }
+  T* operator->() noexcept { return std::addressof(value_); }
+  const T* operator->() const noexcept { return std::addressof(value_); }
+
+ private:
+  T value_ = T();
+};
+
 }  // namespace detail
 
 /// A resource of the world: `Res<const T>` reads it, and `Res<T>` writes it too. Using one that is not set is a
@@ -41,19 +68,33 @@ class Res : detail::Pinned {
   detail::ResourceSlot slot_;
 };
 
-/// A value that one system keeps from run to run, starting as `T{}`. Snapshots and files do not hold it.
+/// A value that one system keeps from run to run, starting as `T{}`, and reached by `*` and `->`. Snapshots and files
+/// hold that of a simulating system, and refuse by name if they cannot.
 template <class T>
-class Local : detail::Pinned {
+class Local : public detail::OwnValue<T> {
  public:
-  explicit Local(const detail::SystemSetup& /*setup*/) {}
+  explicit Local(const detail::SystemSetup& setup) {
+    if constexpr (std::is_const_v<T> || detail::is_tag<T>) {
+      static_cast<void>(setup);
+    } else if constexpr (detail::is_field_type<T>()) {
+      setup.attach(detail::LocalSlot{this->operator->(), &type_of<T>(), detail::id_of_state<T>()});
+    } else {
+      setup.attach(detail::LocalSlot{this->operator->(), &detail::opaque_type<T>, detail::id_of_state<T>()});
+    }
+  }
+};
 
-  T& operator*() noexcept { return value_; }
-  const T& operator*() const noexcept { return value_; }
-  T* operator->() noexcept { return std::addressof(value_); }
-  const T* operator->() const noexcept { return std::addressof(value_); }
+/// A buffer of one system's own that carries nothing from run to run, so snapshots and files leave it out. It starts as
+/// `T{}`, is reached by `*` and `->`, and keeps its memory. If T has a `clear()`, that is called before each run.
+template <class T>
+class Scratch : public detail::OwnValue<T> {
+ public:
+  explicit Scratch(const detail::SystemSetup& /*setup*/) {}
 
- private:
-  T value_ = T();
+  /// For the library's own use.
+  void begin_run() {
+    if constexpr (requires(T& value) { value.clear(); }) (**this).clear();
+  }
 };
 
 /// Reads the links of relation R, as World's calls of the same names do. It conflicts with no other system.

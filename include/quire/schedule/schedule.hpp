@@ -75,7 +75,8 @@ class Schedule {
   /// A built-in stage by the name of its enumerator, or an added one.
   [[nodiscard]] std::optional<Stage> find_stage(std::string_view name) const;
 
-  /// Works out the order now. An error, with the names, if before or after names no system or makes a cycle.
+  /// Works out the order now. An error, with the names, if before or after names no system or makes a cycle, or if
+  /// a system that was added after a load cannot take the Local values that the file has for it.
   /// The calls that run systems do this themselves first, and fail on such an error.
   Result<void> build();
   /// Only build's check for a cycle, for a schedule that is still being put together: unknown names are no error.
@@ -105,7 +106,7 @@ class Schedule {
   /// Moves from `event`.
   void send(ComponentId type, void* event);
   /// Reads events from outside the systems. It lags, and keeps only `event_backlog`, when it lets a whole tick pass.
-  /// A restore matches it by `name`. Calling this during a tick is a failure.
+  /// A file keeps its place by `name`. Calling this during a tick is a failure.
   [[nodiscard]] EventListener listen(ComponentId type, std::string_view name = "listener");
 
   [[nodiscard]] World& world() const;

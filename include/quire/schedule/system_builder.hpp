@@ -9,23 +9,6 @@
 #include "quire/schedule/detail/system_function.hpp"
 
 namespace quire {
-namespace detail {
-
-/// Stands for a type that could not be a component.
-template <class T>
-struct Captured {};
-
-template <class T>
-ComponentId id_of_state() {
-  using Type = std::remove_cvref_t<T>;
-  if constexpr (std::is_move_constructible_v<Type> && !std::is_array_v<Type>) {
-    return ComponentId::of<Type>();
-  } else {
-    return ComponentId::of<Captured<Type>>();
-  }
-}
-
-}  // namespace detail
 
 /// Says more about the system that Schedule::add has just made. It is good until that system is removed, and after that
 /// only for Schedule::remove.
@@ -53,6 +36,12 @@ class SystemBuilder {
   /// Gives it the world to itself, as taking a World& does.
   SystemBuilder alone() const;
 
+  /// Overrule whether a restore rewinds its readers and Local values, and a file holds them. By default a system
+  /// simulates if step() runs its stage, or if it can write what a snapshot holds and is not in pre_render, render or
+  /// network_sync. All others present.
+  SystemBuilder simulates() const;
+  SystemBuilder presents() const;
+
   /// Declares state that it has captured. Any type will do as a name; if it is a component or a resource, this covers
   /// the resource and the values of all entities.
   template <class... Ts>
@@ -68,10 +57,12 @@ class SystemBuilder {
   SystemBuilder reads(ComponentId id) const;
   SystemBuilder writes(ComponentId id) const;
 
-  /// Declares a query that it has captured, such as a sorted one, with that query's filters.
+  /// Declares a query that it has captured, such as a sorted one, with that query's filters. Its cursor then counts
+  /// as the system's.
   template <class Q>
   SystemBuilder uses(const Q& query) const {
     setup().use_query(query.handle().access());
+    setup().attach(query.handle());
     return *this;
   }
   SystemBuilder uses(const AccessDescriptor& access) const;

@@ -90,6 +90,7 @@ class QueryHandle {
   [[nodiscard]] Plan& plan() const;
   /// Null for a query that has no cursor, order or filter of its own.
   [[nodiscard]] QueryState* state() const noexcept { return state_.get(); }
+  [[nodiscard]] const std::shared_ptr<QueryState>& shared_state() const noexcept { return state_; }
   /// Its terms, and a Changed term for each key that it sorts by.
   [[nodiscard]] std::vector<Term> access() const;
 

@@ -28,8 +28,8 @@ class SystemFunction {
 template <class P>
 struct Argument {
   static_assert(std::is_base_of_v<Pinned, P>,
-                "quire: a system takes Query, Watch, Lookup, Relations, Res, Local, EventWriter, EventReader, "
-                "Commands, SystemContext and World, each by reference");
+                "quire: a system takes Query, Watch, Lookup, Relations, Res, Local, Scratch, EventWriter, "
+                "EventReader, Commands, SystemContext and World, each by reference");
 
   explicit Argument(const SystemSetup& setup) : value(setup) {}
   P value;
@@ -39,19 +39,22 @@ template <class... Terms>
 struct Argument<Query<Terms...>> {
   explicit Argument(const SystemSetup& setup) : value(setup.world().query<Terms...>()) {
     setup.use_query(terms_of<Terms...>());
+    setup.attach(value.handle());
   }
   Query<Terms...> value;
 };
 
 template <>
 struct Argument<UntypedQuery> {
-  explicit Argument(const SystemSetup& setup) : value(setup.world().query(setup.descriptor())) {}
+  explicit Argument(const SystemSetup& setup) : value(setup.world().query(setup.descriptor())) {
+    setup.attach(value.handle());
+  }
   UntypedQuery value;
 };
 
 template <class... Terms>
 struct Argument<Watch<Terms...>> {
-  explicit Argument(const SystemSetup& setup) : value(setup.world().watch<Terms...>()) {}
+  explicit Argument(const SystemSetup& setup) : value(setup.world().watch<Terms...>()) { setup.attach(value); }
   Watch<Terms...> value;
 };
 
@@ -83,6 +86,7 @@ struct NumberedArgument : Argument<P> {
     if constexpr (std::is_same_v<P, World>) {
       return world_of(this->anchor);
     } else {
+      if constexpr (requires { this->value.begin_run(); }) this->value.begin_run();
       return this->value;
     }
   }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "quire/core/commands.hpp"
+#include "quire/core/detail/local_slot.hpp"
 #include "quire/core/world.hpp"
 
 namespace quire::detail {
@@ -72,6 +73,9 @@ class SystemSetup {
   // The system keeps pointers to these.
   void attach(Commands& commands) const;
   void attach(ResourceSlot& slot) const;
+  void attach(const LocalSlot& slot) const;
+  void attach(const QueryHandle& query) const;
+  void attach(const UntypedWatch& watch) const;
   void attach(ComponentId event, EventSource& source) const;
   void attach(ComponentId event, EventCursor& cursor) const;
 

@@ -1,0 +1,80 @@
+// Copying the unread events and their readers' places, and putting a copy back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/event_channels.hpp"
+
+namespace quire::detail {
+
+/// One channel, without the events that every reader has had.
+struct EventImage {
+  struct Place {
+    std::string name;
+    /// 0 for one that is from a file or awaited.
+    std::uint64_t serial = 0;
+    bool simulates = true;
+    std::size_t cursor = 0;
+  };
+
+  explicit EventImage(const Component& event) noexcept : type(&event), published(event), sent(event) {}
+  [[nodiscard]] EventImage copy() const;
+
+  const Component* type;
+  std::uint64_t finished = 0;
+  EventQueue published;
+  EventQueue sent;
+  /// In the order in which the readers were added. Empty if there are no events.
+  std::vector<Place> places;
+};
+
+/// The places of a channel's readers, counted from its event number `first`.
+[[nodiscard]] std::vector<EventImage::Place> places_of(const EventChannel& channel, std::size_t first);
+/// For a snapshot. An error that names the type if an unread event cannot be copied.
+[[nodiscard]] Result<std::vector<EventImage>> capture_events(const EventChannels& channels);
+
+/// Makes a world's events those of some images. Constructing it takes all the memory, and changes nothing.
+class EventRewind {
+ public:
+  enum class Source : std::uint8_t {
+    /// Only the readers of simulating systems go back. The others go on from where they are.
+    snapshot,
+    /// Every reader takes the place that has its name.
+    file,
+  };
+
+  /// `decides` must outlive it. The events of other types stay through a restore, and a load drops those sent so far.
+  EventRewind(EventChannels& channels, std::vector<EventImage> images, Source source,
+              FunctionRef<bool(const Component&)> decides);
+
+  void commit() noexcept;
+  /// Drops what has been sent since commit, of the types that the images decide.
+  void undo_sends() noexcept;
+
+ private:
+  struct Job {
+    struct Cursor {
+      std::size_t reader;
+      std::uint64_t serial;
+      std::size_t cursor;
+    };
+
+    EventImage image;
+    std::vector<Cursor> cursors{};
+    EventChannel::Awaited awaited{};
+    /// How many were in `sent` at first, or after commit.
+    std::size_t sent = 0;
+  };
+
+  void match_readers(const EventChannel& channel, Job& job) const;
+  void run(EventChannel& channel, Job& job) const noexcept;
+
+  EventChannels& channels_;
+  Source source_;
+  FunctionRef<bool(const Component&)> decides_;
+  /// One for each channel that there was at first.
+  std::vector<Job> jobs_;
+};
+
+}  // namespace quire::detail

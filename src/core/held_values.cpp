@@ -1,0 +1,96 @@
+#include "core/held_values.hpp"
+
+#include "core/core.hpp"
+#include "core/fingerprint.hpp"
+
+namespace quire::detail {
+
+HeldValues::Entry* HeldValues::find(Entity entity) noexcept {
+  const std::uint32_t place = places_.get(entity.index());
+  return place < entries_.size() && entries_[place].entity.index() == entity.index() ? &entries_[place] : nullptr;
+}
+
+HeldValues::Entry& HeldValues::add(Entity entity) {
+  if (Entry* known = find(entity)) return known->entity == entity ? *known : *known = {entity};
+  places_.at(entity.index()) = static_cast<std::uint32_t>(entries_.size());
+  return entries_.emplace_back(Entry{entity});
+}
+
+void HeldValues::hold(Entity entity) {
+  const std::scoped_lock lock(mutex_);
+  add(entity);
+}
+
+void HeldValues::hold_whole_pool() noexcept {
+  const std::scoped_lock lock(mutex_);
+  entries_.clear();
+  whole_pool_ = true;
+}
+
+void HeldValues::list_pool() {
+  if (!whole_pool_) return;
+  const SparseSet& pool = *core_.pools.find(component_);
+  for (const Entity entity : std::span(pool.ids(), pool.size())) add(entity);
+  whole_pool_ = false;
+}
+
+void HeldValues::compare(Entry& entry) noexcept {
+  const void* value = core_.find(entry.entity, component_);
+  if (value == nullptr) {
+    entry.seen = false;
+    return;
+  }
+  // A value that a Codec cannot encode just now counts as changed.
+  std::uint64_t now = entry.fingerprint + 1;
+  FirstException().run([&] { now = fingerprint(*component_.type, value); });
+  if (entry.seen && now != entry.fingerprint) log_.mark(core_.location(entry.entity, component_), 1, false);
+  entry = {entry.entity, now, true};
+}
+
+void HeldValues::look() {
+  const std::scoped_lock lock(mutex_);
+  list_pool();
+  // Scattered values miss the cache twice, so the records are fetched well ahead, and then the values.
+  constexpr std::size_t lead = 8;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (i + (2 * lead) < entries_.size()) {
+      QUIRE_DETAIL_PREFETCH(core_.entities.at(entries_[i + (2 * lead)].entity.index()));
+      QUIRE_DETAIL_PREFETCH(core_.find(entries_[i + lead].entity, component_));
+    }
+    compare(entries_[i]);
+  }
+}
+
+void HeldValues::look_at(Entity entity) {
+  const std::scoped_lock lock(mutex_);
+  if (Entry* entry = find(entity); entry != nullptr && entry->seen) compare(*entry);
+}
+
+void HeldValues::accept_writes(std::uint64_t own_version) noexcept {
+  const std::scoped_lock lock(mutex_);
+  for (Entry& entry : entries_) {
+    if (!entry.seen || core_.find(entry.entity, component_) == nullptr) continue;
+    if (log_.version(core_.location(entry.entity, component_)) != own_version) continue;
+    entry.seen = false;
+    compare(entry);
+  }
+}
+
+void HeldValues::release(Entity entity) noexcept {
+  Entry* entry = find(entity);
+  if (entry == nullptr) return;
+  if (entry->seen) compare(*entry);
+  *entry = entries_.back();
+  places_[entry->entity.index()] = static_cast<std::uint32_t>(entry - entries_.data());
+  entries_.pop_back();
+}
+
+void HeldValues::release_all() noexcept {
+  for (Entry& entry : entries_) {
+    if (entry.seen) compare(entry);
+  }
+  entries_.clear();
+  whole_pool_ = false;
+}
+
+}  // namespace quire::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/registry.hpp"
+#include "quire/save/save.hpp"
+
+namespace quire::detail {
+
+/// Decides what a save leaves out, and remembers what it was not asked to.
+class Omissions {
+ public:
+  explicit Omissions(const SaveOptions& options) : options_(options) {}
+
+  /// True if the type is transient, external or in `leave_out`.
+  [[nodiscard]] bool is_asked_for(const Component& type) const;
+  /// True if the file would hold values of the type.
+  [[nodiscard]] bool holds(const Component& type) const;
+  /// As holds, for a type that has values. `kind` says what they are, as in "the resource".
+  [[nodiscard]] bool admit(const Component& type, std::string_view kind);
+  /// Notes something else that cannot be saved.
+  void add_loss(std::string loss) { lost_.insert(std::move(loss)); }
+  /// The described types in `leave_out`, by name.
+  [[nodiscard]] std::set<std::string> left_out() const;
+
+  /// An error that names the losses, unless they are allowed.
+  Result<void> finish(SaveReport& report) const;
+
+ private:
+  [[nodiscard]] bool is_listed(const Component& type) const;
+
+  const SaveOptions& options_;
+  std::set<std::string> undescribed_;
+  std::set<std::string> lost_;
+};
+
+}  // namespace quire::detail
