@@ -37,7 +37,7 @@ class ValueBytes {
       add_list(chars.size(), type_of<char>(), chars.data());
     } else if (type.kind == TypeKind::structure) {
       for (const Field& field : type.fields) add(*field.type, value + field.offset);
-      add_unlisted(type, value);
+      if (!type.skips_nothing) add_unlisted(type, value);
     } else if (type.kind == TypeKind::array) {
       add_list(type.length, *type.element, value);
     } else if (type.kind == TypeKind::vector || type.kind == TypeKind::optional) {
@@ -48,6 +48,10 @@ class ValueBytes {
         add(*type.key, key);
         add(*type.element, mapped);
       });
+    } else if (type.kind == TypeKind::variant) {
+      const std::size_t index = type.access->index(value);
+      add_count(index);
+      if (index < type.fields.size()) add(*type.fields[index].type, type.access->data(value));
     } else if (type.kind == TypeKind::custom) {
       complete_ = false;  // a Codec may leave something out
       TemporaryValue stored(*type.element);

@@ -92,6 +92,8 @@ struct TypeInfo {
   bool transparent = false;
   /// It has no copy constructor, so `lifetime` copies it field by field.
   bool copies_by_fields = false;
+  /// A structure that is known to have only padding between its fields.
+  bool skips_nothing = false;
   std::size_t size = 0;
   std::size_t alignment = 1;
   Lifetime lifetime;

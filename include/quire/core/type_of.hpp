@@ -376,12 +376,14 @@ consteval TypeInfo reflect() {
     static_assert(!repeats_a_name(fields_of<T>),
                   "quire: two fields have one name. List each member once, and rename one that a base has too");
     type.fields = fields_of<T>;
+    type.skips_nothing = type_skips_nothing<T>();
     type.transparent = Transparent<T> && !is_tag<T> && !members_of<T>.has_bases;
     if constexpr (DescriptionOf<T>::evolves || members_of<T>.has_bases) {
       type.evolution = [](const TypeInfo&) { return evolution_with_bases<T>(); };
     }
   } else if constexpr (kind == TypeKind::structure || kind == TypeKind::variant) {
     type.fields = fields_of<T>;
+    type.skips_nothing = true;
     if constexpr (kind == TypeKind::variant) type.access = &container_access<T>;
   } else if constexpr (HasShape<T>) {
     type.element = field_type<typename Shape<T>::Element>();

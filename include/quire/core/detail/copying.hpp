@@ -36,6 +36,12 @@ constexpr bool copy_compiles() {
   return declares_copy<T> && !feigns_copy<T>();
 }
 
+/// For a described type: its description is checked, and lists every member.
+template <class T>
+constexpr bool type_skips_nothing() {
+  return is_checked<T>() && count_members<true>(members_of<T>) == count_members<false>(members_of<T>);
+}
+
 /// True if Quire may use the type's copy constructor.
 template <class T>
 constexpr bool known_to_copy() {
@@ -43,6 +49,9 @@ constexpr bool known_to_copy() {
     return known_to_copy<std::remove_extent_t<T>>();
   } else if constexpr (DescriptionOf<T>::is_move_only || !copy_compiles<T>()) {
     return false;
+  } else if constexpr (DescriptionOf<T>::is_external) {
+    // Nothing needs a copy of it, and a skipped member may only feign one.
+    return std::is_trivially_copyable_v<T> || type_skips_nothing<T>();
   } else if constexpr (std::is_trivially_copyable_v<T> || Described<T> || std::is_same_v<T, std::string>) {
     return true;
   } else if constexpr (Shape<T>::kind != TypeKind::opaque) {
@@ -65,7 +74,7 @@ constexpr bool listed_in_full() {
   } else if constexpr (Described<T>) {
     // If no member explains why there is no copy constructor, the type's author has ruled copies out.
     return []<class Binding, class... Entries>(const Members<Binding, Entries...>&) {
-      if constexpr (is_checked<T>() && count_members<true>(members_of<T>) == count_members<false>(members_of<T>)) {
+      if constexpr (type_skips_nothing<T>()) {
         return (!copy_compiles<typename Entries::Type>() || ...) &&
                (listed_in_full<typename Entries::Type, T, Seen...>() && ...);
       } else {

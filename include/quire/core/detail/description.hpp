@@ -25,6 +25,7 @@ struct Description {
   static constexpr bool named = Named;
   static constexpr bool is_pooled = lists<decltype(pooled), Given...>;
   static constexpr bool is_move_only = lists<decltype(move_only), Given...>;
+  static constexpr bool is_external = lists<External, Given...>;
   static constexpr bool is_acyclic = lists<decltype(acyclic), Given...>;
   static constexpr bool is_unchecked = lists<Unchecked, Given...>;
   static constexpr bool has_default = lists<MakesDefault, Given...>;
