@@ -70,7 +70,10 @@ struct ReadChanges : SparseChanges {
   void prepare() override {
     for (const std::uint32_t i : lottery.draw(changes)) world.get_mut<Position>(ids[i])->x += 1;
   }
-  void run() override { sum += read_changes(reader); }
+  void run() override {
+    sum += read_changes(reader);
+    world.maintain();
+  }
 
   quire::World world;
   Reader reader = reader_of(world);

@@ -16,10 +16,22 @@ constexpr std::size_t neighbours = 1000;
 /// The half of a round that a workload times. The harness times one call, and the pass lies between the two.
 enum class Half { out, back };
 
+/// What a pass writes.
+enum class Writes { positions_of_neighbours, positions, everything };
+
+void disturb(Velocity& velocity, Pose& pose, Mass& mass) {
+  velocity.x += 1;
+  pose.values[0] += 1;
+  mass.value += 1;
+}
+
 /// A round is a pass, a copy out, another pass and a copy back. The first pass gives the copy out its work.
 struct Round : Workload {
-  Round(Half timed_half, std::size_t moving_entities)
-      : Workload(usual_entities), timed(timed_half), moving(moving_entities) {}
+  Round(Half timed_half, Writes written)
+      : Workload(usual_entities),
+        timed(timed_half),
+        writes(written),
+        moving(written == Writes::positions_of_neighbours ? neighbours : usual_entities) {}
 
   virtual void pass() = 0;
   virtual void copy_out() = 0;
@@ -41,18 +53,20 @@ struct Round : Workload {
   [[nodiscard]] std::size_t first_moving() const { return (usual_entities - moving) / 2; }
 
   Half timed;
+  Writes writes;
   std::size_t moving;
   bool started = false;
 };
 
 struct Snapshots : Round {
-  Snapshots(Half half, std::size_t count) : Round(half, count) {
+  Snapshots(Half half, Writes written) : Round(half, written) {
     for (std::size_t i = 0; i < usual_entities; ++i) {
       ids.push_back(world.spawn(position_of(i), velocity_of(i), Pose{}, Mass{1}));
     }
     world.maintain();
   }
   void pass() override {
+    if (writes == Writes::everything) world.query<Velocity, Pose, Mass>().each(disturb);
     if (moving == usual_entities) {
       world.query<Position, const Velocity>().each([](Position& p, const Velocity& v) { advance(p, v); });
       return;
@@ -82,7 +96,7 @@ struct Memcpy : Round {
     Mass masses[usual_entities];
   };
 
-  Memcpy(Half half, std::size_t count) : Round(half, count) {
+  Memcpy(Half half, Writes written) : Round(half, written) {
     for (std::size_t i = 0; i < usual_entities; ++i) {
       live->positions[i] = position_of(i);
       live->velocities[i] = velocity_of(i);
@@ -91,6 +105,7 @@ struct Memcpy : Round {
   }
   void pass() override {
     for (std::size_t i = first_moving(); i < first_moving() + moving; ++i) {
+      if (writes == Writes::everything) disturb(live->velocities[i], live->poses[i], live->masses[i]);
       advance(live->positions[i], live->velocities[i]);
     }
   }
@@ -106,20 +121,21 @@ struct Memcpy : Round {
   std::unique_ptr<Arrays> saved = std::make_unique<Arrays>();
 };
 
-Benchmark snapshot_row(const std::string& row, std::size_t moving, double bar) {
+Benchmark snapshot_row(const std::string& row, Writes writes, double bar) {
   return {row, [=](Report& report) {
             const std::vector<Figure> halves =
-                report.race(row, {contestant<Snapshots>("snapshot", Half::out, moving),
-                                  contestant<Snapshots>("restore", Half::back, moving),
-                                  contestant<Memcpy>("memcpy out", Half::out, moving),
-                                  contestant<Memcpy>("memcpy back", Half::back, moving)});
+                report.race(row, {contestant<Snapshots>("snapshot", Half::out, writes),
+                                  contestant<Snapshots>("restore", Half::back, writes),
+                                  contestant<Memcpy>("memcpy out", Half::out, writes),
+                                  contestant<Memcpy>("memcpy back", Half::back, writes)});
             report.judge(row, {"Quire", halves[0].value + halves[1].value},
                          {"memcpy", halves[2].value + halves[3].value}, "ns", bar);
           }};
 }
 
-const Registration snapshot_rows{snapshot_row("snapshot_all", usual_entities, 2),
-                                 snapshot_row("snapshot_idle", neighbours, 20)};
+const Registration snapshot_rows{snapshot_row("snapshot_all", Writes::positions, 2),
+                                 snapshot_row("snapshot_dirty", Writes::everything, 0.7),
+                                 snapshot_row("snapshot_idle", Writes::positions_of_neighbours, 20)};
 
 }  // namespace
 }  // namespace bench

@@ -187,7 +187,7 @@ Result<void> restore(World& world, const Snapshot& snapshot) {
   detail::Core& core = world.core();
   if (!snapshot)
     return Error(ErrorCode::invalid_argument, "cannot restore an empty Snapshot. Take one with snapshot()");
-  if (core.queue.busy()) {
+  if (core.queue.catch_up()) {
     return Error(ErrorCode::busy, "cannot restore a snapshot inside a loop or a hook. Restore it after the loop");
   }
   const detail::EntityTableImage& entities = snapshot.data_->image->entities;

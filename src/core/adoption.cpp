@@ -15,7 +15,7 @@ void Adoption::reserve() {
     const Observed* observed = core_.pools.ensure(theirs->component()).observers();
     if (observed != nullptr) observed->reserve_pool(theirs->capacity());
   }
-  for (const Relation* theirs : other_.relations.all()) core_.relations.ensure(theirs->tag());
+  for (const Relation* theirs : other_.relations.all()) core_.relations.ensure(theirs->tag()).reserve_to_adopt(*theirs);
   core_.resources.reserve(other_.resources);
   archetypes_.swap(archetypes);
 }

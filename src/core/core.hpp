@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -121,6 +122,8 @@ struct Core final : StorageListener {
   Lookups lookups;
   HeldChunks held;
   SystemStates systems;
+  /// By line and plan, the last temporary change reader that a range-for has run.
+  std::map<std::pair<std::string, const Plan*>, std::shared_ptr<QueryState>> loop_cursors;
   Lineage lineage;
   /// By index, the components that have ever had a page, a pool or a resource here, or were listed in a loaded file.
   IdMap<const Component*> used_types;

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/id_map.hpp"
-#include "core/registry.hpp"
+#include "core/process.hpp"
 
 namespace quire::detail {
 
@@ -80,6 +80,8 @@ struct EventChannel {
   std::size_t limit(std::size_t reader, std::size_t backlog) noexcept;
 
   const Component* type;
+  /// Tells it from the same type's channel in another world.
+  std::uint64_t serial = next_serial();
   EventQueue published;
   EventQueue sent;
   /// How many events came before the first of `published`.

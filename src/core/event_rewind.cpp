@@ -22,6 +22,7 @@ std::vector<std::size_t> readers_in_order(const EventChannel& channel) {
 
 EventImage EventImage::copy() const {
   EventImage made(*type);
+  made.serial = serial;
   made.finished = finished;
   made.published = published.copy(0);
   made.sent = sent.copy(0);
@@ -45,6 +46,7 @@ Result<std::vector<EventImage>> capture_events(const EventChannels& channels) {
     if (channel->type->attributes.external) continue;
     const std::size_t first = channel->read_by_all();
     EventImage& image = images.emplace_back(*channel->type);
+    image.serial = channel->serial;
     image.finished = channel->finished + first;
     if (first == channel->published.size() && channel->sent.size() == 0) continue;
     if (!is_copyable(*channel->type)) {
@@ -85,13 +87,14 @@ void EventRewind::match_readers(const EventChannel& channel, Job& job) const {
   for (std::size_t i = 0; i < readers.size(); ++i) {
     if (places[i] == unmatched) continue;
     taken[places[i]] = true;
-    if (source_ == Source::file || channel.readers[readers[i]].simulates()) {
+    if (job.image.serial != channel.serial || channel.readers[readers[i]].simulates()) {
       job.cursors.push_back({readers[i], present[i].serial, job.image.places[places[i]].cursor});
     }
   }
   for (std::size_t i = 0; i < stored.size(); ++i) {
     const EventImage::Place& place = job.image.places[i];
-    if (!taken[i] && place.simulates) job.awaited.emplace(place.name, place.cursor);
+    if (!taken[i] && (place.simulates || job.image.serial != channel.serial))
+      job.awaited.emplace(place.name, place.cursor);
   }
 }
 
@@ -101,7 +104,7 @@ void EventRewind::run(EventChannel& channel, Job& job) const noexcept {
   if (!decided && source_ == Source::snapshot) return;
   const std::uint64_t end = image.finished + image.published.size() + image.sent.size();
   for (EventChannel::Reader& reader : channel.readers) {
-    const bool goes_on = source_ == Source::snapshot && !reader.simulates();
+    const bool goes_on = image.serial == channel.serial && !reader.simulates();
     reader.cursor = goes_on ? std::clamp(channel.finished + reader.cursor, image.finished, end) - image.finished
                             : image.published.size();
   }

@@ -22,6 +22,8 @@ struct EventImage {
   [[nodiscard]] EventImage copy() const;
 
   const Component* type;
+  /// The channel's own, or 0 for one from a file.
+  std::uint64_t serial = 0;
   std::uint64_t finished = 0;
   EventQueue published;
   EventQueue sent;
@@ -38,7 +40,8 @@ struct EventImage {
 class EventRewind {
  public:
   enum class Source : std::uint8_t {
-    /// Only the readers of simulating systems go back. The others go on from where they are.
+    /// Only the readers of simulating systems go back, and the others go on. In another world, where they have no place
+    /// to go on from, it is as for a file.
     snapshot,
     /// Every reader takes the place that has its name.
     file,

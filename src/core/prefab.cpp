@@ -168,7 +168,7 @@ std::size_t Prefab::size() const { return data().entities.size(); }
 Entity World::instantiate(const Prefab& prefab, ComponentValues overrides) {
   Core& parts = core();
   if (parts.queue.closed()) return {};
-  const bool queued = parts.queue.busy();
+  const bool queued = parts.queue.catch_up();
   check_alone_to_change(parts);
   const CauseScope cause(parts, parts.replacement != nullptr ? parts.cause : Cause::instantiate);
   Scope scope(parts);

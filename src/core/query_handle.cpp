@@ -27,6 +27,32 @@ QueryHandle::QueryHandle(Core& core, std::span<const Term> terms) : plan_(core.p
   if (QueryState::needed_by(*plan_)) state_ = std::make_shared<QueryState>(plan_, nullptr);
 }
 
+QueryHandle::QueryHandle(Core& core, std::span<const Term> terms, CallSite made_at) : QueryHandle(core, terms) {
+  state_->made_at = made_at;
+}
+
+void QueryHandle::resume_if_temporary(CallSite loop) const {
+  Core& core = *plan().core();
+  const std::scoped_lock lock(state_->mutex);
+  const std::optional<CallSite> made = std::exchange(state_->made_at, std::nullopt);
+  // A variable is made on an earlier line. For a head of several lines, Clang names the first and GCC the last.
+  constexpr int longest_head = 8;
+  if (!made || state_->has_run() || made->line < loop.line || made->line > loop.line + longest_head ||
+      std::string_view(made->file) != loop.file) {
+    return;
+  }
+  std::shared_ptr<QueryState>* last = nullptr;
+  {
+    const std::scoped_lock world_lock(core.mutex);
+    last = &core.loop_cursors[{text(made->file, ":", made->line), plan_.get()}];
+  }
+  if (*last != nullptr && last->use_count() == 1) {
+    ReaderPlace place = (*last)->place();
+    state_->rewind(place);
+  }
+  *last = state_;
+}
+
 QueryHandle::QueryHandle(const QueryHandle& other) : QueryHandle(other.derived(other.plan_, false)) {}
 QueryHandle::QueryHandle(QueryHandle&& other) noexcept = default;
 QueryHandle& QueryHandle::operator=(const QueryHandle& other) { return *this = QueryHandle(other); }

@@ -61,8 +61,7 @@ ReaderPlace QueryState::place() {
   look_at_held();
   const std::vector<Term> terms = filters();
   for (std::size_t i = 0; i < readers_.size(); ++i) {
-    const bool follows = has_run_ && !readers_[i].component->attributes.external;
-    place.filters.push_back({terms[i], follows ? unseen_by(readers_[i]) : nullptr});
+    place.filters.push_back({terms[i], has_run_ ? unseen_by(readers_[i]) : nullptr});
   }
   return place;
 }
@@ -70,7 +69,7 @@ ReaderPlace QueryState::place() {
 void QueryState::rewind(ReaderPlace& place) noexcept {
   const std::uint64_t version = plan->core()->observers.begin_read();
   for (std::size_t i = 0; i < readers_.size(); ++i) {
-    if (readers_[i].component->attributes.external) continue;
+    if (!place.filters[i].term.component) continue;
     readers_[i].log->advance(readers_[i].cursor, version);
     readers_[i].unseen = std::move(place.filters[i].unseen);
   }

@@ -27,6 +27,7 @@ QueryState::QueryState(std::shared_ptr<Plan> matched, QueryState* model) : plan(
   }
   if (model != nullptr) {
     for (std::size_t i = 0; i < readers_.size(); ++i) readers_[i].unseen = model->readers_[i].unseen;
+    made_at = model->made_at;
     has_run_ = model->has_run_;
     unvisited_ = model->unvisited_;
     links = model->links;

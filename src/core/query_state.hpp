@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/change_log.hpp"
@@ -60,13 +61,16 @@ struct QueryState {
   void look_at_held(Entity entity = {}) const;
 
   [[nodiscard]] bool reads_changes() const noexcept { return !readers_.empty(); }
+  [[nodiscard]] bool has_run() const noexcept { return has_run_; }
   /// The Changed and Added terms.
   [[nodiscard]] std::vector<Term> filters() const;
   [[nodiscard]] ReaderPlace place();
-  /// Goes back to a place that has the same filters, once the world has. A filter on an external component goes on.
+  /// Goes to a place that has the same filters. A filter whose term is null there goes on.
   void rewind(ReaderPlace& place) noexcept;
 
   std::shared_ptr<Plan> plan;
+  /// Where World::query made it, until a range-for has asked.
+  std::optional<CallSite> made_at;
   std::vector<LinkFilter> links;
   std::unique_ptr<Ordering> ordering;
   /// Null unless the ordering is by a component.

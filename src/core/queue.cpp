@@ -212,7 +212,7 @@ void Queue::push_all(CommandList& commands) {
   check_alone_to_change(core_);
   for (const Command* command = commands.front(); command != nullptr; command = command->next)
     make_room_to_note(*command);
-  for (const Command* command = commands.front(); command != nullptr; command = command->next) note(*command);
+  for (Command* command = commands.front(); command != nullptr; command = command->next) note(*command);
   commands_.append(commands);
 }
 
@@ -251,6 +251,13 @@ void Queue::index_new_commands() {
     index(*command, ++number);
     indexed_ = {command, number};
   }
+}
+
+void* Queue::overwriting(Entity entity, const Component& component) {
+  if (!has_waiting() || core_.find(entity, component) == nullptr || !has_waiting(entity)) return nullptr;
+  index_new_commands();
+  const Staged entry = staged(entity, component);
+  return entry.number != 0 ? entry.value : nullptr;
 }
 
 void* Queue::ensure(Entity entity, const Component& component) {

@@ -59,6 +59,8 @@ class Queue {
   [[nodiscard]] bool has_waiting(Entity entity) const noexcept;
   /// Some command is waiting.
   [[nodiscard]] bool has_waiting() const noexcept { return commands_.size() != 0; }
+  /// The value that a queued set will put over the one that the entity has, or null.
+  [[nodiscard]] void* overwriting(Entity entity, const Component& component);
   /// World::ensure while the world is busy.
   void* ensure(Entity entity, const Component& component);
 

@@ -25,14 +25,17 @@ void Relation::reserve(Entity source, Entity target) {
   if (free_link_ == 0) reserve_slots(links_.size() + 1);
 }
 
+void Relation::reserve_path(std::size_t steps) {
+  if (!tag_.attributes.cascade || steps <= steps_in_path_) return;
+  path_.reserve(path_.capacity() + steps - steps_in_path_);
+  steps_in_path_ = steps;
+}
+
 void Relation::reserve_slots(std::size_t count) {
   if (count <= links_.size()) return;
   make_room(links_, count - links_.size());
   if (!tag_.attributes.exclusive) by_ends_.reserve(count, KeyOf{*this});
-  if (tag_.attributes.cascade && links_.capacity() > steps_in_path_) {
-    path_.reserve(path_.capacity() + links_.capacity() - steps_in_path_);
-    steps_in_path_ = links_.capacity();
-  }
+  reserve_path(links_.capacity());
   if (const std::size_t chunks = chunks_for(static_cast<std::uint32_t>(count)); chunks > versions_.size()) {
     versions_.resize(chunks);
   }

@@ -94,6 +94,7 @@ class Relation {
   [[nodiscard]] const std::uint64_t* versions() const noexcept { return versions_.data(); }
   void reserve(const Rewrite& rewrite);
   void apply(const Rewrite& rewrite) noexcept;
+  void reserve_to_adopt(const Relation& other) { reserve_path(other.links_.capacity()); }
   /// Takes the links of a relation that has the same memory resource. This one has none.
   void adopt(Relation& other) noexcept;
 
@@ -103,6 +104,7 @@ class Relation {
     return links_[link];
   }
   void reserve_slots(std::size_t count);
+  void reserve_path(std::size_t steps);
   /// Enters a link in its ends' lists and in by_ends_, or takes it out, going by its own fields alone.
   void enter(std::uint32_t id) noexcept;
   void withdraw(std::uint32_t id) noexcept;

@@ -150,6 +150,10 @@ void SystemRewind::add_readers(Job& job, const SystemImage* image) const {
     });
     job.readers.emplace_back(reader.get(),
                              place != nullptr ? *place : ReaderPlace{std::vector<ReaderPlace::Filter>(filters.size())});
+    // What is external stays as it is, and so does what the reader knows of it.
+    for (ReaderPlace::Filter& filter : job.readers.back().second.filters) {
+      if (filter.term.component && is_external(*filter.term.component.component())) filter = {};
+    }
   }
 }
 

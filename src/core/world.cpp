@@ -112,6 +112,7 @@ void* World::get_mut(Entity entity, ComponentId component) {
   if (parts.queue.busy()) {
     check_random_write(parts, component);
     check_declared(parts, component, false, true);
+    if (void* staged = parts.queue.overwriting(entity, component_of(component))) return staged;
   }
   return parts.lend(entity, component_of(component));
 }

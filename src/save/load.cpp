@@ -36,7 +36,7 @@ Error with_remedy(const Error& error, bool over_budget) {
 
 Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const LoadOptions& options) {
   Core& core = world.core();
-  if (core.queue.busy()) return Error(ErrorCode::busy, "the world is inside a loop or a hook. Let that end first");
+  if (core.queue.catch_up()) return Error(ErrorCode::busy, "the world is inside a loop or a hook. Let that end first");
   Budget budget = budget_for(input.size(), options.memory_limit);
   const Result<Document> document = read_document(input, budget);
   if (!document) return with_remedy(document.error(), budget.exceeded());

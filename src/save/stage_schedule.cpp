@@ -3,11 +3,11 @@
 #include <map>
 
 #include "codec/decode.hpp"
+#include "core/component_names.hpp"
 #include "save/forms.hpp"
 #include "save/gather.hpp"
 #include "save/json_tree.hpp"
 #include "save/load_cost.hpp"
-#include "save/names.hpp"
 #include "save/staged.hpp"
 
 namespace quire::detail {

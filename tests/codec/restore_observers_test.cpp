@@ -84,7 +84,7 @@ TEST(RestoreObservers, WhatOnRemoveDoesIsUndoneWithTheRest) {
   EXPECT_EQ(removals, 1);
 }
 
-TEST(RestoreObservers, WhatOnAddDoesIsKeptAndItMayDropTheSnapshot) {
+TEST(RestoreObservers, WhatOnAddDoesIsUndoneAndItMayDropTheSnapshot) {
   TestWorld world;
   const Ids ids = spawn_many<Tracked>(world, 2);
   Snapshot before = *snapshot(world);
@@ -94,8 +94,8 @@ TEST(RestoreObservers, WhatOnAddDoesIsKeptAndItMayDropTheSnapshot) {
     restored.set(entity, A{7});
   });
   *restore(world, before);
-  EXPECT_EQ(value<A>(world, ids[0]), 7);
-  EXPECT_EQ(value<A>(world, ids[1]), 7);
+  EXPECT_EQ(world.entities(), ids);
+  EXPECT_TRUE(world.query<A>().empty());
 }
 
 TEST(RestoreObservers, AThrowingOnRemoveRestoresNothing) {

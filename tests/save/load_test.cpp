@@ -130,7 +130,7 @@ TEST_P(Load, LeavesOutWhatIsSkippedTransientOrUndescribed) {
   *world.relate<UndescribedLink>(id, id);
   world.set_resource(Handle{8});
   std::vector<std::byte> bytes;
-  const quire::SaveReport report = *quire::save_memory(world, bytes, {GetParam()});
+  const quire::SaveReport report = *quire::save_memory(world, bytes, {.format = GetParam(), .allow_loss = true});
   EXPECT_THAT(report.undescribed, ElementsAre(HasSubstr("Undescribed"), HasSubstr("UndescribedLink")));
   EXPECT_EQ(report.bytes, bytes.size());
 
@@ -233,19 +233,21 @@ TEST(LoadObservers, ReadersWatchesLookupsAndGroupsStayRight) {
   EXPECT_TRUE(world.validate());
 }
 
-TEST(LoadInALoop, IsBusyButASaveIsNot) {
+TEST(LoadInALoop, IsBusyAndSoIsASaveOnceSomethingIsQueued) {
   World world;
   world.spawn(Position{});
   std::string file;
   world.query<const Position>().each([&](const Position&) {
-    world.spawn(Health{});
     file = saved(world);
+    world.spawn(Health{});
+    std::vector<std::byte> bytes;
+    EXPECT_THAT(refusal(quire::save_memory(world, bytes), ErrorCode::busy), HasSubstr("queued"));
     EXPECT_THAT(refusal(load(world, file), ErrorCode::busy), HasSubstr("loop"));
     EXPECT_THAT(refusal(merge(world, file), ErrorCode::busy), HasSubstr("loop"));
   });
   World copy;
   ASSERT_TRUE(load(copy, file));
-  EXPECT_EQ(copy.entities(), world.entities());
+  EXPECT_EQ(copy.size(), 1U);
 }
 
 TEST(LoadWithoutMemory, LeavesAValidWorld) {

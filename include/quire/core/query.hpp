@@ -115,7 +115,18 @@ class Query {
   }
 
   /// For `for (auto [a, b] : query)`. The pass lasts as long as the iterator.
-  [[nodiscard]] detail::RowIterator<Rows, false> begin() const { return detail::RowIterator<Rows, false>(handle_); }
+  [[nodiscard]] detail::RowIterator<Rows, false> begin() const
+    requires(!reads_changes)
+  {
+    return detail::RowIterator<Rows, false>(handle_);
+  }
+  /// A query with Changed or Added that is made in the head of the loop goes on from where that loop last stopped.
+  [[nodiscard]] detail::RowIterator<Rows, false> begin(detail::CallSite loop = detail::CallSite::here()) const
+    requires reads_changes
+  {
+    handle_.resume_if_temporary(loop);
+    return detail::RowIterator<Rows, false>(handle_);
+  }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
   /// For `for (auto [entity, a, b] : query.with_entity())`.

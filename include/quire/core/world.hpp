@@ -229,13 +229,13 @@ class World {
 
   /// Cheap to call every frame: the world caches the plan.
   template <class... Terms>
-  [[nodiscard]] Query<Terms...> query() {
-    return Query<Terms...>(detail::QueryHandle(core(), detail::terms_of<Terms...>()));
+  [[nodiscard]] Query<Terms...> query(detail::CallSite site = detail::CallSite::here()) {
+    return make_query<Terms...>(site);
   }
   template <class... Terms>
-  [[nodiscard]] Query<Terms...> query() const {
+  [[nodiscard]] Query<Terms...> query(detail::CallSite site = detail::CallSite::here()) const {
     static_assert((!detail::TermOf<Terms>::writes && ...), "quire: a const World only reads. Make each term const");
-    return Query<Terms...>(detail::QueryHandle(core(), detail::terms_of<Terms...>()));
+    return make_query<Terms...>(site);
   }
   /// Naming one component twice with a write is a failure, as is any write through a const World.
   [[nodiscard]] UntypedQuery query(const AccessDescriptor& access);
@@ -417,6 +417,15 @@ class World {
   }
 
  private:
+  template <class... Terms>
+  Query<Terms...> make_query([[maybe_unused]] detail::CallSite site) const {
+    if constexpr (Query<Terms...>::reads_changes) {
+      return Query<Terms...>(detail::QueryHandle(core(), detail::terms_of<Terms...>(), site));
+    } else {
+      return Query<Terms...>(detail::QueryHandle(core(), detail::terms_of<Terms...>()));
+    }
+  }
+
   template <class T>
   static consteval void check_pooled() {
     static_assert(

@@ -58,16 +58,36 @@ struct WriteContext {
 
 void note_write(const WriteContext& context, Entity entity, ComponentId component);
 
+/// A line of the user's program.
+struct CallSite {
+  [[nodiscard]] static constexpr CallSite here(const char* file = __builtin_FILE(),
+                                               int line = __builtin_LINE()) noexcept {
+    return {file, line};
+  }
+
+  const char* file;
+  int line;
+
+ private:
+  // Not an aggregate, so that `query({})` can only mean an AccessDescriptor.
+  constexpr CallSite(const char* in_file, int at_line) noexcept : file(in_file), line(at_line) {}
+};
+
 class QueryHandle {
  public:
   QueryHandle() = default;
   QueryHandle(Core& core, std::span<const Term> terms);
+  QueryHandle(Core& core, std::span<const Term> terms, CallSite made_at);
   /// The copy has a cursor of its own, at the same place.
   QueryHandle(const QueryHandle& other);
   QueryHandle(QueryHandle&& other) noexcept;
   QueryHandle& operator=(const QueryHandle& other);
   QueryHandle& operator=(QueryHandle&& other) noexcept;
   ~QueryHandle();
+
+  /// Comes before a range-for over a change reader. One that was made in the loop's own head is a temporary, which the
+  /// compiler cannot tell from a variable, and it takes over the cursor of the last that was made there.
+  void resume_if_temporary(CallSite loop) const;
 
   /// A handle with the same cursor.
   [[nodiscard]] QueryHandle share() const;
