@@ -273,11 +273,4 @@ TEST(Fixtures, VersionTwoStillLoads) {
   }
 }
 
-TEST(Fixtures, MAKE) {
-  Game game;
-  game.play();
-  for (const char* name : {"version2_schedule.quire", "version2_schedule.json"})
-    *save_file(game.world, std::filesystem::path(QUIRE_FIXTURES) / name);
-}
-
 }  // namespace whole_state_test

@@ -12,12 +12,12 @@ struct Body {
   int number = 0;
   std::vector<std::unique_ptr<int>> joints{};
 };
-QUIRE_COMPONENT(Body, "test::body", (number, QUIRE_SKIP(joints)), quire::external);
+QUIRE_COMPONENT(Body, "outside::body", (number, QUIRE_SKIP(joints)), quire::external);
 
 struct Renderer {
   std::unique_ptr<int> device = std::make_unique<int>(7);
 };
-QUIRE_COMPONENT(Renderer, "test::renderer", (QUIRE_SKIP(device)), quire::transient, quire::move_only);
+QUIRE_COMPONENT(Renderer, "outside::renderer", (QUIRE_SKIP(device)), quire::transient, quire::move_only);
 
 /// Gives a Body to each entity that gains a Shape, and knows which bodies exist.
 template <class Shape>
