@@ -164,12 +164,15 @@ inline constexpr bool is_flat_aggregate = std::is_aggregate_v<T> && !std::is_uni
                                           !takes_initialisers<T>(std::index_sequence<0>{}, std::index_sequence<>{});
 
 /// Each element of a C array takes an initialiser of its own.
+template <class Member>
+inline constexpr std::size_t initialisers_for = 1;
+template <class Element, std::size_t Length>
+inline constexpr std::size_t initialisers_for<Element[Length]> = Length * initialisers_for<Element>;
+
 template <class T, class Binding, class... Entries>
 constexpr bool aggregate_has_more(const Members<Binding, Entries...>& /*members*/) {
   constexpr std::size_t count =
-      (std::size_t{0} + ... +
-       (Entries::is_base ? 0
-                         : sizeof(typename Entries::Type) / sizeof(std::remove_all_extents_t<typename Entries::Type>)));
+      (std::size_t{0} + ... + (Entries::is_base ? 0 : initialisers_for<typename Entries::Type>));
   if constexpr (std::is_aggregate_v<T> && count <= 512) {
     return takes_more_initialisers<T, count>();
   } else {

@@ -132,7 +132,7 @@ struct Shape<T> : ShapeWith<TypeKind::custom, typename T::value_type> {
     for (const void* key : keys) append_copy(stored, *static_cast<const Key*>(key));
     return stored;
   }
-  static T decode(Stored stored) {
+  static T decode(Stored&& stored) {
     T set;
     for (auto&& key : stored) set.insert(set.end(), std::move(key));
     return set;
@@ -157,7 +157,7 @@ struct Shape<T> : ShapeWith<TypeKind::custom, typename T::value_type> {
     for (const auto& value : deque) append_copy(stored, value);
     return stored;
   }
-  static T decode(Stored stored) {
+  static T decode(Stored&& stored) {
     T deque;
     for (auto&& value : stored) deque.push_back(std::move(value));
     return deque;
