@@ -86,9 +86,22 @@ std::string graphviz_of(std::span<const StageGraph> graphs, std::span<const Timi
 
 }  // namespace detail
 
+void Diagnostics::close_gaps() const noexcept {
+  if (gaps_ == 0) return;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (entries_[i].removed) continue;
+    if (kept != i) systems_[kept] = std::move(systems_[i]);
+    entries_[kept++] = entries_[i];
+  }
+  systems_.resize(kept);
+  entries_.resize(kept);
+  gaps_ = 0;
+}
+
 std::string Diagnostics::table() const {
   std::size_t width = 16;
-  for (const auto* timings : {&stages_, &systems_}) {
+  for (const auto* timings : {&stages_, &systems()}) {
     for (const Timing& timing : *timings) width = std::max(width, timing.name.size() + 2);
   }
   std::string lines = detail::table_line("", width, {"last ms", "mean ms", "worst ms", "runs"});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -24,10 +25,14 @@ class Runner {
   /// A system that is not in the schedule until `add` is called.
   [[nodiscard]] std::unique_ptr<System> make_system(Stage stage, std::string_view name);
   System& add(std::unique_ptr<System> system);
-  std::size_t remove(FunctionRef<bool(const System&)> doomed);
+  /// False if no system has that serial.
+  bool remove(std::uint64_t serial);
+  /// Returns how many had that name.
+  std::size_t remove(std::string_view name);
   [[nodiscard]] std::shared_ptr<Listener> listen(const Component& type, std::string_view name);
   /// A failure for a stage that this schedule does not have.
   [[nodiscard]] std::size_t place_of(Stage stage) const;
+  [[nodiscard]] std::optional<Stage> find_stage(std::string_view name) const;
   Stage insert_stage(std::string_view name, std::size_t place);
   Result<void> build();
   /// Builds, and gives the systems that were added after a restore or a load what that brought for them.
@@ -35,8 +40,8 @@ class Runner {
   /// Whether step() runs the stage.
   [[nodiscard]] bool steps_run(Stage stage) const;
   /// The system that was added last.
-  [[nodiscard]] System& newest() const noexcept { return *systems_.back(); }
-  Result<void> check_cycles() const { return find_cycle(systems_, diagnostics_.stages_); }
+  [[nodiscard]] System& newest() const noexcept { return *systems_.rbegin()->second; }
+  Result<void> check_cycles() const { return find_cycle(systems_in_order(), diagnostics_.stages_); }
 
   /// With `fixed`, the physics stages run in steps. Returns how many.
   std::size_t run_frame(float dt, bool fixed);
@@ -72,6 +77,7 @@ class Runner {
   void limit_backlogs(std::size_t first, std::size_t end) noexcept;
   void limit_listeners() noexcept;
   void record(Timing& timing, const Trace::Span& span) noexcept;
+  [[nodiscard]] std::vector<System*> systems_in_order() const;
   const std::string& keep(std::string_view name) { return *names_.emplace(name).first; }
 
   std::shared_ptr<Anchor> anchor_;
@@ -79,12 +85,17 @@ class Runner {
   Executor* executor_;
   /// Every name that was ever used, for the trace and for profilers to point to.
   std::set<std::string, std::less<>> names_;
-  std::vector<std::unique_ptr<System>> systems_;
+  /// By serial, which is the order added.
+  std::map<std::uint64_t, std::unique_ptr<System>> systems_;
+  std::set<std::pair<std::string_view, std::uint64_t>> serials_by_name_;
   std::vector<std::weak_ptr<Listener>> listeners_;
   /// Its list of stages is the schedule's own. The two below go with that.
   Diagnostics diagnostics_;
   std::vector<const std::string*> stage_names_;
   std::vector<StageGraph> graphs_;
+  /// By the number of a stage.
+  std::vector<std::size_t> stage_places_;
+  std::map<std::string_view, Stage> stages_by_name_;
   /// The stages that run in fixed steps.
   std::size_t physics_first_ = 0;
   std::size_t physics_end_ = 0;

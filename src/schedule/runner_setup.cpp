@@ -39,21 +39,45 @@ std::unique_ptr<System> Runner::make_system(Stage stage, std::string_view name) 
 }
 
 System& Runner::add(std::unique_ptr<System> system) {
-  make_room(systems_);
-  diagnostics_.systems_.push_back({.name = system->name, .stage = system->stage});
-  system->number = systems_.size();
-  return *systems_.emplace_back(std::move(system));
+  const std::uint64_t serial = system->state->serial;
+  Timing timing{.name = system->name, .stage = system->stage};
+  make_room(diagnostics_.systems_);
+  make_room(diagnostics_.entries_);
+  OnExit undo([this, named = serials_by_name_.emplace(system->name, serial).first] { serials_by_name_.erase(named); });
+  System& added = *systems_.emplace(serial, std::move(system)).first->second;
+  undo.dismiss();
+  diagnostics_.systems_.push_back(std::move(timing));
+  diagnostics_.entries_.push_back({serial});
+  return added;
 }
 
-std::size_t Runner::remove(FunctionRef<bool(const System&)> doomed) {
+bool Runner::remove(std::uint64_t serial) {
   begin_edit();
-  const std::size_t removed = std::erase_if(systems_, [&](const auto& system) { return doomed(*system); });
-  std::vector<Timing>& timings = diagnostics_.systems_;
-  for (std::size_t number = 0; number < systems_.size(); ++number) {
-    std::swap(timings[number], timings[std::exchange(systems_[number]->number, number)]);
+  const auto removed = systems_.extract(serial);
+  if (!removed) return false;
+  serials_by_name_.erase({removed.mapped()->name, serial});
+  std::ranges::lower_bound(diagnostics_.entries_, serial, {}, &Diagnostics::Entry::serial)->removed = true;
+  // Closing the gaps once they are half keeps the cost constant for each removal.
+  if (2 * ++diagnostics_.gaps_ > diagnostics_.entries_.size()) diagnostics_.close_gaps();
+  return true;
+}
+
+std::size_t Runner::remove(std::string_view name) {
+  begin_edit();
+  const auto kept = names_.find(name);  // `name` may be that of a timing, which is about to go
+  for (std::size_t removed = 0; kept != names_.end(); ++removed) {
+    const auto next = serials_by_name_.lower_bound({*kept, 0});
+    if (next == serials_by_name_.end() || next->first != *kept) return removed;
+    remove(next->second);
   }
-  timings.resize(systems_.size());
-  return removed;
+  return 0;
+}
+
+std::vector<System*> Runner::systems_in_order() const {
+  std::vector<System*> systems;
+  systems.reserve(systems_.size());
+  for (const auto& [serial, system] : systems_) systems.push_back(system.get());
+  return systems;
 }
 
 std::shared_ptr<Listener> Runner::listen(const Component& type, std::string_view name) {
@@ -68,32 +92,45 @@ std::shared_ptr<Listener> Runner::listen(const Component& type, std::string_view
 }
 
 std::size_t Runner::place_of(Stage stage) const {
-  const std::vector<Timing>& stages = diagnostics_.stages_;
-  const auto found = std::ranges::find(stages, stage, &Timing::stage);
-  if (found == stages.end()) {
-    fail(text("this schedule has no stage number ", static_cast<std::uint32_t>(stage),
+  const auto number = static_cast<std::size_t>(stage);
+  if (number >= stage_places_.size()) {
+    fail(text("this schedule has no stage number ", number,
               ". Use a built-in Stage, or one that its own add_stage returned"));
   }
-  return static_cast<std::size_t>(found - stages.begin());
+  return stage_places_[number];
+}
+
+std::optional<Stage> Runner::find_stage(std::string_view name) const {
+  const auto found = stages_by_name_.find(name);
+  return found != stages_by_name_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 Stage Runner::insert_stage(std::string_view name, std::size_t place) {
   begin_edit();
+  if (find_stage(name)) fail(text("this schedule already has a stage called \"", name, "\". Choose another name"));
   std::vector<Timing>& stages = diagnostics_.stages_;
-  if (std::ranges::find(stages, name, &Timing::name) != stages.end()) {
-    fail(text("this schedule already has a stage called \"", name, "\". Choose another name"));
-  }
   const auto stage = static_cast<Stage>(stages.size());
   const std::string& kept = keep(name);
+  Timing timing{.name = kept, .stage = stage};
+  make_room(stages);
   make_room(stage_names_);
-  stages.insert(stages.begin() + static_cast<std::ptrdiff_t>(place), {.name = kept, .stage = stage});
+  make_room(stage_places_);
+  stages_by_name_.emplace(kept, stage);
+  stages.insert(stages.begin() + static_cast<std::ptrdiff_t>(place), std::move(timing));
   stage_names_.insert(stage_names_.begin() + static_cast<std::ptrdiff_t>(place), &kept);
+  stage_places_.push_back(place);
+  for (std::size_t later = place + 1; later < stages.size(); ++later) {
+    stage_places_[static_cast<std::size_t>(stages[later].stage)] = later;
+  }
   return stage;
 }
 
 Result<void> Runner::build() {
   if (built_) return {};
-  Result<std::vector<std::vector<OrderedSystem>>> orders = order_systems(systems_, diagnostics_.stages_);
+  const std::vector<System*> systems = systems_in_order();
+  diagnostics_.close_gaps();
+  for (std::size_t number = 0; number < systems.size(); ++number) systems[number]->number = number;
+  Result<std::vector<std::vector<OrderedSystem>>> orders = order_systems(systems, diagnostics_.stages_);
   if (!orders) return orders.error();
   graphs_.clear();
   for (std::vector<OrderedSystem>& order : *orders) graphs_.emplace_back(std::move(order));

@@ -32,23 +32,12 @@ SystemBuilder Schedule::add_system(Stage stage, std::string_view name, const Acc
   return SystemBuilder(runner().add(std::move(system)));
 }
 
-std::size_t Schedule::remove(std::string_view name) {
-  const std::string doomed(name);  // it may be the name of one of the timings
-  return runner().remove([&](const detail::System& system) { return system.name == doomed; });
-}
-
-bool Schedule::remove(const SystemBuilder& system) {
-  return runner().remove([&](const detail::System& other) { return other.state->serial == system.serial_; }) != 0;
-}
+std::size_t Schedule::remove(std::string_view name) { return runner().remove(name); }
+bool Schedule::remove(const SystemBuilder& system) { return runner().remove(system.serial_); }
 
 bool Schedule::running() const { return runner().running(); }
 
-std::optional<Stage> Schedule::find_stage(std::string_view name) const {
-  for (const Timing& stage : diagnostics().stages()) {
-    if (stage.name == name) return stage.stage;
-  }
-  return std::nullopt;
-}
+std::optional<Stage> Schedule::find_stage(std::string_view name) const { return runner().find_stage(name); }
 
 Stage Schedule::add_stage(std::string_view name, Stage after) {
   return runner().insert_stage(name, runner().place_of(after) + 1);

@@ -66,7 +66,7 @@ struct System final : SystemRole {
   std::vector<std::unique_ptr<UntypedOutbox>> outboxes;
   std::vector<EventCursor> inboxes;
 
-  /// Its place among the diagnostics.
+  /// Its place among the diagnostics, once the schedule is built.
   std::size_t number = 0;
   bool ran = false;
   SpanTime started;

@@ -11,7 +11,7 @@ namespace {
 /// Systems are known here by their places in the order added.
 class SystemSorter {
  public:
-  SystemSorter(std::span<const std::unique_ptr<System>> systems, std::span<const Timing> stages)
+  SystemSorter(std::span<System* const> systems, std::span<const Timing> stages)
       : systems_(systems), stages_(stages), leaders_(systems.size()), followers_(systems.size()) {
     for (std::size_t i = 0; i < systems.size(); ++i) by_name_.emplace(systems[i]->name, i);
     for (std::size_t i = 0; i < stages.size(); ++i) stage_places_[stages[i].stage] = i;
@@ -43,7 +43,7 @@ class SystemSorter {
       free.pop();
       std::vector<OrderedSystem>& order = orders[stage_of(system)];
       places[system] = order.size();
-      order.push_back({systems_[system].get()});
+      order.push_back({systems_[system]});
       for (const std::size_t leader : leaders_[system]) order.back().told_to_follow.push_back(places[leader]);
       for (const std::size_t follower : followers_[system]) {
         if (--waiting[follower] == 0) free.push(follower);
@@ -92,7 +92,7 @@ class SystemSorter {
     return {ErrorCode::cycle, message};
   }
 
-  std::span<const std::unique_ptr<System>> systems_;
+  std::span<System* const> systems_;
   std::span<const Timing> stages_;
   std::multimap<std::string_view, std::size_t> by_name_;
   std::map<Stage, std::size_t> stage_places_;
@@ -102,14 +102,14 @@ class SystemSorter {
 
 }  // namespace
 
-Result<std::vector<std::vector<OrderedSystem>>> order_systems(std::span<const std::unique_ptr<System>> systems,
+Result<std::vector<std::vector<OrderedSystem>>> order_systems(std::span<System* const> systems,
                                                               std::span<const Timing> stages) {
   SystemSorter sorter(systems, stages);
   if (const Result<void> linked = sorter.link(false); !linked) return linked.error();
   return sorter.sort();
 }
 
-Result<void> find_cycle(std::span<const std::unique_ptr<System>> systems, std::span<const Timing> stages) {
+Result<void> find_cycle(std::span<System* const> systems, std::span<const Timing> stages) {
   SystemSorter sorter(systems, stages);
   if (Result<void> linked = sorter.link(true); !linked) return linked;
   const auto sorted = sorter.sort();

@@ -16,10 +16,10 @@ struct OrderedSystem {
 
 /// For each of `stages`, its systems in the order added, except that one waits until all that it must follow have had
 /// their turn. An error if before or after names no system, makes a cycle, or goes against the order of the stages.
-[[nodiscard]] Result<std::vector<std::vector<OrderedSystem>>> order_systems(
-    std::span<const std::unique_ptr<System>> systems, std::span<const Timing> stages);
+[[nodiscard]] Result<std::vector<std::vector<OrderedSystem>>> order_systems(std::span<System* const> systems,
+                                                                            std::span<const Timing> stages);
 
 /// The same errors, but for names that no system has.
-Result<void> find_cycle(std::span<const std::unique_ptr<System>> systems, std::span<const Timing> stages);
+Result<void> find_cycle(std::span<System* const> systems, std::span<const Timing> stages);
 
 }  // namespace quire::detail

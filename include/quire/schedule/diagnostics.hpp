@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -29,7 +30,10 @@ class Diagnostics {
   /// In the order in which they run. Each includes the applying of its commands.
   [[nodiscard]] const std::vector<Timing>& stages() const noexcept { return stages_; }
   /// In the order added. A run that a condition turned down is not counted.
-  [[nodiscard]] const std::vector<Timing>& systems() const noexcept { return systems_; }
+  [[nodiscard]] const std::vector<Timing>& systems() const noexcept {
+    close_gaps();
+    return systems_;
+  }
   /// Whole calls of tick and frame.
   [[nodiscard]] const Timing& frames() const noexcept { return frames_; }
 
@@ -48,8 +52,19 @@ class Diagnostics {
  private:
   friend class detail::Runner;
 
+  /// Whose timing that is.
+  struct Entry {
+    std::uint64_t serial;
+    bool removed = false;
+  };
+
+  /// Drops the timings of removed systems. There are none during a tick.
+  void close_gaps() const noexcept;
+
   std::vector<Timing> stages_;
-  std::vector<Timing> systems_;
+  mutable std::vector<Timing> systems_;
+  mutable std::vector<Entry> entries_;
+  mutable std::size_t gaps_ = 0;
   Timing frames_{"frame"};
   std::uint64_t overruns_ = 0;
   std::uint64_t skipped_commands_ = 0;
