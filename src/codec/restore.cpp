@@ -1,3 +1,4 @@
+#include <memory>
 #include <optional>
 
 #include "codec/restore_externals.hpp"
@@ -8,6 +9,7 @@
 #include "codec/snapshot_links.hpp"
 #include "codec/snapshot_pools.hpp"
 #include "codec/snapshot_resources.hpp"
+#include "codec/write_detector.hpp"
 #include "core/replacement.hpp"
 #include "quire/codec/snapshot.hpp"
 
@@ -81,8 +83,10 @@ class Restorer {
     replacement_.run([&] { make_groups(core_.pools, snapshot_->image->groups); });
     plan();
     std::optional<HookCalls> hooks;
-    replacement_.run([&] { hooks.emplace(notices_).run_before(core_); });
-    if (hooks->may_change_the_old_world()) plan();
+    replacement_.run([&] { hooks.emplace(notices_); });
+    if (hooks->may_change_the_old_world() || externals_.any_doomed()) detector_.emplace(core_);
+    replacement_.run([&] { hooks->run_before(core_); });
+    if (hooks->may_change_the_old_world()) attempt_unless_needless([&] { plan(); });
     remove_externals();
 
     FirstException thrown;
@@ -96,11 +100,17 @@ class Restorer {
         systems_.commit();
         rewrite_.reset();  // and with it the old values
         replacement_.hide_writes();
+        detector_.reset();
+        if (hooks->any_after()) detector_.emplace(core_);
         hooks->run_after(core_);
       });
     });
     events_->undo_sends();
-    if (hooks->any_after() || replacement_.spawned().size() != spawned) thrown.run([&] { undo_writes(); });
+    if (replacement_.spawned().size() != spawned) {
+      thrown.run([&] { undo_writes(); });
+    } else if (hooks->any_after()) {
+      thrown.run([&] { attempt_unless_needless([&] { undo_writes(); }); });
+    }
     thrown.rethrow();
     return {};
   }
@@ -114,22 +124,37 @@ class Restorer {
     return systems_.prepare_restore(snapshot_->systems);
   }
 
-  /// Starts again after any copy constructor has run, as it may have written to the world.
+  /// Runs a step that makes up for what hooks may have done. If it finds no memory and they have written nothing, the
+  /// restore goes on without it, and this returns false.
+  template <class F>
+  bool attempt_unless_needless(F&& step) {
+    const std::exception_ptr no_memory = catch_bad_alloc(step);
+    if (no_memory && !(detector_ && replacement_.spawned().empty() && detector_->untouched()))
+      std::rethrow_exception(no_memory);
+    return !no_memory;
+  }
+
+  /// Starts again after any copy constructor has run, as it may have written to the world. If it throws, the last plan
+  /// stays.
   void plan() {
     base_ = keeper_.get();
+    std::unique_ptr<Rewrite> rewrite;
     for (bool copied = true; copied;) {
       replacement_.run([&] {
-        rewrite_.emplace(core_, base_, *snapshot_->image, staged_);
+        rewrite = std::make_unique<Rewrite>(core_, base_, *snapshot_->image, staged_);
         copied = staged_.copy_requested();
-        if (!copied) rewrite_->reserve();
+        if (!copied) rewrite->reserve();
       });
     }
-    notices_ = rewrite_->compare();
-    for (const auto& [observed, tally] : notices_.tallies()) {
+    Notices notices = rewrite->compare();
+    for (const auto& [observed, tally] : notices.tallies()) {
       for (const Notices::Held& held : tally.added) systems_.reserve(held.entity);
     }
-    externals_ = ExternalOwners(core_, rewrite_->entities());
+    ExternalOwners externals(core_, rewrite->entities());
     next_.relation_edits.reserve(snapshot_->image->relations.size());
+    rewrite_ = std::move(rewrite);
+    notices_ = std::move(notices);
+    externals_ = std::move(externals);
   }
 
   void remove_externals() {
@@ -137,7 +162,7 @@ class Restorer {
     constexpr int rounds_with_hooks = 8;
     for (int round = 0; round < rounds_with_hooks && externals_.any_doomed(); ++round) {
       replacement_.run([&] { externals_.remove_from_doomed(core_); });
-      plan();
+      if (!attempt_unless_needless([&] { plan(); })) return;
     }
   }
 
@@ -175,9 +200,11 @@ class Restorer {
   Baseline base_;
   Baseline next_;
   StagedChunks staged_;
-  std::optional<Rewrite> rewrite_;
+  std::unique_ptr<Rewrite> rewrite_;
   Notices notices_;
   ExternalOwners externals_;
+  /// Set before hooks run.
+  std::optional<WriteDetector> detector_;
 };
 
 }  // namespace

@@ -30,6 +30,8 @@ class EventQueue {
   [[nodiscard]] std::size_t size() const noexcept { return end_ - first_; }
   [[nodiscard]] std::byte* at(std::size_t index) const noexcept { return data_ + ((first_ + index) * stride()); }
 
+  /// Makes room for this many more.
+  void reserve(std::size_t extra);
   /// The caller still destroys `values`.
   void move_in(void* values, std::size_t count);
   void drop_front(std::size_t count) noexcept;
@@ -42,7 +44,6 @@ class EventQueue {
  private:
   /// Not the component's size, which is 0 for an empty type.
   [[nodiscard]] std::size_t stride() const noexcept { return type_->type->size; }
-  void reserve(std::size_t extra);
 
   const Component* type_;
   std::byte* data_ = nullptr;

@@ -64,10 +64,14 @@ void Loop::close() noexcept {
   if (writes_ == Writes::counted) {
     plan.note_writes(begin_, stop_run_, context_.own_version);
     if (stop_run_ != end_) {
-      SmallArray<Cell> reached(plan.stride());
-      std::copy_n(stop_run_, plan.stride(), reached.begin());
-      reached[1].rows = stop_rows_;
-      plan.note_writes(reached.begin(), reached.end(), context_.own_version);
+      const auto note_part = [&] {
+        SmallArray<Cell> reached(plan.stride());
+        std::copy_n(stop_run_, plan.stride(), reached.begin());
+        reached[1].rows = stop_rows_;
+        plan.note_writes(reached.begin(), reached.end(), context_.own_version);
+      };
+      // With no memory for a very wide run, all of it counts.
+      if (catch_bad_alloc(note_part)) plan.note_writes(stop_run_, stop_run_ + plan.stride(), context_.own_version);
     }
   }
   if (!state_) return;

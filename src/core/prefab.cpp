@@ -30,23 +30,24 @@ void capture_links(const Core& core, std::span<const Entity> members, FunctionRe
 /// One copy of a prefab, on its way into a world.
 class Instance {
  public:
-  Instance(Core& core, const PrefabData& data) : core_(core), data_(data) {}
+  Instance(Core& core, const PrefabData& data, ComponentValues overrides)
+      : core_(core), data_(data), overrides_(overrides) {}
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
   /// Takes back whatever an exception left half made.
   ~Instance() {
-    for (const Entity id : ids_) {
-      if (!finished_ && core_.entities.find(id) != nullptr) erase_entity(core_, id);
-    }
+    if (finished_) return;
+    if (staged_.front() != nullptr) hand_back_overrides(*staged_.front());
+    for (const Entity id : ids_) unspawn(core_, id);
   }
 
   /// Takes the ids and copies the values. Nothing has a row yet.
-  void stage(ComponentValues overrides) {
+  void stage() {
     ids_.reserve(data_.entities.size());
     while (ids_.size() < data_.entities.size()) ids_.push_back(core_.entities.create(0));
     std::size_t place = 0;
     for (const Command* model = data_.entities.front(); model != nullptr; model = model->next, ++place) {
-      const ComponentValues extra = place == 0 ? overrides : ComponentValues();
+      const ComponentValues extra = place == 0 ? overrides_ : ComponentValues();
       detail::Scratch<ComponentValue> values;
       for (const ComponentValue& value : std::span(model->values, model->bundle->size())) {
         if (std::ranges::count(extra, value.component, &ComponentValue::component) == 0) values.push_back(value);
@@ -65,27 +66,28 @@ class Instance {
   }
 
   Entity queue() {
-    finished_ = true;
-    for (const Command* command = staged_.front(); command != nullptr; command = command->next)
-      core_.queue.push(*command);
     for (const PrefabData::Link& link : data_.links) {
       if (can_link(link))
-        core_.queue.push({CommandKind::relate, {mapped(link.source)}, {mapped(link.target)}, link.relation});
+        staged_.push({CommandKind::relate, {mapped(link.source)}, {mapped(link.target)}, link.relation});
     }
+    core_.queue.push_all(staged_);
+    finished_ = true;
     return ids_[0];
   }
 
   /// The hooks run last, so that each sees the whole instance.
   Entity build() {
     for (const Command* command = staged_.front(); command != nullptr; command = command->next) {
-      place_now(core_, command->subject.entity, *command->bundle, command->values, Insertion::unannounced);
+      insert_now(core_, command->subject.entity, *command->bundle, command->values, Insertion::unannounced);
     }
     for (const PrefabData::Link& link : data_.links) {
       if (can_link(link)) relate_now(core_, *link.relation, mapped(link.source), mapped(link.target), false);
     }
+    detail::Scratch<const Component*> components;
+    if (core_.observers.any_hooks()) components.reserve(core_.used_types.size());
     finished_ = true;
     for (std::size_t i = 0; i < ids_.size() && core_.observers.any_hooks(); ++i) {
-      detail::Scratch<const Component*> components;
+      components.clear();
       core_.for_each_component(ids_[i], [&](const Component& component) { components.push_back(&component); });
       announce_spawn(core_, ids_[i], components);
     }
@@ -93,6 +95,19 @@ class Instance {
   }
 
  private:
+  /// Gives the caller back the values that were moved in.
+  void hand_back_overrides(const Command& root) const noexcept {
+    const ComponentValue* staged = root.values + root.bundle->size() - overrides_.size();
+    for (const ComponentValue& value : overrides_) {
+      const void* placed = core_.find(ids_[0], *value.component.component());
+      void* taken = placed != nullptr ? const_cast<void*>(placed) : staged->value;
+      if (value.value != nullptr && value.copier == nullptr && !value.component.component()->trivial) {
+        assign(ComponentValue::moved_from(value.component, taken), value.value);
+      }
+      ++staged;
+    }
+  }
+
   [[nodiscard]] Entity mapped(Entity old) const {
     const auto inner = data_.places.find(old);
     if (inner != data_.places.end()) return ids_[inner->second];
@@ -109,6 +124,7 @@ class Instance {
 
   Core& core_;
   const PrefabData& data_;
+  ComponentValues overrides_;
   /// Rising, since each was the lowest free index.
   detail::Scratch<Entity> ids_;
   CommandList staged_;
@@ -174,8 +190,8 @@ Entity World::instantiate(const Prefab& prefab, ComponentValues overrides) {
   Scope scope(parts);
   Entity root;
   {
-    Instance instance(parts, prefab.data());
-    instance.stage(overrides);
+    Instance instance(parts, prefab.data(), overrides);
+    instance.stage();
     root = queued ? instance.queue() : instance.build();
   }
   scope.finish();

@@ -18,6 +18,7 @@ void* Resources::set(const ComponentValue& value) {
     assign(value, existing);
     return existing;
   }
+  make_room(in_order_);  // now, so that the value is not moved from in vain
   void* made = allocate(component);
   OnExit free([&] { deallocate(component, made); });
   construct(value, made);
@@ -37,7 +38,7 @@ void* Resources::set(const ComponentValue& value) {
 bool Resources::remove(const Component& component) noexcept {
   if (find(component) == nullptr) return false;
   void* value = std::exchange(*values_.find(component.index), nullptr);
-  std::erase(in_order_, &component);
+  in_order_.erase(std::find(in_order_.rbegin(), in_order_.rend(), &component).base() - 1);
   destroy(component, value);
   deallocate(component, value);
   return true;

@@ -108,7 +108,7 @@ void place_all(Core& core, const Staged& staged, NewId new_id) {
 
 void erase_arrivals(Core& core, std::span<const Entity> ids) noexcept {
   for (const Entity id : ids) {
-    if (core.entities.find(id) != nullptr) erase_entity(core, id);
+    if (core.entities.find(id) != nullptr) unspawn(core, id);
   }
 }
 

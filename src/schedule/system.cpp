@@ -144,8 +144,8 @@ void SystemSetup::attach(ResourceSlot& slot) const {
 // is the one that counts as writing.
 void SystemSetup::attach(ComponentId event, EventSource& source) const {
   source.channel = &world().core().events.ensure(component_of(event));
-  system_->writers.push_back(&source);
   system_->access.add(event, Access::Place::events, false);
+  system_->writers.push_back(&source);
 }
 
 void SystemSetup::attach(ComponentId event, EventCursor& cursor) const {
@@ -210,14 +210,17 @@ SystemBuilder SystemBuilder::alone() const {
 SystemBuilder SystemBuilder::sends(ComponentId event) const {
   detail::System& system = edit();
   if (system.outbox_of(event) != nullptr) return *this;
-  system.outboxes.push_back(std::make_unique<detail::UntypedOutbox>(detail::component_of(event)));
-  setup().attach(event, system.outboxes.back()->source);
+  auto outbox = std::make_unique<detail::UntypedOutbox>(detail::component_of(event));
+  detail::make_room(system.outboxes);
+  setup().attach(event, outbox->source);
+  system.outboxes.push_back(std::move(outbox));
   return *this;
 }
 
 SystemBuilder SystemBuilder::receives(ComponentId event) const {
   detail::System& system = edit();
   if (system.inbox_of(event) != nullptr) return *this;
+  detail::make_room(system.inboxes);
   detail::EventCursor cursor;
   setup().attach(event, cursor);
   system.inboxes.push_back(cursor);

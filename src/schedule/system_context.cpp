@@ -19,16 +19,33 @@ UntypedEvents untyped(const EventCursor& cursor, EventCursor::Stretch stretch) n
 
 }  // namespace
 
+struct UntypedOutbox::Lane {
+  EventQueue events;
+  /// How many of them the outbox has made room for.
+  std::size_t room = 0;
+};
+
 void UntypedOutbox::push(void* event) {
   static constexpr LaneType lane_type{
-      sizeof(EventQueue),
-      [](void* memory, void* outbox) { ::new (memory) EventQueue(static_cast<UntypedOutbox*>(outbox)->type_); },
-      [](void* lane, void* outbox) noexcept {
-        move_all(*static_cast<EventQueue*>(lane), static_cast<UntypedOutbox*>(outbox)->events_);
-        static_cast<EventQueue*>(lane)->~EventQueue();
+      sizeof(Lane),
+      [](void* memory, void* outbox) { ::new (memory) Lane{EventQueue(static_cast<UntypedOutbox*>(outbox)->type_)}; },
+      [](void* memory, void* buffer) noexcept {
+        Lane& lane = *static_cast<Lane*>(memory);
+        UntypedOutbox& outbox = *static_cast<UntypedOutbox*>(buffer);
+        move_all(lane.events, outbox.events_);
+        outbox.promised_ -= lane.room;
+        lane.~Lane();
       }};
-  void* lane = lanes_.find(this, lane_type);
-  (lane != nullptr ? *static_cast<EventQueue*>(lane) : events_).move_in(event, 1);
+  auto* lane = static_cast<Lane*>(lanes_.find(this, lane_type));
+  if (lane != nullptr && lane->events.size() == lane->room) {
+    const std::size_t extra = lane->room + 4;
+    Lanes::exclusively([&] {
+      events_.reserve(promised_ + extra);
+      promised_ += extra;
+    });
+    lane->room += extra;
+  }
+  (lane != nullptr ? lane->events : events_).move_in(event, 1);
 }
 
 void UntypedOutbox::flush(void* outbox, EventChannel& channel) {

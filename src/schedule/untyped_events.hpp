@@ -22,11 +22,15 @@ class UntypedOutbox {
   EventSource source{this, &flush};
 
  private:
+  struct Lane;
+
   static void flush(void* outbox, EventChannel& channel);
 
   const Component& type_;
   EventQueue events_;
   Lanes lanes_;
+  /// The room of all open lanes.
+  std::size_t promised_ = 0;
 };
 
 /// The cursor behind an EventListener.
