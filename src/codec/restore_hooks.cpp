@@ -54,7 +54,7 @@ void HookCalls::replace(const Component& component, const Notices::Held& held) {
 
 void HookCalls::run_before(Core& core) const {
   for_each_hooked_entity(removed_, [&](Entity entity, std::span<const Call> calls) {
-    SmallArray<const Component*> components(calls.size());
+    HookList<const Component*> components(calls.size());
     std::ranges::transform(calls, components.begin(), &Call::component);
     core.observers.announce(HookKind::remove, entity, components);
   });
@@ -63,14 +63,14 @@ void HookCalls::run_before(Core& core) const {
 void HookCalls::run_after(Core& core) const {
   // Every old value comes before any new one, so that an index by value is right even where two entities swap.
   for_each_hooked_entity(replaced_, [&](Entity entity, std::span<const Call> calls) {
-    SmallArray<const Component*> components(calls.size());
-    SmallArray<const void*> values(calls.size());
+    HookList<const Component*> components(calls.size());
+    HookList<const void*> values(calls.size());
     std::ranges::transform(calls, components.begin(), &Call::component);
     std::ranges::transform(calls, values.begin(), &Call::old_value);
     core.observers.announce(HookKind::replace, entity, components, values.data());
   });
   for_each_hooked_entity(set_, [&](Entity entity, std::span<const Call> calls) {
-    SmallArray<const Component*> components(calls.size());
+    HookList<const Component*> components(calls.size());
     std::ranges::transform(calls, components.begin(),
                            [](const Call& call) { return call.added ? call.component : nullptr; });
     core.observers.announce(HookKind::add, entity, components);

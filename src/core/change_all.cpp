@@ -35,7 +35,7 @@ bool can_relabel(const Plan& plan, const QueryHandle& query, const Bundle& bundl
 void run_hooks(Core& core, HookKind kind, std::span<const std::uint32_t> pages, const Bundle& bundle, const Edge& edge,
                bool present) {
   if (!core.observers.any_hooks()) return;
-  SmallArray<const Component*> components(bundle.size());
+  HookList<const Component*> components(bundle.size());
   for (std::size_t i = 0; i < bundle.size(); ++i) {
     components[i] = (edge.items[i].from != no_column) == present ? bundle.components[i] : nullptr;
   }

@@ -70,7 +70,7 @@ void fill(Core& core, Entity entity, std::span<Slot> slots, bool overwrite, bool
 }
 
 void run_hooks_where(Core& core, HookKind kind, Entity entity, std::span<Slot> slots, bool present) {
-  SmallArray<const Component*> components(slots.size());
+  HookList<const Component*> components(slots.size());
   std::ranges::transform(slots, components.begin(), [&](const Slot& slot) {
     return slot.present == present ? slot.value.component.component() : nullptr;
   });
@@ -195,7 +195,7 @@ const Bundle& with_parked(const Core& core, const Bundle& bundle, Entity entity)
     if (parked == nullptr || (entity && core.find(entity, *parked) == nullptr)) continue;
     if (std::ranges::count(bundle.components, parked) == 0) ids.push_back(parked->id());
   }
-  if (ids.empty()) return bundle;
+  if (ids.empty()) return bundle;  // NOLINT(bugprone-return-const-ref-from-parameter): bundles are never temporary
   for (const Component* component : bundle.components) ids.push_back(component->id());
   return intern_bundle(std::span<const ComponentId>(ids));
 }

@@ -26,13 +26,12 @@ void despawn_alone(Core& core, Entity entity) {
         if (core.observers.find(component) != nullptr) visit(component);
       });
     };
-    constexpr std::size_t on_the_stack = 256;
     std::size_t count = core.archetype_of(entity).width() + core.pools.all().size();
-    if (count > on_the_stack) {
+    if (count > hook_list_room) {
       count = 0;
       for_each_observed([&](const Component& /*component*/) { ++count; });
     }
-    SmallArray<const Component*, on_the_stack> components(std::exchange(count, 0));
+    HookList<const Component*> components(std::exchange(count, 0));
     for_each_observed([&](const Component& component) { components[count++] = &component; });
     core.observers.run_hooks(HookKind::remove, entity, std::span(components.data(), count));
     unlink_sources(core, entity, true);

@@ -79,18 +79,14 @@ void Observers::link_all() noexcept {
 
 void Observers::reserve_links(const Observed& observed) {
   if (observed.linked || observed.component->pooled) return;
-  core_.archetypes.for_each([&](Archetype& archetype) {
-    if (archetype.has(*observed.component)) make_room(archetype.observers);
-  });
+  for (Archetype* archetype : core_.plans.archetypes_with(*observed.component)) make_room(archetype->observers);
 }
 
 void Observers::relink(Observed& observed) noexcept {
   if (observed.linked == observed.active()) return;
   observed.linked = !observed.linked;
   if (!observed.component->pooled) {
-    core_.archetypes.for_each([&](Archetype& archetype) {
-      if (archetype.has(*observed.component)) link(archetype);
-    });
+    for (Archetype* archetype : core_.plans.archetypes_with(*observed.component)) link(*archetype);
   } else if (SparseSet* pool = core_.pools.find(*observed.component)) {
     pool->set_observers(observed.linked ? &observed : nullptr);
   }
@@ -99,10 +95,9 @@ void Observers::relink(Observed& observed) noexcept {
 std::unique_ptr<ChangeLog> Observers::make_log(const Component& component) const {
   auto log = std::make_unique<ChangeLog>(clock_);
   if (const SparseSet* pool = core_.pools.find(component)) log->reserve_pool(pool->capacity());
-  core_.archetypes.for_each([&](const Archetype& archetype) {
-    if (!archetype.has(component)) return;
-    for (const std::uint32_t id : archetype.pages) log->reserve(id, core_.pages[id].capacity);
-  });
+  for (const Archetype* archetype : core_.plans.archetypes_with(component)) {
+    for (const std::uint32_t id : archetype->pages) log->reserve(id, core_.pages[id].capacity);
+  }
   return log;
 }
 
@@ -204,7 +199,7 @@ void Observers::disconnect_all() noexcept {
 void Observers::run_hooks_with(HookKind kind, Entity entity, std::span<const Component* const> components,
                                const void* const* values, bool announced) {
   const Replacement* undoing = announced ? nullptr : core_.replacement;
-  SmallArray<Observed*> hooked(components.size());
+  HookList<Observed*> hooked(components.size());
   std::size_t count = 0;
   for (const Component* component : components) {
     Observed* observed = component != nullptr ? find(*component) : nullptr;

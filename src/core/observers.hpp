@@ -12,6 +12,7 @@
 #include "core/held_values.hpp"
 #include "core/id_map.hpp"
 #include "core/registry.hpp"
+#include "core/support.hpp"
 #include "quire/core/connection.hpp"
 #include "quire/core/world.hpp"
 
@@ -19,6 +20,12 @@ namespace quire::detail {
 
 struct Archetype;
 struct Observed;
+
+/// A list with an entry for each component of one entity. Hooks run when it is too late to fail, so it must not need
+/// the heap for any entity that a game is likely to have.
+inline constexpr std::size_t hook_list_room = 256;
+template <class T>
+using HookList = SmallArray<T, hook_list_room>;
 
 struct Hook {
   World::HookFunction function;

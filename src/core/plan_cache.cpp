@@ -25,6 +25,11 @@ std::shared_ptr<Plan> PlanCache::find(std::span<const Term> terms, const DomainF
   return plan;
 }
 
+std::span<Archetype* const> PlanCache::archetypes_with(const Component& component) const noexcept {
+  const Listing* listing = by_component_.find(component.index);
+  return listing != nullptr ? std::span<Archetype* const>(listing->archetypes) : std::span<Archetype* const>();
+}
+
 const Component* PlanCache::rarest_required(const Plan& plan) {
   if (plan.required().empty()) return nullptr;
   return std::ranges::min(plan.required(), {}, [&](const Component* component) {
@@ -38,8 +43,8 @@ void PlanCache::for_each_candidate(const Plan& plan, F&& visit) {
   const Component* rarest = rarest_required(plan);
   if (rarest == nullptr) {
     core_.archetypes.for_each(visit);
-  } else if (const Listing* listing = by_component_.find(rarest->index)) {
-    for (Archetype* archetype : listing->archetypes) visit(*archetype);
+  } else {
+    for (Archetype* archetype : archetypes_with(*rarest)) visit(*archetype);
   }
 }
 

@@ -18,6 +18,9 @@ class PlanCache {
 
   [[nodiscard]] std::shared_ptr<Plan> find(std::span<const Term> terms, const DomainFilters& domains);
 
+  /// The archetypes that have a paged component, dormant ones too. Good until one is made or swept.
+  [[nodiscard]] std::span<Archetype* const> archetypes_with(const Component& component) const noexcept;
+
   void archetype_made(Archetype& archetype);
   void pool_made(SparseSet& pool);
   /// Comes before the dormant archetypes are destroyed.

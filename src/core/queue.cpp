@@ -106,7 +106,7 @@ void Queue::close() noexcept {
 
 std::exception_ptr Queue::attempt(Command& command) {
   const auto run = [&] { skipped_ += execute_queued(core_, command) ? 0U : 1U; };
-  const std::exception_ptr no_memory = catch_bad_alloc(run);
+  std::exception_ptr no_memory = catch_bad_alloc(run);
   if (!no_memory || command.spent) return no_memory;
   // Its caller was told that it would be made, so it is worth another try with whatever can be freed.
   empty_default_memory();

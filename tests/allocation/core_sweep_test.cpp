@@ -54,6 +54,14 @@ const Call entities[] = {
        s.world.spawn(std::array{ComponentValue::moved_from(id_of<Text>(), &s.text),
                                 ComponentValue::default_of(id_of<OtherText>())});
      }},
+    {"SpawnWide", [](Specimen& s) { s.world.spawn(ComponentValues(s.made<std::vector<ComponentValue>>())); },
+     Promise::all_or_nothing,
+     [](Specimen& s) {
+       auto& values = s.make<std::vector<ComponentValue>>(1, ComponentValue::default_of(id_of<Text>()));
+       for (int i = 0; i < 20; ++i) {
+         values.push_back(ComponentValue::default_of(*declare_component({.name = "sweep::tag_" + std::to_string(i)})));
+       }
+     }},
     {"SpawnAt",
      [](Specimen& s) { *s.world.spawn_at(Entity::from_parts(9000, 2), std::move(s.text), some_pooled_text); }},
     {"SpawnBatch",
