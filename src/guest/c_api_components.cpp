@@ -12,11 +12,11 @@ namespace {
 constexpr std::size_t largest_declared = std::size_t{1} << 16;
 
 /// In the order of their bits, from QUIRE_POOLED up.
-constexpr std::array attribute_bits{&Attributes::pooled,        &Attributes::debuggable,  &Attributes::transient,
-                                    &Attributes::replicated,    &Attributes::owner_only,  &Attributes::predicted,
-                                    &Attributes::resource_only, &Attributes::entity_only, &Attributes::exclusive,
-                                    &Attributes::acyclic,       &Attributes::cascade,     &Attributes::guest_visible,
-                                    &Attributes::guest_readonly};
+constexpr std::array attribute_bits{&Attributes::pooled,         &Attributes::debuggable,  &Attributes::transient,
+                                    &Attributes::replicated,     &Attributes::owner_only,  &Attributes::predicted,
+                                    &Attributes::resource_only,  &Attributes::entity_only, &Attributes::exclusive,
+                                    &Attributes::acyclic,        &Attributes::cascade,     &Attributes::guest_visible,
+                                    &Attributes::guest_readonly, &Attributes::external};
 
 struct FieldTypes {
   const TypeInfo* one;

@@ -71,17 +71,17 @@ Result<quire_system> add_system(quire_world& world, const quire_system_declarati
   if (!stage) return Error(ErrorCode::not_found, text("there is no stage \"", given.stage, "\""));
 
   Callback callback{&world, given.name, given.run, given.user};
-  std::vector<const AccessDescriptor*> used;
+  std::vector<UntypedQuery> used;
   for (const quire_query number : std::span(given.queries, given.query_count)) {
     const Result<std::shared_ptr<Query>*> found = world.queries.find(number);
     QUIRE_TRY(found);
-    used.push_back(&(**found)->access);
-    callback.queries.emplace(number, world.world().query(*used.back()));
+    const auto [own, is_new] = callback.queries.emplace(number, world.world().query((**found)->access));
+    if (is_new) used.emplace_back(own->second.handle().share());
   }
 
   const SystemBuilder builder = world.schedule.add(*stage, given.name, std::move(callback)).ignore_missing();
   OnExit undo([&] { world.schedule.remove(builder); });
-  for (const AccessDescriptor* access : used) builder.uses(*access);
+  for (const UntypedQuery& query : used) builder.uses(query);
   if (given.alone) builder.alone();
   if (given.main_thread) builder.main_thread();
   QUIRE_TRY(declare_components(world, given, builder));

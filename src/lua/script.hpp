@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "lua/kept_reader.hpp"
 #include "lua/rows.hpp"
 #include "lua/sandbox.hpp"
 #include "quire/lua/mods.hpp"
@@ -96,6 +97,13 @@ struct MadeByLoad {
   std::vector<Link> links;
 };
 
+/// A prepared query or a watch.
+template <class T>
+struct Kept {
+  T reader;
+  std::unique_ptr<KeptReader> place;
+};
+
 /// One version of one mod.
 class Script : public Sandbox {
  public:
@@ -127,8 +135,8 @@ class Script : public Sandbox {
   /// The world keeps a plan for each different query.
   std::unordered_set<const Plan*> plans;
   // These may be dropped only between ticks, so Lua's collector does not own them.
-  std::vector<UntypedQuery> prepared;
-  std::vector<UntypedWatch> watches;
+  std::vector<Kept<UntypedQuery>> prepared;
+  std::vector<Kept<UntypedWatch>> watches;
 
  private:
   Result<void> take_turn(Turn next, FunctionRef<void(lua_State*)> body);

@@ -1,7 +1,7 @@
 // The world's methods that make queries and watches.
 #include <new>
 
-#include "core/core.hpp"
+#include "core/query_state.hpp"
 #include "lua/arguments.hpp"
 
 namespace quire::detail::scripting {
@@ -92,11 +92,27 @@ int count_matches(lua_State* state, const UntypedQuery& query) {
 int run_query(lua_State* state) { return open_loop(state, read_query(state, false)); }
 int count_query(lua_State* state) { return count_matches(state, read_query(state, false)); }
 
+void list_place(const UntypedQuery& query, KeptReader& place) {
+  const std::shared_ptr<QueryState>& reader = query.handle().shared_state();
+  if (reader && reader->reads_changes()) place.state->readers.push_back(reader);
+}
+void list_place(const UntypedWatch& watch, KeptReader& place) { place.state->watches.push_back(watch.watcher()); }
+
+void note_run(const Script& script, KeptReader& place) {
+  if (place.state->empty()) return;
+  place.note_run(script.turn.context,
+                 script.turn.system != nullptr ? script.turn.system->writes : std::span<const ComponentId>());
+}
+
 /// Keeps a query or a watch for the life of the script, and pushes its number as an object.
 template <class T>
-int return_kept(lua_State* state, std::vector<T>& list, T made, const char* metatable) {
+int return_kept(lua_State* state, std::vector<Kept<T>>& list, T made, const char* metatable) {
   if (list.size() == most_queries) raise(state, "a mod may keep ", most_queries, " queries, and as many watches");
-  list.push_back(std::move(made));
+  const Script& script = script_of(state);
+  auto place =
+      std::make_unique<KeptReader>(script.world().core(), text(script.name, "/", metatable, " ", list.size() + 1));
+  list_place(made, *place);
+  list.push_back({std::move(made), std::move(place)});
   ::new (lua_newuserdatauv(state, sizeof(std::size_t), 0)) std::size_t(list.size() - 1);
   luaL_setmetatable(state, metatable);
   return 1;
@@ -107,16 +123,21 @@ int prepare_query(lua_State* state) {
   return return_kept(state, script_of(state).prepared, read_query(state, true), query_metatable);
 }
 
-const UntypedQuery& prepared_query(lua_State* state) {
+Kept<UntypedQuery>& prepared_query(lua_State* state) {
   return script_of(state).prepared[*static_cast<std::size_t*>(luaL_checkudata(state, 1, query_metatable))];
 }
 
-int run_prepared(lua_State* state) { return open_loop(state, prepared_query(state)); }
-int count_prepared(lua_State* state) { return count_matches(state, prepared_query(state)); }
+int run_prepared(lua_State* state) {
+  const Kept<UntypedQuery>& kept = prepared_query(state);
+  note_run(script_of(state), *kept.place);
+  return open_loop(state, kept.reader);
+}
+
+int count_prepared(lua_State* state) { return count_matches(state, prepared_query(state).reader); }
 
 int prepared_contains(lua_State* state) {
-  begin_reading(state, prepared_query(state), false);
-  return return_boolean(state, prepared_query(state).contains(entity_at(state, 2)));
+  begin_reading(state, prepared_query(state).reader, false);
+  return return_boolean(state, prepared_query(state).reader.contains(entity_at(state, 2)));
 }
 
 int make_watch(lua_State* state) {
@@ -132,8 +153,9 @@ int make_watch(lua_State* state) {
 
 template <bool Entered>
 int report_watch(lua_State* state) {
-  UntypedWatch& watch =
+  auto& [watch, place] =
       script_of(state).watches[*static_cast<std::size_t*>(luaL_checkudata(state, 1, watch_metatable))];
+  note_run(script_of(state), *place);
   lua_newtable(state);
   const auto append = [&](Entity entity) {
     push_entity(state, entity);

@@ -68,6 +68,8 @@ SystemContext::SystemContext(const detail::SystemSetup& setup) : system_(setup.s
 World& SystemContext::world() const { return detail::world_of(*system_.anchor); }
 bool SystemContext::runs_alone() const noexcept { return system_.runs_alone; }
 
+bool SystemContext::simulates() const { return system_.simulates(); }
+
 bool SystemContext::may_read(ComponentId id) const noexcept {
   return id && (runs_alone() || system_.access.allows_everywhere(id, false));
 }

@@ -66,6 +66,23 @@ TEST_F(LuaFiles, TheExampleModRunsAndGoesOnFromASave) {
   EXPECT_EQ(sample::contents(folder / "halves.json"), sample::contents(folder / "whole.json"));
 }
 
+TEST_F(LuaFiles, ARunThatGoesOnFromASaveRepeatsNothingAndGetsItsMessages) {
+  write("quire.toml",
+        "[package]\nname = 'q'\nversion = '1'\n[components]\nrank = { type = 'I32', attributes = ['Store'] }\n"
+        "[messages.Paid.fields]\ngold = 'I32'\n");
+  write("a.lua",
+        "local recruits = world:prepare('q::rank', { added = { 'q::rank' } })\n"
+        "world:system('physics', 's', { exclusive = true, receive = { 'q::Paid' } }, function(dt, tick)\n"
+        "  for _, rank in recruits:each() do print('recruit', rank) end\n"
+        "  for _, paid in ipairs(world:events('q::Paid')) do print('paid', paid.gold) end\n"
+        "  world:spawn({ ['q::rank'] = tick })\n"
+        "  world:send('q::Paid', { gold = tick })\n"
+        "end)");
+  ASSERT_EQ(run("a.lua --manifest . --ticks 3 --save a.quire"), 0) << err;
+  ASSERT_EQ(run("a.lua --manifest . --load a.quire"), 0) << err;
+  EXPECT_EQ(out, "recruit\t3\npaid\t3\n");
+}
+
 TEST_F(LuaFiles, AFailedRunSaysWhyAndSavesNothing) {
   write("quire.toml",
         "[package]\nname = 'p'\nversion = '1'\n[components]\nmood = { type = 'Mood' }\n"
@@ -76,8 +93,11 @@ TEST_F(LuaFiles, AFailedRunSaysWhyAndSavesNothing) {
   EXPECT_EQ(run("a.lua --manifest . --ticks 9 --instructions 90000 --save a.json"), 2);
   EXPECT_THAT(err, testing::AllOf(HasSubstr("a.lua:2: the budget of 90000"), HasSubstr("in tick 2")));
   EXPECT_FALSE(std::filesystem::exists(folder / "a.json"));
-  EXPECT_EQ(run("a.lua --manifest . --save a.json"), 0);
-  EXPECT_THAT(err, HasSubstr("p::mood is not saved"));
+  EXPECT_EQ(run("a.lua --manifest . --save a.json"), 2);
+  EXPECT_THAT(err, testing::AllOf(HasSubstr("p::mood"), HasSubstr("Store"), HasSubstr("--allow-loss")));
+  EXPECT_FALSE(std::filesystem::exists(folder / "a.json"));
+  EXPECT_EQ(run("a.lua --manifest . --save a.json --allow-loss"), 0);
+  EXPECT_THAT(err, HasSubstr("leaves out the component p::mood"));
   write("b.lua", "world:system('input', 's', {}, function(dt, tick) if tick > 7 then print(tick) end end)");
   EXPECT_EQ(run("b.lua --ticks 010"), 0);
   EXPECT_EQ(out, "8\n9\n");

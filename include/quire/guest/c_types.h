@@ -111,7 +111,8 @@ enum {
   QUIRE_ACYCLIC = 1 << 9,
   QUIRE_CASCADE = 1 << 10,
   QUIRE_GUEST_VISIBLE = 1 << 11,
-  QUIRE_GUEST_READONLY = 1 << 12
+  QUIRE_GUEST_READONLY = 1 << 12,
+  QUIRE_EXTERNAL = 1 << 13
 };
 
 typedef struct quire_component_info {

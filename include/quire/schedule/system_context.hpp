@@ -34,6 +34,8 @@ class SystemContext : detail::Pinned {
   /// Unless the system runs alone, others share the world: reach only what is declared, and add or remove nothing.
   [[nodiscard]] World& world() const;
   [[nodiscard]] bool runs_alone() const noexcept;
+  /// False if the system presents.
+  [[nodiscard]] bool simulates() const;
   /// Applied after the stage.
   [[nodiscard]] Commands& commands() noexcept { return commands_; }
 
