@@ -43,6 +43,7 @@ QUIRE_COMPONENT(Galaxy, "demo::galaxy", (population, time, random, QUIRE_SKIP(ne
                 quire::debuggable);
 
 struct Death {};
+QUIRE_COMPONENT(Death, "demo::death", ());
 
 using Clock = quire::Res<const quire::Time>;
 

@@ -43,12 +43,14 @@ TEST_F(Format, MapsAttributes) {
     full = { type = "U8", attributes = ["Debuggable", "Networked", "Store", "MaybeResource"] }
     lone = { type = "U8", attributes = ["Resource"] })");
   using quire::Attributes;
-  EXPECT_EQ(made.component("plain").attributes(),
-            (Attributes{.transient = true, .guest_visible = true, .entity_only = true}));
+  const auto without_store = [](Attributes attributes) {
+    attributes.transient = attributes.lacks_store = true;
+    return attributes;
+  };
+  EXPECT_EQ(made.component("plain").attributes(), without_store({.guest_visible = true, .entity_only = true}));
   EXPECT_EQ(made.component("full").attributes(),
             (Attributes{.debuggable = true, .replicated = true, .guest_visible = true}));
-  EXPECT_EQ(made.component("lone").attributes(),
-            (Attributes{.resource_only = true, .transient = true, .guest_visible = true}));
+  EXPECT_EQ(made.component("lone").attributes(), without_store({.resource_only = true, .guest_visible = true}));
   World world;
   const std::uint8_t value = 1;
   EXPECT_DEATH(world.set_resource(made.component("plain"), &value), "plain is entity_only");

@@ -62,8 +62,12 @@ TEST_F(Untyped, AreSavedUnlessTheyLackStoreAndRolledBack) {
   const Entity follower = unit.spawn(world);
   world.set(follower, target, &leader);
   for (const quire::SaveFormat format : {quire::SaveFormat::binary, quire::SaveFormat::json}) {
+    std::vector<std::byte> bytes;
+    EXPECT_THAT(refusal(quire::save_memory(world, bytes, {.format = format}), ErrorCode::would_lose_data),
+                HasSubstr("scratch, which lacks the attribute Store"));
+    ASSERT_TRUE(quire::save_memory(world, bytes, {.format = format, .leave_out = {made.component("scratch")}}));
     World copy;
-    ASSERT_TRUE(sample::load(copy, sample::saved(world, format)));
+    ASSERT_TRUE(quire::load_memory(copy, bytes));
     EXPECT_EQ(quire::checksum(copy), quire::checksum(world));
     EXPECT_EQ(get<Entity>(copy, follower, target), leader);
     EXPECT_EQ(get<std::vector<std::string>>(copy, follower, names)[1], "b");

@@ -72,6 +72,15 @@ TEST_P(StandardTypes, AreKeptByAProgramThatLacksThem) {
   EXPECT_TRUE(is_kit(*world.get<Kit>(Entity::from_parts(3, 0)), Entity::from_parts(4, 0)));
 }
 
+TEST(Fixtures, TheTypesOfVersionTwoStillLoad) {
+  for (const char* name : {"version2.quire", "version2_zstd.quire", "version2.json"}) {
+    World world;
+    ASSERT_TRUE(load_file(world, std::filesystem::path(QUIRE_FIXTURES) / name)) << name;
+    EXPECT_TRUE(is_kit(*world.get<Kit>(owner), other)) << name;
+    EXPECT_EQ(world.target<quire::ChildOf>(other), owner) << name;
+  }
+}
+
 TEST(StandardTypesAsText, AreSpelledPlainly) {
   const std::string json = saved(kit_world());
   for (const char* part :

@@ -41,6 +41,7 @@ struct Beacons {
 
   std::vector<Beacon> ships;
 };
+QUIRE_COMPONENT(Beacons, "arena::beacons", (QUIRE_SKIP(ships)), quire::transient);
 
 /// An event.
 struct Hit {
@@ -49,11 +50,13 @@ struct Hit {
   float damage = 0;
   Charge charge = Charge::plain;
 };
+QUIRE_COMPONENT(Hit, "arena::hit", (victim, attacker, damage, charge));
 
 /// An event: a ship has reached a crate.
 struct Catch {
   Entity ship;
   Gift gift;
 };
+QUIRE_COMPONENT(Catch, "arena::catch", (ship, gift));
 
 }  // namespace arena

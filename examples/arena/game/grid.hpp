@@ -46,6 +46,7 @@ class Grid {
   }
 
  private:
+  QUIRE_FRIEND(Grid);
   static constexpr int lines = 48;
 
   /// What is beyond the edge, or not a number, counts as on it.
@@ -58,5 +59,6 @@ class Grid {
   std::vector<int> used_;
   float largest_ = 0;
 };
+QUIRE_COMPONENT(Grid, "arena::grid", (QUIRE_SKIP(cells_), QUIRE_SKIP(used_), largest_), quire::transient);
 
 }  // namespace arena

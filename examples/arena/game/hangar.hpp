@@ -7,7 +7,7 @@
 
 namespace arena {
 
-/// The prefabs of a match, as a resource. It has no description, so a load leaves it in place.
+/// The prefabs of a match, as a resource. It is external, so a load leaves it in place.
 struct Hangar {
   struct Model {
     quire::Prefab prefab;
@@ -20,5 +20,6 @@ struct Hangar {
   quire::Prefab ship;
   std::vector<Model> raiders;
 };
+QUIRE_COMPONENT(Hangar, "arena::hangar", (QUIRE_SKIP(ship), QUIRE_SKIP(raiders)), quire::external);
 
 }  // namespace arena

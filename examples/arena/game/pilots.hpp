@@ -10,7 +10,7 @@
 
 namespace arena {
 
-/// The inputs that a ship has yet to fly. It has no description, so it is neither saved nor sent.
+/// The inputs that a ship has yet to fly. It is neither saved nor sent.
 struct Orders {
   struct Order {
     std::uint32_t number;
@@ -25,6 +25,7 @@ struct Orders {
   /// How many it may fly now. It grows with time, so sending more inputs makes no ship much faster.
   float allowance = 0;
 };
+QUIRE_COMPONENT(Orders, "arena::orders", (QUIRE_SKIP(waiting), newest, allowance), quire::transient);
 
 /// The ship of that name, docked or not, or null.
 Entity find_ship(const quire::World& world, const std::string& name);
