@@ -21,21 +21,6 @@ std::size_t take_lowest_bit(std::vector<std::uint64_t>& bits, std::size_t& word)
   return (word * 64) + lowest_bit(std::exchange(bits[word], bits[word] & (bits[word] - 1)));
 }
 
-/// A set of nodes, added in rising order, that holds only the words which have a bit.
-class NodeSet {
- public:
-  void add(std::size_t node) {
-    if (words_.empty() || words_.back().first != node / 64) words_.emplace_back(node / 64, 0);
-    words_.back().second |= bit(static_cast<std::uint32_t>(node));
-  }
-  void add_to(std::vector<std::uint64_t>& bits) const noexcept {
-    for (const auto& [word, mask] : words_) bits[word] |= mask;
-  }
-
- private:
-  std::vector<std::pair<std::size_t, std::uint64_t>> words_;
-};
-
 /// Finds what a system reaches without declaring it, where that could race.
 class RaceCheck final : public AccessCheck {
  public:
@@ -61,6 +46,21 @@ class RaceCheck final : public AccessCheck {
 };
 
 }  // namespace
+
+/// A set of nodes, added in rising order, that holds only the words which have a bit.
+class NodeSet {
+ public:
+  void add(std::size_t node) {
+    if (words_.empty() || words_.back().first != node / 64) words_.emplace_back(node / 64, 0);
+    words_.back().second |= bit(static_cast<std::uint32_t>(node));
+  }
+  void add_to(std::vector<std::uint64_t>& bits) const noexcept {
+    for (const auto& [word, mask] : words_) bits[word] |= mask;
+  }
+
+ private:
+  std::vector<std::pair<std::size_t, std::uint64_t>> words_;
+};
 
 /// Neighbouring nodes, none of which runs alone.
 class StageGraph::Stretch final : public Work {
