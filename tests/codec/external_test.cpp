@@ -133,7 +133,7 @@ TEST(Causes, AQueuedInstanceKeepsItsOwn) {
 }
 
 TEST(HeldPointers, SnapshotsAndRestoresSeeWritesThroughThem) {
-  TestWorld world({});
+  TestWorld world(quire::WorldOptions{});
   const Ids ids = spawn_many<A>(world, 600);
   world.set(ids[1], PooledTracked{0});
   A* resource = world.set_resource(A{0});

@@ -15,7 +15,7 @@ auto reader_of(World& world) {
 
 template <class T>
 void expect_later_writes_are_seen(T* (*take)(World&, Entity)) {
-  TestWorld world({});
+  TestWorld world(quire::WorldOptions{});
   const Ids ids = spawn_many<T>(world, 600);
   T* held = take(world, ids[300]);
   auto reader = reader_of<T>(world);  // made after the pointer was taken

@@ -213,14 +213,18 @@ constexpr bool is_field_type() {
 }
 
 template <class T>
-constexpr const TypeInfo* field_type() {
+struct CheckedField {
   static_assert(is_field_type<T>(),
                 "quire: this type cannot be a field. Describe it with QUIRE_FIELDS, specialise quire::Codec for it, "
                 "or list the member as QUIRE_SKIP(member)");
   static_assert(!std::is_const_v<T>, "quire: a const member cannot be loaded. List it as QUIRE_SKIP(member)");
   // After a refusal, the layout of the type would only add errors.
-  return &Reflected<std::conditional_t<is_field_type<T>() && !std::is_const_v<T>, T, int>>::info;
-}
+  using Type = Reflected<std::conditional_t<is_field_type<T>() && !std::is_const_v<T>, T, int>>;
+};
+
+/// Not a function, which GCC could not call again while it compiles it, as it must for types that hold each other.
+template <class T>
+using FieldType = typename CheckedField<T>::Type;
 
 template <class T, bool Copy>
 consteval TypeInfo layout_of() {
@@ -244,7 +248,7 @@ constexpr void add_fields([[maybe_unused]] const T* self, const Members<Binding,
     if constexpr (Entry::is_base) {
       add_fields<Whole>(Entry::within(self), members_of<typename Entry::Type>, next);
     } else if constexpr (Entry::is_listed) {
-      *next++ = {extent->name, start + extent->offset, field_type<typename Entry::Type>()};
+      *next++ = {extent->name, start + extent->offset, &FieldType<typename Entry::Type>::info};
     }
     ++extent;
   };
@@ -319,9 +323,9 @@ constexpr auto standard_fields(TypeList<Parts...> /*parts*/, std::index_sequence
   using Fields = std::array<Field, sizeof...(Parts)>;
   if constexpr (Shape<T>::kind == TypeKind::structure) {
     return Fields{
-        Field{ordinal<I>(), unmade<T>.offset_of(std::addressof(get<I>(unmade<T>.value))), field_type<Parts>()}...};
+        Field{ordinal<I>(), unmade<T>.offset_of(std::addressof(get<I>(unmade<T>.value))), &FieldType<Parts>::info}...};
   } else {
-    Fields fields{Field{alternative_name<Parts>.data(), 0, field_type<Parts>()}...};
+    Fields fields{Field{alternative_name<Parts>.data(), 0, &FieldType<Parts>::info}...};
     const std::array places{ordinal<I>()...};
     for (std::size_t i = fields.size(); i-- != 0;) {
       for (std::size_t earlier = 0; earlier < i; ++earlier) {
@@ -367,7 +371,7 @@ consteval TypeInfo reflect() {
     if (type.copies_by_fields) type.lifetime.copy_construct = &construct_and_copy_listed;
   }
   if constexpr (kind == TypeKind::custom) {
-    type.element = field_type<typename CodecOf<T>::Stored>();
+    type.element = &FieldType<typename CodecOf<T>::Stored>::info;
     type.access = &container_access<T>;
   } else if constexpr (NamedEnum<T>) {
     type.listed_members = enum_members_of<T>;
@@ -386,9 +390,9 @@ consteval TypeInfo reflect() {
     type.skips_nothing = true;
     if constexpr (kind == TypeKind::variant) type.access = &container_access<T>;
   } else if constexpr (HasShape<T>) {
-    type.element = field_type<typename Shape<T>::Element>();
+    type.element = &FieldType<typename Shape<T>::Element>::info;
     type.length = Shape<T>::length;
-    if constexpr (kind == TypeKind::map) type.key = field_type<typename T::key_type>();
+    if constexpr (kind == TypeKind::map) type.key = &FieldType<typename T::key_type>::info;
     if constexpr (kind == TypeKind::duration) {
       type.period_numerator = T::period::num;
       type.period_denominator = T::period::den;
@@ -410,7 +414,7 @@ inline constexpr TypeInfo opaque_type = layout_of<T, is_trivial<T> && std::is_co
 /// The layout of any type that may be a field.
 template <class T>
 [[nodiscard]] constexpr const TypeInfo& type_of() noexcept {
-  return *detail::field_type<T>();
+  return detail::FieldType<T>::info;
 }
 
 }  // namespace quire
