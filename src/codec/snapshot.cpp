@@ -65,7 +65,7 @@ Result<Snapshot> snapshot(const World& world) {
   if (core.queue.busy()) {
     return Error(ErrorCode::busy, "cannot take a snapshot while a loop or a hook is running. Take it after the loop");
   }
-  if (const Result<void> applied = core.systems.check_no_commands(); !applied) {
+  if (const Result<void> applied = core.systems.check_settled(); !applied) {
     return Error(applied.error().code(), "cannot take a snapshot: " + applied.error().message());
   }
   const Result<bool> plain = detail::check_copyable(core);

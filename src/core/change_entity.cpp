@@ -175,6 +175,16 @@ void release_if_unplaced(Core& core, Entity entity) noexcept {
   if (record != nullptr && page_of(record->location) == 0) core.entities.release(entity, *record);
 }
 
+Entity create_queued(Core& core) {
+  constexpr std::uint32_t undone_generation = Entity::max_generation - (1U << 16);
+  const Entity entity = core.entities.create(0);
+  if (core.replacement == nullptr || entity.generation() >= undone_generation) return entity;
+  const Entity undone = Entity::from_parts(entity.index(), undone_generation);
+  core.entities.release(entity, core.entities[entity]);
+  core.entities.claim(undone);
+  return undone;
+}
+
 void spawn_now(Core& core, Entity& entity, const Bundle& bundle, const ComponentValue* values, bool* made) {
   entity = core.entities.create(0);
   const OnExit undo([&] {

@@ -22,6 +22,9 @@ enum class Insertion : std::uint8_t {
 /// sources of the values have changed.
 void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion,
                 bool* made = nullptr);
+/// Takes an id for a spawn that is queued. One that a restore or a load will undo gets a generation that no spawn is
+/// near, so that a copy of it which a hook has kept never comes to mean a stranger.
+[[nodiscard]] Entity create_queued(Core& core);
 /// Takes an id and gives it a row. If that throws, `entity` is null and the id is the next to come again.
 void spawn_now(Core& core, Entity& entity, const Bundle& bundle, const ComponentValue* values, bool* made = nullptr);
 /// Gives a new entity its first row, or if that throws, despawns it.

@@ -23,7 +23,7 @@ Core::Core(World& world, const WorldOptions& options, Memory* shared)
       anchor(std::make_shared<Anchor>(Anchor{this})) {}
 
 Core::~Core() {
-  systems.drop_awaited();
+  systems.awaited.states.clear();
   plans.detach();
   anchor->core = nullptr;
 }

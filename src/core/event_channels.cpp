@@ -107,11 +107,11 @@ std::size_t EventChannel::read_by_all() const noexcept {
 }
 
 void EventChannel::publish() {
-  awaited.clear();
   const std::size_t count = read_by_all();
   published.drop_front(count);
   finished += count;
   for (Reader& reader : readers) reader.cursor -= std::min(reader.cursor, count);
+  for (auto& [name, cursor] : awaited) cursor -= count;
   if (sent.size() == 0) return;
   if (published.size() == 0) {
     published.swap(sent);

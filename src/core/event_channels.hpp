@@ -75,7 +75,6 @@ struct EventChannel {
   void remove_reader(std::size_t reader) noexcept;
   /// How many of the published events every reader has had.
   [[nodiscard]] std::size_t read_by_all() const noexcept;
-  /// Also gives up on the awaited readers.
   void publish();
   /// Makes a reader skip all but the last `backlog` published events, and returns how many it lost.
   std::size_t limit(std::size_t reader, std::size_t backlog) noexcept;
@@ -101,6 +100,12 @@ class EventChannels {
   [[nodiscard]] const std::vector<EventChannel*>& all() const noexcept { return in_order_; }
   /// Drops what all have read, and makes what was sent readable.
   void publish();
+  /// Gives up on the awaited readers.
+  void stop_waiting() noexcept {
+    for (EventChannel* channel : in_order_) {
+      if (!channel->awaited.empty()) channel->awaited.clear();
+    }
+  }
   /// Drops every event. The readers stay.
   void discard() noexcept;
 

@@ -44,7 +44,7 @@ class Instance {
   /// Takes the ids and copies the values. Nothing has a row yet.
   void stage() {
     ids_.reserve(data_.entities.size());
-    while (ids_.size() < data_.entities.size()) ids_.push_back(core_.entities.create(0));
+    while (ids_.size() < data_.entities.size()) ids_.push_back(create_queued(core_));
     std::size_t place = 0;
     for (const Command* model = data_.entities.front(); model != nullptr; model = model->next, ++place) {
       const ComponentValues extra = place == 0 ? overrides_ : ComponentValues();

@@ -44,7 +44,10 @@ void QueryHandle::resume_if_temporary(CallSite loop) const {
   std::shared_ptr<QueryState>* last = nullptr;
   {
     const std::scoped_lock world_lock(core.mutex);
-    last = &core.loop_cursors[{text(made->file, ":", made->line), plan_.get()}];
+    LoopKey key{text(made->file, ":", made->line), plan_.get()};
+    SystemState* system = RunningSystem::in(core);
+    last = system != nullptr ? &core.systems.loop_reader(*system, std::move(key), state_)
+                             : &core.loop_cursors[std::move(key)];
   }
   if (*last != nullptr && last->use_count() == 1) {
     ReaderPlace place = (*last)->place();

@@ -180,7 +180,7 @@ bool Queue::submit(Command& command) {
 
 Entity Queue::push_spawn(const Bundle& bundle, const ComponentValue* values) {
   check_alone_to_change(core_);
-  const Entity entity = core_.entities.create(0);
+  const Entity entity = create_queued(core_);
   OnExit undo([&] { unspawn(core_, entity); });
   push({.kind = CommandKind::place, .subject = {entity}, .bundle = &bundle, .values = values});
   undo.dismiss();

@@ -1,11 +1,28 @@
 #include "core/system_states.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "core/core.hpp"
 #include "core/system_rewind.hpp"
 
 namespace quire::detail {
+namespace {
+
+thread_local const RunningSystem* running_system = nullptr;
+
+}  // namespace
+
+RunningSystem::RunningSystem(const Core& core, SystemState& state) noexcept
+    : core_(core), state_(state), outer_(std::exchange(running_system, this)) {}
+
+RunningSystem::~RunningSystem() { running_system = outer_; }
+
+SystemState* RunningSystem::in(const Core& core) noexcept {
+  const RunningSystem* running = running_system;
+  while (running != nullptr && &running->core_ != &core) running = running->outer_;
+  return running != nullptr ? &running->state_ : nullptr;
+}
 
 ListedSystemState::ListedSystemState(std::shared_ptr<Anchor> world, SystemState state)
     : world_(std::move(world)),
@@ -13,6 +30,7 @@ ListedSystemState::ListedSystemState(std::shared_ptr<Anchor> world, SystemState 
       place_(world_->core->systems.add(state_)) {}
 
 ListedSystemState::~ListedSystemState() {
+  state_->loops.clear();
   if (world_->core != nullptr) world_->core->systems.remove(place_);
 }
 
@@ -38,16 +56,48 @@ std::vector<SystemState*> SystemStates::to_store() const {
   return states;
 }
 
-Result<void> SystemStates::check_no_commands() const {
+Result<void> SystemStates::check_settled() const {
   // Only a system that has the world to itself can look at the others.
   if (Task::sharing(core_) != nullptr) return {};
   for (const auto& state : present_) {
-    if (state->role == nullptr || !state->role->has_commands() || !state->simulates()) continue;
+    if (state->role == nullptr) continue;
+    const auto is_amid_a_pass = [](const auto& reader) { return reader->passes_running != 0; };
+    if (std::ranges::any_of(state->readers, is_amid_a_pass) && state->simulates()) {
+      return Error(ErrorCode::busy,
+                   text("the system \"", state->name, "\" is amid its changes. Let that loop end first"));
+    }
+    if (!state->role->has_commands() || !state->simulates()) continue;
     return Error(ErrorCode::busy,
                  text("the commands of the system \"", state->name,
                       "\" wait for the end of the stage. Call this before that system, or in a later stage"));
   }
   return {};
+}
+
+std::shared_ptr<QueryState>& SystemStates::loop_reader(SystemState& system, LoopKey key,
+                                                       const std::shared_ptr<QueryState>& fresh) {
+  std::shared_ptr<ListedSystemState>& kept = system.loops[std::move(key)];
+  if (kept == nullptr) {
+    // Not by its line, which the next release will have moved.
+    std::string name = text(loop_prefix, system.name);
+    for (const Term& term : fresh->filters()) {
+      name += text(term.kind == TermKind::added ? ", added " : ", changed ", term.component.name());
+    }
+    auto made = std::make_shared<ListedSystemState>(
+        core_.anchor, SystemState{.name = name + ")", .role = system.role, .readers = {fresh}});
+    static_cast<void>(give_to_newcomers());  // only a Local can fail, and the schedule's next build reports that
+    kept = std::move(made);
+  }
+  return (*kept)->readers.front();
+}
+
+void SystemStates::stop_waiting() noexcept {
+  awaited.states.remove_if([](const std::shared_ptr<SystemState>& state) {
+    if (state->name.starts_with(loop_prefix)) return false;
+    state->readers.clear();
+    state->watches.clear();
+    return std::ranges::none_of(state->stored_locals, [](const LocalValue& local) { return local.decode != nullptr; });
+  });
 }
 
 Result<void> SystemStates::hand_over() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,6 +12,8 @@
 
 namespace quire::detail {
 
+class ListedSystemState;
+class Plan;
 class Watcher;
 struct Anchor;
 
@@ -41,6 +44,9 @@ struct LocalValue {
   ComponentId id{};
 };
 
+/// Tells a range-for over a temporary query from the others: its file and line, and its plan.
+using LoopKey = std::pair<std::string, const Plan*>;
+
 /// The change readers, watches and Local values of one system, in the order declared.
 struct SystemState {
   [[nodiscard]] bool simulates() const { return role == nullptr || role->simulates(); }
@@ -59,16 +65,38 @@ struct SystemState {
   std::vector<LocalSlot> locals{};
   /// In place of `locals`, for a system that is awaited.
   std::vector<LocalValue> stored_locals{};
+  /// For each loop over a temporary change reader that the system has run, a state with that reader alone.
+  std::map<LoopKey, std::shared_ptr<ListedSystemState>> loops{};
   /// False once its system is gone.
   bool present = true;
 };
+
+/// Makes a system the one that this thread is running.
+class RunningSystem {
+ public:
+  RunningSystem(const Core& core, SystemState& state) noexcept;
+  RunningSystem(const RunningSystem&) = delete;
+  RunningSystem& operator=(const RunningSystem&) = delete;
+  ~RunningSystem();
+
+  /// The innermost one of this world, or null.
+  [[nodiscard]] static SystemState* in(const Core& core) noexcept;
+
+ private:
+  const Core& core_;
+  SystemState& state_;
+  const RunningSystem* outer_;
+};
+
+/// How the name of a loop's state begins.
+inline constexpr std::string_view loop_prefix = "quire::loop(";
 
 using SystemList = std::list<std::shared_ptr<SystemState>>;
 
 class SystemStates {
  public:
   /// The states that a restore or a load brought for systems which the world does not have. They follow the world's
-  /// changes until their systems are added, or the next tick drops them.
+  /// changes until their systems are added, or the next step gives up on them.
   struct Awaited {
     SystemList states{};
     /// Systems of a lower serial were there at the time.
@@ -89,12 +117,20 @@ class SystemStates {
 
   /// The states that a snapshot or a file should hold: those that simulate or are awaited, and are not empty.
   [[nodiscard]] std::vector<SystemState*> to_store() const;
-  /// An error if a simulating system has commands that are still to be applied.
-  [[nodiscard]] Result<void> check_no_commands() const;
+  /// An error if a simulating system has commands that are still to be applied, or is amid a pass over its changes.
+  [[nodiscard]] Result<void> check_settled() const;
+  /// Where the loop keeps the reader that it ran last. At first that is `fresh`, where a snapshot or a file had it.
+  [[nodiscard]] std::shared_ptr<QueryState>& loop_reader(SystemState& system, LoopKey key,
+                                                         const std::shared_ptr<QueryState>& fresh);
 
   /// Gives the awaited states to the systems that have been added since. After an error nothing has changed.
-  Result<void> give_to_newcomers() { return awaited.states.empty() ? Result<void>() : hand_over(); }
-  void drop_awaited() noexcept { awaited.states.clear(); }
+  Result<void> give_to_newcomers() {
+    const bool any = !awaited.states.empty() && !present_.empty() && present_.back()->serial > awaited.since;
+    return any ? hand_over() : Result<void>();
+  }
+  /// Drops what is awaited, but for the Local values of a file, which the next save writes back, and the readers of
+  /// loops, which may not run for a long time.
+  void stop_waiting() noexcept;
 
   Awaited awaited;
 
@@ -114,6 +150,7 @@ class ListedSystemState {
   ~ListedSystemState();
 
   SystemState* operator->() const noexcept { return state_.get(); }
+  SystemState& operator*() const noexcept { return *state_; }
 
  private:
   std::shared_ptr<Anchor> world_;

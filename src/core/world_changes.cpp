@@ -79,7 +79,7 @@ void queue_batch(Core& core, std::span<Entity> ids, const Bundle& bundle, MakeRo
   check_alone_to_change(core);
   core.entities.reserve(ids.size());
   Command* command = staged.front();
-  for (Entity& id : ids) id = std::exchange(command, command->next)->subject.entity = core.entities.create(0);
+  for (Entity& id : ids) id = std::exchange(command, command->next)->subject.entity = create_queued(core);
   OnExit undo([&] {
     for (Entity& id : ids) unspawn(core, std::exchange(id, {}));
   });

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "codec/decode.hpp"
 #include "codec/walker.hpp"
 #include "save/load_cost.hpp"
+#include "save/staged.hpp"
 
 namespace quire::detail {
 namespace {
@@ -96,13 +98,16 @@ class Gatherer {
   SavedColumn column_of(const Component& component, std::span<const Run> runs) {
     SavedColumn column{number_of(component)};
     if (status_) status_ = check_makeable(component);
-    if (in_pieces_ && component.size != 0 && encoder_.is_plain(*component.type)) {
+    const bool may_refuse = may_refuse_values(*component.type);
+    if (in_pieces_ && component.size != 0 && !may_refuse && encoder_.is_plain(*component.type)) {
       column.pieces.reserve(runs.size());
       for (const Run& run : runs) column.pieces.emplace_back(run.values, run.count * component.size);
       return column;
     }
     Bytes& bytes = document_.buffers.emplace_back();
+    std::size_t count = 0;
     for (const Run& run : runs) {
+      count += run.count;
       // A tag has no array, but it may have a Codec that writes something.
       const std::size_t step = component.size != 0 ? run.count : max_page_rows;
       for (std::size_t done = 0; done < run.count && status_; done += step) {
@@ -110,6 +115,7 @@ class Gatherer {
                                  std::min(step, run.count - done), bytes);
       }
     }
+    if (status_ && may_refuse) status_ = check_accepted(component, bytes, count);
     column.pieces.emplace_back(bytes);
     return column;
   }
@@ -232,6 +238,22 @@ Result<void> encode_to_load(Encoder& encoder, std::string_view title, const Type
   return Error(ErrorCode::incompatible, text(title,
                                              " has a vector, an optional or a map whose elements cannot be made by a "
                                              "load. Give their type a default constructor"));
+}
+
+Result<void> check_accepted(const Component& component, ByteSpan values, std::size_t count) {
+  Schema schema;
+  const std::uint32_t type = SchemaBuilder(schema).add(*component.type);
+  if (Result<void> sound = schema.check(); !sound) return sound;
+  Budget unlimited;
+  Decoder decoder(schema, unlimited, {.allow_loss = [](const std::string& /*path*/) { return true; }});
+  TypeMatch& match = decoder.match(type, *component.type);
+  for (ByteReader in(values); count != 0; --count) {
+    StagedValues value(component, 1);
+    if (const Result<void> read = decoder.decode(match, component.name, in, value.add_default()); !read) {
+      return Error(ErrorCode::incompatible, text("a load would refuse ", read.error().message(), ". Mend the value"));
+    }
+  }
+  return {};
 }
 
 Result<Document> gather(const Core& core, bool in_pieces, Omissions& omissions) {

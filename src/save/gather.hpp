@@ -13,6 +13,9 @@ namespace quire::detail {
 [[nodiscard]] Result<void> encode_to_load(Encoder& encoder, std::string_view title, const TypeInfo& type,
                                           const void* values, std::size_t count, Bytes& out);
 
+/// An error if a Codec refuses one of these encoded values, since the file could then never be loaded.
+[[nodiscard]] Result<void> check_accepted(const Component& component, ByteSpan values, std::size_t count);
+
 /// The document of a world. With `in_pieces`, its ids and plain columns point into the pages, for the binary writer.
 [[nodiscard]] Result<Document> gather(const Core& core, bool in_pieces, Omissions& omissions);
 

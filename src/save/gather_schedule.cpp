@@ -67,6 +67,10 @@ class ScheduleGatherer {
     if (status_ && count != 0) status_ = encode_to_load(encoder_, title, type, values, count, out);
   }
 
+  void verify(const Component& type, ByteSpan values, std::size_t count) {
+    if (status_ && may_refuse_values(*type.type)) status_ = check_accepted(type, values, count);
+  }
+
   void add_resource(std::string name, std::uint32_t type, ByteSpan bytes) {
     document_.resources.push_back({static_cast<std::uint32_t>(document_.components.size()), {bytes}});
     document_.components.push_back({std::move(name), type});
@@ -90,8 +94,10 @@ class ScheduleGatherer {
 
     Bytes& bytes = document_.buffers.emplace_back();
     put_varint(bytes, published + channel.sent.size());
+    const std::size_t start = bytes.size();
     encode(type.name, *type.type, channel.published.at(first), published, bytes);
     encode(type.name, *type.type, channel.sent.at(0), channel.sent.size(), bytes);
+    verify(type, ByteSpan(bytes).subspan(start), published + channel.sent.size());
     StoredType list;
     list.kind = TypeKind::vector;
     list.element = types_.add(*type.type);
@@ -113,6 +119,7 @@ class ScheduleGatherer {
       add_resource(name, types_.add(encoded.source->schema, encoded.type), as_byte_span(encoded.bytes));
     } else if (local.type->kind != TypeKind::opaque) {
       add_value(name, text("a Local of the system \"", state.name, "\""), *local.type, local.data.get());
+      if (local.type == local.id.component()->type) verify(*local.id.component(), document_.buffers.back(), 1);
     } else {
       omissions_.add_loss(text("the Local<", local.id.name(), "> of the system \"", state.name,
                                "\", which has no description (a Scratch needs none)"));

@@ -7,8 +7,9 @@
 namespace quire::detail {
 
 bool Omissions::is_listed(const Component& type) const {
-  return std::ranges::any_of(options_.leave_out,
-                             [&](ComponentId id) { return &component_of(id).link_type() == &type.link_type(); });
+  return std::ranges::any_of(options_.leave_out, [&](ComponentId id) {
+    return &component_of(id).link_type() == &type.link_type() || id.component() == type.unparked;
+  });
 }
 
 bool Omissions::is_asked_for(const Component& type) const {

@@ -78,6 +78,7 @@ class ScheduleStager {
     for (const SavedSystem& system : saved.systems) {
       if (Result<void> added = add_system(system); !added) return added;
     }
+    report_absent_systems(saved, ignored);
     for (const std::string& name : saved.left_out) {
       const Result<const Component*> type = names_.find(name);
       if (type && *type != nullptr) staged_.left_out.push_back(*type);
@@ -86,6 +87,19 @@ class ScheduleStager {
   }
 
  private:
+  /// A world that has no systems yet is taken to get them after the load.
+  void report_absent_systems(const SavedSchedule& saved, std::set<std::string>& ignored) const {
+    std::set<std::string_view> present;
+    for (const auto& state : core_.systems.present()) {
+      if (state->role != nullptr && !state->name.starts_with("quire::")) present.insert(state->name);
+    }
+    for (const SavedSystem& system : saved.systems) {
+      if (present.empty() || present.contains(system.name) || system.name.starts_with("quire::")) continue;
+      ignored.insert(
+          text("the state of the system ", excerpt(system.name), ", unless that is added before the next step"));
+    }
+  }
+
   /// Without `places`, as in a file that was written by hand, the events are for every reader at the next tick.
   Result<void> add_events(std::string_view name, const SavedColumn& column, const SavedChannel* places,
                           std::set<std::string>& ignored) {

@@ -24,12 +24,17 @@ bool RuleActions::in_force(Entity entity) const noexcept {
 }
 
 void RuleActions::apply(Entity entity) {
-  for (const Component* component : actions_.parks) book_.park(entity, *component);
+  for (const Component* component : actions_.parks) {
+    if (component->attributes.external) outside_.try_emplace(entity);
+    book_.park(entity, *component);
+  }
   for (std::size_t i = 0; i < actions_.adds.size(); ++i) {
     if (book_.has(entity, *actions_.adds[i])) continue;
+    std::uint32_t* outside = actions_.adds[i]->attributes.external ? &outside_[entity] : nullptr;
     bool made = false;
     const OnExit claim([&] {
       if (made) states_.write(entity).added |= 1U << i;
+      if (made && outside != nullptr) *outside |= 1U << i;
     });
     const ComponentValue value = spec_.additions[i].value();
     insert_now(core_, entity, *actions_.adds[i]->bundle, &value, Insertion::set, &made);
@@ -43,6 +48,23 @@ void RuleActions::undo(Entity entity) {
     states_.write(entity).added &= ~(1U << i);
   }
   for (const Component* component : actions_.parks) book_.unpark(entity, *component, states_);
+  outside_.erase(entity);
+}
+
+void RuleActions::undo_orphaned() {
+  for (auto next = outside_.begin(); next != outside_.end();) {
+    const auto [entity, added] = *next++;
+    if (core_.entities.find(entity) != nullptr) {
+      if (states_.get(entity).held) continue;
+      for (std::size_t i = 0; i < actions_.adds.size(); ++i) {
+        if ((added & (1U << i)) != 0) book_.take_back(entity, *actions_.adds[i], states_);
+      }
+      for (const Component* component : actions_.parks) {
+        if (component->attributes.external) book_.unpark(entity, *component, states_);
+      }
+    }
+    outside_.erase(entity);
+  }
 }
 
 }  // namespace quire::detail

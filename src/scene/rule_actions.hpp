@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "quire/scene/rule.hpp"
@@ -21,6 +22,9 @@ class RuleActions {
   void apply(Entity entity);
   /// Leaves in force what another rule that holds the entity wants too.
   void undo(Entity entity);
+  /// A restore takes back a rule's states and not its external components. This undoes what it has done to those of
+  /// the entities that it no longer holds.
+  void undo_orphaned();
 
  private:
   Core& core_;
@@ -28,6 +32,8 @@ class RuleActions {
   const RuleSpec& spec_;
   RuleStates& states_;
   const Actions& actions_;
+  /// The entities whose external components it has acted on, with a bit for each of those that it has added.
+  std::map<Entity, std::uint32_t> outside_;
 };
 
 }  // namespace quire::detail

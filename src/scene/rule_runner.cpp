@@ -89,6 +89,7 @@ void RuleRunner::carry_out(const Request& request) {
 std::size_t RuleRunner::run(double seconds) {
   // What the hooks ask for is queued, and so waits until the rule has finished with every entity.
   Scope scope(*core_);
+  actions_.undo_orphaned();
   count_down(seconds);
   collect_requests();
   keep_within_budget();

@@ -25,7 +25,6 @@ Core& Runner::begin_run(const char* call) {
     fail(text(call, " was called inside a loop, a hook or a system that shares the world. Call it from outside"));
   }
   if (const Result<void> built = prepare(); !built) fail(built.error().message());
-  core.systems.drop_awaited();
   core.executor = executor_;
   if (!running()) limit_listeners();
   return core;
@@ -95,6 +94,8 @@ void Runner::run_stages(std::size_t first, std::size_t end) {
 
 void Runner::run_physics() {
   const OnExit leave([this, before = std::exchange(phase_, Phase::physics)] { phase_ = before; });
+  world().core().systems.stop_waiting();
+  world().core().events.stop_waiting();
   ++time().tick;
   run_stages(physics_first_, physics_end_);
   for (const StageGraph::Node& node : graphs_[physics_first_].nodes()) {

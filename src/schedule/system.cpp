@@ -17,6 +17,7 @@ void System::run(Core& core, SpanTime& now) noexcept {
   // One that runs alone may remove or replace a resource, and so looks it up at each use.
   for (ResourceSlot* slot : resources) slot->value = runs_alone ? nullptr : core.resources.find(*slot->id.component());
   ran = false;
+  const RunningSystem running(core, *state);
   thrown.run([&] {
     for (const auto& condition : conditions) {
       if (!condition->call()) return;
@@ -44,16 +45,17 @@ const EventCursor* System::inbox_of(ComponentId event) const noexcept {
   return found != inboxes.end() ? &*found : nullptr;
 }
 
+bool System::names_only_captured_state(const Component& type) const noexcept {
+  return std::ranges::count(captured, &type) != 0 && !type.described &&
+         anchor->core->used_types.find(type.index) == nullptr;
+}
+
 bool System::simulates() const {
   if (told_to_simulate) return *told_to_simulate;
   if (runner.steps_run(stage)) return true;
   if (stage == Stage::pre_render || stage == Stage::render || stage == Stage::network_sync) return false;
   const auto sends_held = [](const EventSource* source) { return !source->channel->type->attributes.external; };
   if (runs_alone || !commands.empty() || std::ranges::any_of(writers, sends_held)) return true;
-  const auto names_only_captured_state = [&](const Component& type) {
-    return std::ranges::count(captured, &type) != 0 && !type.described &&
-           anchor->core->used_types.find(type.index) == nullptr;
-  };
   return access.writes_any([&](const Component& type, Access::Place place) {
     const bool external = place == Access::Place::resource ? is_external_resource(type) : type.attributes.external;
     return !external && !names_only_captured_state(type);
@@ -61,7 +63,8 @@ bool System::simulates() const {
 }
 
 bool System::declares_write(FunctionRef<bool(const Component&)> of) const {
-  return access.writes_any([&](const Component& type, Access::Place /*place*/) { return of(type); });
+  return access.writes_any(
+      [&](const Component& type, Access::Place /*place*/) { return !names_only_captured_state(type) && of(type); });
 }
 
 bool System::has_commands() const noexcept {

@@ -30,6 +30,8 @@ struct System final : SystemRole {
   [[nodiscard]] UntypedOutbox* outbox_of(ComponentId event) const noexcept;
   [[nodiscard]] const EventCursor* inbox_of(ComponentId event) const noexcept;
 
+  /// The type stands for something that the system has captured, and the world has never held one.
+  [[nodiscard]] bool names_only_captured_state(const Component& type) const noexcept;
   [[nodiscard]] bool simulates() const override;
   [[nodiscard]] bool declares_write(FunctionRef<bool(const Component&)> of) const override;
   [[nodiscard]] bool has_commands() const noexcept override;

@@ -155,6 +155,33 @@ TEST_F(Replay, SystemsThatAreAddedAfterARestoreTakeUpWhereItHasThem) {
   EXPECT_THAT(seen_, ElementsAre(unseen, later));
 }
 
+TEST_F(Replay, ALoopOverATemporaryReaderIsRewoundWithItsSystem) {
+  schedule_.add(Stage::physics, "read", [this](World& world) {
+    for (const auto [a] : world.query<const A, Added<A>>()) seen_.push_back(Entity::from_parts(a.value, 0));
+  });
+  const Entity first = world_.spawn(A{1});
+  const Snapshot before_any = *snapshot(world_);
+  schedule_.step();
+  const Entity second = world_.spawn(A{2});
+  const Snapshot before_second = *snapshot(world_);
+  schedule_.step();
+  for (const Snapshot& taken : {before_second, before_any}) {
+    *restore(world_, taken);
+    schedule_.step();
+  }
+  EXPECT_THAT(seen_, ElementsAre(first, second, second, first));
+}
+
+TEST_F(Replay, ASnapshotAmidASystemsChangesIsRefused) {
+  auto added = world_.query<const A, Added<A>>();
+  std::string message;
+  const auto pay = [&](World& world) { added.each([&](const A&) { message = snapshot(world).error().message(); }); };
+  schedule_.add(Stage::physics, "pay", pay).uses(added);
+  world_.spawn(A{});
+  schedule_.step();
+  EXPECT_THAT(message, HasSubstr("\"pay\" is amid its changes"));
+}
+
 TEST_F(Replay, CommandsThatWaitAreNeitherLeftOutNorCarriedOver) {
   const Snapshot empty = *snapshot(world_);
   schedule_.add(Stage::physics, "recruit", [](Commands& commands) { commands.spawn(A{}); });

@@ -72,6 +72,14 @@ TEST_P(StandardTypes, AreKeptByAProgramThatLacksThem) {
   EXPECT_TRUE(is_kit(*world.get<Kit>(Entity::from_parts(3, 0)), Entity::from_parts(4, 0)));
 }
 
+TEST_P(StandardTypes, ASaveRefusesWhatItsCodecWouldRefuseToLoad) {
+  World world = kit_world();
+  world.get_mut<Kit>(owner)->charge.value = 101;
+  std::vector<std::byte> bytes;
+  EXPECT_THAT(refusal(save_memory(world, bytes, {.format = GetParam()}), ErrorCode::incompatible),
+              HasSubstr("at most 100"));
+}
+
 TEST(Fixtures, TheTypesOfVersionTwoStillLoad) {
   for (const char* name : {"version2.quire", "version2_zstd.quire", "version2.json"}) {
     World world;

@@ -220,6 +220,57 @@ TEST_P(WholeState, WhatHooksDoToTheTypesThatTheFileListsIsUndone) {
   EXPECT_TRUE(world.validate());
 }
 
+TEST_P(WholeState, SystemsMayBeAddedAfterALoadingScreen) {
+  Game first;
+  first.play();
+  Game second(false);
+  ASSERT_TRUE(load(second.world, saved(first.world, GetParam())));
+  for (int i = 0; i < 3; ++i) second.schedule.frame(0);
+  second.add_systems();
+  second.expect_the_next_step();
+}
+
+TEST_P(WholeState, TheLocalsOfAnAbsentSystemAreReportedAndKept) {
+  Game first;
+  first.play();
+  Game without(false);
+  without.schedule.add(Stage::physics, "other", [] {});
+  EXPECT_THAT(load(without.world, saved(first.world, GetParam()))->ignored, ElementsAre(HasSubstr("pay")));
+  without.schedule.step();
+  Game again;
+  ASSERT_TRUE(load(again.world, saved(without.world, GetParam())));
+  again.schedule.step();
+  EXPECT_EQ(again.steps, 2);
+}
+
+TEST_P(WholeState, ALoopOverATemporaryReaderRepeatsNothingThoughItsSystemPlaysASound) {
+  struct Speaker {};
+  int paid = 0;
+  const auto pay = [&](World& world) {
+    for (const auto [recruit] : world.query<const A, Added<A>>()) paid += recruit.value;
+  };
+  Game first(false);
+  first.schedule.add(Stage::physics, "pay", pay).writes<Speaker>();
+  first.world.spawn(A{1});
+  first.schedule.step();
+  first.world.spawn(A{10});
+  Game second(false);
+  second.schedule.add(Stage::physics, "pay", pay).writes<Speaker>();
+  ASSERT_TRUE(load(second.world, saved(first.world, GetParam())));
+  second.schedule.step();
+  EXPECT_EQ(paid, 11);
+}
+
+TEST_P(WholeState, TheIdOfAnUndoneEntityNeverComesToMeanAnother) {
+  World world;
+  const Entity unit = world.spawn(A{});
+  const std::string file = saved(world, GetParam());
+  const Connection arm = world.on_add<A>([](World& w, Entity e, const A&) { w.set(e, Aim{w.spawn()}); });
+  ASSERT_TRUE(load(world, file));
+  EXPECT_EQ(world.spawn(), Entity::from_parts(2, 0));
+  EXPECT_FALSE(world.alive(world.get<Aim>(unit)->at));
+}
+
 TEST_P(WholeState, AMergeKeepsWhatHooksDo) {
   World world;
   world.spawn(A{});
