@@ -85,6 +85,7 @@ struct Sending : Scene {
   }
   void run() override {
     for (std::size_t i = 0; i < shape.ticks; ++i) tick();
+    world.maintain();
   }
   std::uint64_t checksum() override {
     answer();

@@ -58,7 +58,10 @@ struct QuireForest : Forest {
       move_some_leaves([&](std::size_t node) { world.get_mut<quire::Transform>(ids[node])->translation.y += 1; });
     }
   }
-  void run() override { propagator.run(); }
+  void run() override {
+    propagator.run();
+    world.maintain();
+  }
   std::uint64_t checksum() override {
     std::uint64_t sum = 0;
     for (const auto [global] : world.query<const quire::GlobalTransform>()) sum += digest_matrix(global.matrix);

@@ -52,7 +52,7 @@ class EnetServer {
   [[nodiscard]] static Result<EnetServer> listen(Server& server, const EnetServerOptions& options = {});
   EnetServer(EnetServer&& other) noexcept;
   EnetServer& operator=(EnetServer&& other) noexcept;
-  /// Disconnects the clients.
+  /// Disconnects the clients, and waits up to a second for its last messages to arrive.
   ~EnetServer();
 
   [[nodiscard]] std::uint16_t port() const;
@@ -92,6 +92,7 @@ class EnetClient {
   [[nodiscard]] static Result<EnetClient> connect(Client& client, const EnetClientOptions& options);
   EnetClient(EnetClient&& other) noexcept;
   EnetClient& operator=(EnetClient&& other) noexcept;
+  /// Waits up to a second for its last messages to arrive.
   ~EnetClient();
 
   [[nodiscard]] ConnectionState state() const;

@@ -57,7 +57,7 @@ class FactSum {
 void add_page_facts(FactSum& sum, const Page& page) {
   for (std::uint32_t column = 0; column < page.archetype->width(); ++column) {
     const Component& component = *page.archetype->components[column];
-    if (!is_saved(component)) continue;
+    if (!is_in_checksums(component)) continue;
     page.for_each_run([&](std::uint32_t first, std::uint32_t count) {
       sum.add_values(component, page.ids + first, page.value(column, first, component.size), count);
     });
@@ -77,16 +77,16 @@ std::uint64_t checksum(const World& world) {
     if (core.pages[id].archetype != nullptr) add_page_facts(sum, core.pages[id]);
   }
   for (const detail::SparseSet* pool : core.pools.all()) {
-    if (pool->component().relation == nullptr && is_saved(pool->component())) {
+    if (pool->component().relation == nullptr && is_in_checksums(pool->component())) {
       sum.add_values(pool->component(), pool->ids(), pool->value(0), pool->size());
     }
   }
   for (const detail::Relation* relation : core.relations.all()) {
-    if (is_saved(relation->tag())) sum.add_links(*relation);
+    if (is_in_checksums(relation->tag())) sum.add_links(*relation);
   }
   for (const detail::Component* resource : core.resources.all()) {
     const Entity nobody;
-    if (is_saved(*resource)) sum.add_values(*resource, &nobody, core.resources.find(*resource), 1);
+    if (is_in_checksums(*resource)) sum.add_values(*resource, &nobody, core.resources.find(*resource), 1);
   }
   return sum.finish();
 }

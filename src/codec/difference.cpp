@@ -29,7 +29,7 @@ class ComponentCursor {
  public:
   explicit ComponentCursor(const Core& core) : core_(core) {
     for (const SparseSet* pool : core.pools.all()) {
-      if (!is_saved(pool->component())) continue;
+      if (!is_in_checksums(pool->component())) continue;
       for (const Entity id : std::span(pool->ids(), pool->size())) pooled_.emplace_back(id.index(), &pool->component());
     }
     std::ranges::sort(pooled_, {}, &Member::first);
@@ -71,7 +71,7 @@ class WorldComparer {
  private:
   /// Leaves each of components_ that counts, once, by name.
   void sort_components() {
-    std::erase_if(components_, [](const Component* component) { return !is_saved(*component); });
+    std::erase_if(components_, [](const Component* component) { return !is_in_checksums(*component); });
     std::ranges::sort(components_, {}, [](const Component* component) {
       return std::pair<std::string_view, bool>(named_as(*component).name, component->relation != nullptr);
     });

@@ -96,7 +96,6 @@ class Restorer {
         core_.release_held();
         commit();
         core_.lineage.set(snapshot_->lineage);
-        ++core_.restores;
         events_->commit();
         systems_.commit();
         rewrite_.reset();  // and with it the old values

@@ -12,6 +12,7 @@ struct Slot {
   ComponentValue value;
   std::byte* memory;
   SparseSet* pool;
+  const Edge::Item* item;
   bool present;
   bool constructed;
 };
@@ -119,28 +120,28 @@ void move_row(Core& core, Entity entity, Location to) noexcept {
   if (page_of(from) == 0) core.observers.existence_changed(entity);
 }
 
-void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion,
-                bool* made) {
+void insert_among_now(Core& core, Entity entity, const Bundle& bundle, std::span<const Component* const> components,
+                      const ComponentValue* values, Insertion insertion, bool* made) {
   Archetype& source = core.archetype_of(entity);
   const Edge& edge = core.archetypes.edge(source, bundle, false);
-  SmallArray<Slot> slots(bundle.size());
-  for (std::size_t i = 0; i < bundle.size(); ++i) {
-    const Component& component = *bundle.components[i];
+  SmallArray<Slot> slots(components.size());
+  for (std::size_t i = 0, item = 0; i < components.size(); ++i) {
+    const Component& component = *components[i];
     SparseSet* pool = component.pooled ? &core.pools.ensure(component) : nullptr;
-    slots[i] = {values[i], nullptr, pool, pool != nullptr ? pool->contains(entity) : edge.items[i].from != no_column,
-                false};
+    const Edge::Item* planned =
+        item < bundle.size() && bundle.components[item] == &component ? &edge.items[item++] : nullptr;
+    const bool present = planned == nullptr || (pool != nullptr ? pool->contains(entity) : planned->from != no_column);
+    slots[i] = {values[i], nullptr, pool, planned, present, false};
   }
   const bool hooks = core.observers.any_hooks() && insertion != Insertion::unannounced;
 
   const bool moves = edge.target != &source;
   const Location to = moves ? find_row(core, *edge.target) : 0;
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    Slot& slot = slots[i];
+  for (Slot& slot : slots) {
     if (slot.present) continue;
     if (slot.pool != nullptr) make_room_in(*slot.pool, entity, slots);
-    slot.memory = slot.pool != nullptr
-                      ? slot.pool->value(slot.pool->size())
-                      : core.pages[page_of(to)].value(edge.items[i].to, row_of(to), edge.items[i].size);
+    slot.memory = slot.pool != nullptr ? slot.pool->value(slot.pool->size())
+                                       : core.pages[page_of(to)].value(slot.item->to, row_of(to), slot.item->size);
   }
   fill(core, entity, slots, insertion != Insertion::add, hooks, [&] {
     if (hooks && insertion == Insertion::set) run_hooks_where(core, HookKind::replace, entity, slots, true);
@@ -162,7 +163,12 @@ void insert_now(Core& core, Entity entity, const Bundle& bundle, const Component
 
   if (!hooks) return;
   run_hooks_where(core, HookKind::add, entity, slots, false);
-  if (insertion == Insertion::set) core.observers.run_hooks(HookKind::set, entity, bundle.components);
+  if (insertion == Insertion::set) core.observers.run_hooks(HookKind::set, entity, components);
+}
+
+void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion,
+                bool* made) {
+  insert_among_now(core, entity, bundle, bundle.components, values, insertion, made);
 }
 
 void place_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion) {

@@ -22,6 +22,9 @@ enum class Insertion : std::uint8_t {
 /// sources of the values have changed.
 void insert_now(Core& core, Entity entity, const Bundle& bundle, const ComponentValue* values, Insertion insertion,
                 bool* made = nullptr);
+/// The same for a value of each of `components`: those of the bundle, in its order, among others that the entity has.
+void insert_among_now(Core& core, Entity entity, const Bundle& bundle, std::span<const Component* const> components,
+                      const ComponentValue* values, Insertion insertion, bool* made = nullptr);
 /// Takes an id for a spawn that is queued. One that a restore or a load will undo gets a generation that no spawn is
 /// near, so that a copy of it which a hook has kept never comes to mean a stranger.
 [[nodiscard]] Entity create_queued(Core& core);

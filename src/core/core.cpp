@@ -64,8 +64,9 @@ void* Core::lend(Entity entity, const Component& component) {
 }
 
 void Core::hold(Entity entity, const Component& component) {
-  if (component.size == 0 || find(entity, component) == nullptr) return;
-  if (HeldValues* values = observers.held_values(component)) values->hold(entity);
+  const void* value = find(entity, component);
+  if (component.size == 0 || value == nullptr) return;
+  if (HeldValues* values = observers.held_values(component)) values->hold(entity, value);
   const Location at = location(entity, component);
   if (component.pooled) {
     held.hold(*pools.find(component), at, 1);

@@ -124,8 +124,6 @@ struct Core final : StorageListener {
   SystemStates systems;
   /// The last temporary change reader that each range-for has run outside a system.
   std::map<LoopKey, std::shared_ptr<QueryState>> loop_cursors;
-  /// How many restores have put a snapshot in place.
-  std::uint64_t restores = 0;
   Lineage lineage;
   /// By index, the components that have ever had a page, a pool or a resource here, or were listed in a loaded file.
   IdMap<const Component*> used_types;

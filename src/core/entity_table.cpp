@@ -33,6 +33,21 @@ void EntityTable::find_free_word() {
   while (!advance()) grow(std::size_t{window_size_} + 1);
 }
 
+bool EntityTable::has_room(std::size_t count) const noexcept {
+  std::size_t found = 0;
+  const auto look_at = [&](std::uint32_t from, std::uint32_t end) {
+    for (std::uint32_t index = from; index < end && found < count; ++index) {
+      const Record* record = at(index);
+      if (record == nullptr || (record->is_free() && record->location != retired)) ++found;
+    }
+  };
+  // The indices beyond the window are nearly all free, so this seldom costs more than the count.
+  const std::uint32_t window_end = first_ + window_size_;
+  look_at(window_end, last() + 1);
+  look_at(first_, window_end);
+  return found == count;
+}
+
 void EntityTable::reserve(std::size_t count) {
   for (;;) {
     std::size_t found = 0;

@@ -68,6 +68,8 @@ class EntityTable {
     return create_ready(location);
   }
 
+  /// Whether that many indices are free. Running out of them is a failure, which no file or packet may cause.
+  [[nodiscard]] bool has_room(std::size_t count) const noexcept;
   /// Makes sure that `count` more entities can be created without allocating.
   void reserve(std::size_t count);
   /// Creates entities at consecutive locations, after reserve.

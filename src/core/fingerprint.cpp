@@ -112,6 +112,10 @@ void mix_bytes(std::uint64_t& hash, const void* bytes, std::size_t size) noexcep
 
 std::uint64_t fingerprint(const TypeInfo& type, const void* value) {
   std::uint64_t hash = 1;
+  if (type.trivial && !type.empty) [[likely]] {
+    mix_bytes(hash, value, type.size);
+    return hash;
+  }
   ValueBytes([&](const void* bytes, std::size_t size) { mix_bytes(hash, bytes, size); }).add(type, value);
   return hash;
 }

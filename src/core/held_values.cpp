@@ -16,9 +16,9 @@ HeldValues::Entry& HeldValues::add(Entity entity) {
   return entries_.emplace_back(Entry{entity});
 }
 
-void HeldValues::hold(Entity entity) {
+void HeldValues::hold(Entity entity, const void* value) {
   const std::scoped_lock lock(mutex_);
-  add(entity);
+  add(entity).hint = value;
 }
 
 void HeldValues::hold_whole_pool() noexcept {
@@ -44,21 +44,25 @@ void HeldValues::compare(Entry& entry) noexcept {
   std::uint64_t now = entry.fingerprint + 1;
   FirstException().run([&] { now = fingerprint(*component_.type, value); });
   if (entry.seen && now != entry.fingerprint) log_.mark(core_.location(entry.entity, component_), 1, false);
-  entry = {entry.entity, now, true};
+  entry = {entry.entity, now, true, value};
+}
+
+void HeldValues::compare_all(bool only_seen) noexcept {
+  // Scattered values and their records miss the cache, so both are fetched ahead.
+  constexpr std::size_t lead = 12;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (i + lead < entries_.size() && (!only_seen || entries_[i + lead].seen)) {
+      QUIRE_DETAIL_PREFETCH(core_.entities.at(entries_[i + lead].entity.index()));
+      QUIRE_DETAIL_PREFETCH(entries_[i + lead].hint);
+    }
+    if (!only_seen || entries_[i].seen) compare(entries_[i]);
+  }
 }
 
 void HeldValues::look() {
   const std::scoped_lock lock(mutex_);
   list_pool();
-  // Scattered values miss the cache twice, so the records are fetched well ahead, and then the values.
-  constexpr std::size_t lead = 8;
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (i + (2 * lead) < entries_.size()) {
-      QUIRE_DETAIL_PREFETCH(core_.entities.at(entries_[i + (2 * lead)].entity.index()));
-      QUIRE_DETAIL_PREFETCH(core_.find(entries_[i + lead].entity, component_));
-    }
-    compare(entries_[i]);
-  }
+  compare_all(false);
 }
 
 void HeldValues::look_at(Entity entity) {
@@ -86,9 +90,7 @@ void HeldValues::release(Entity entity) noexcept {
 }
 
 void HeldValues::release_all() noexcept {
-  for (Entry& entry : entries_) {
-    if (entry.seen) compare(entry);
-  }
+  compare_all(true);
   entries_.clear();
   whole_pool_ = false;
 }

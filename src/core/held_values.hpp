@@ -18,7 +18,7 @@ class HeldValues {
  public:
   HeldValues(Core& core, const Component& component, ChangeLog& log) : core_(core), component_(component), log_(log) {}
 
-  void hold(Entity entity);
+  void hold(Entity entity, const void* value = nullptr);
   void hold_whole_pool() noexcept;
 
   /// Marks what was written since the last look. It comes before any use of the log's versions.
@@ -40,12 +40,15 @@ class HeldValues {
     std::uint64_t fingerprint = 0;
     /// False while the log has a mark that no reader can have passed.
     bool seen = false;
+    /// Where the value last was. It is only for fetching ahead.
+    const void* hint = nullptr;
   };
 
   [[nodiscard]] Entry* find(Entity entity) noexcept;
   Entry& add(Entity entity);
   void list_pool();
   void compare(Entry& entry) noexcept;
+  void compare_all(bool only_seen) noexcept;
 
   Core& core_;
   const Component& component_;

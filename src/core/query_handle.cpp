@@ -41,13 +41,13 @@ void QueryHandle::resume_if_temporary(CallSite loop) const {
       std::string_view(made->file) != loop.file) {
     return;
   }
+  LoopKey key{text(made->file, ":", made->line), plan_.get()};
   std::shared_ptr<QueryState>* last = nullptr;
-  {
+  if (SystemState* system = RunningSystem::in(core)) {
+    last = &core.systems.loop_reader(*system, std::move(key), state_);
+  } else {
     const std::scoped_lock world_lock(core.mutex);
-    LoopKey key{text(made->file, ":", made->line), plan_.get()};
-    SystemState* system = RunningSystem::in(core);
-    last = system != nullptr ? &core.systems.loop_reader(*system, std::move(key), state_)
-                             : &core.loop_cursors[std::move(key)];
+    last = &core.loop_cursors[std::move(key)];
   }
   if (*last != nullptr && last->use_count() == 1) {
     ReaderPlace place = (*last)->place();

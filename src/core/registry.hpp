@@ -87,6 +87,10 @@ struct Component {
   return type.described && !type.attributes.transient && !type.attributes.external;
 }
 
+[[nodiscard]] inline bool is_in_checksums(const Component& component) noexcept {
+  return is_saved(component) && !component.attributes.uncounted;
+}
+
 struct Bundle {
   std::uint32_t key = 0;
   bool any_pooled = false;

@@ -176,7 +176,7 @@ Result<void> SystemRewind::add_locals(Job& job, const SystemImage* image) {
     const LocalValue* value = i < values.size() ? &values[i] : nullptr;
     if (value != nullptr && value->data == nullptr) continue;
     if (i >= slots.size()) {
-      if (value->decode == nullptr) continue;
+      if (value == nullptr || value->decode == nullptr) continue;
       if (Result<void> dropped = value->decode(value->data.get(), nullptr, nullptr); !dropped) return dropped;
       continue;
     }

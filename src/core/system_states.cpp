@@ -1,6 +1,7 @@
 #include "core/system_states.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "core/core.hpp"
@@ -78,6 +79,9 @@ std::shared_ptr<QueryState>& SystemStates::loop_reader(SystemState& system, Loop
                                                        const std::shared_ptr<QueryState>& fresh) {
   std::shared_ptr<ListedSystemState>& kept = system.loops[std::move(key)];
   if (kept == nullptr) {
+    // Systems that share the world may come here together. The world's own mutex is taken further down.
+    static std::mutex first_runs;
+    const std::scoped_lock lock(first_runs);
     // Not by its line, which the next release will have moved.
     std::string name = text(loop_prefix, system.name);
     for (const Term& term : fresh->filters()) {

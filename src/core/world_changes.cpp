@@ -191,7 +191,24 @@ bool World::set_bundle(Entity entity, const Bundle& bundle, const ComponentValue
 }
 
 bool World::set(Entity entity, ComponentValues values) {
-  return set_bundle(entity, intern_bundle(values), values.data());
+  Core& parts = core();
+  check_alone_to_change(parts);
+  if (values.size() < 2 || parts.queue.catch_up() || !alive(entity)) {
+    return set_bundle(entity, intern_bundle(values), values.data());
+  }
+  // A bundle lasts as long as the process, so there must not be one for each choice of values to overwrite.
+  SmallArray<const Component*> components(values.size());
+  SmallArray<ComponentId> absent(values.size());
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Component& component = *(components[i] = &component_of(values[i].component));
+    const bool repeated = std::ranges::count(components.begin(), components.begin() + i, &component) != 0;
+    if (repeated) return set_bundle(entity, intern_bundle(values), values.data());  // which refuses it
+    if (component.relation != nullptr || parts.find(entity, component) == nullptr) absent[count++] = component.id();
+  }
+  const Bundle& added = intern_bundle(std::span<const ComponentId>(absent.data(), count));
+  at_once(parts, [&] { insert_among_now(parts, entity, added, components, values.data(), Insertion::set); });
+  return true;
 }
 
 bool World::set(Entity entity, ComponentId component, const void* value) {

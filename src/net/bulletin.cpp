@@ -29,18 +29,20 @@ void Bulletin::compile(Shadow& shadow) {
   used_ = 0;
   others_.clear();
   const Tick now = shadow.tick();
+  if (now % trim_period == 0) free_buffers(pages_, others_, entries_);
   std::vector<std::uint32_t>& changed = shadow.news().changed;
   // Neighbours make short steps.
   if (!std::ranges::is_sorted(changed)) std::ranges::sort(changed);
   for (const std::uint32_t index : changed) {
-    const ShadowEntity& entity = *shadow.at(index);
+    const ShadowEntity& entity = *shadow.place(index);
+    if (entity.born == 0 || entity.born == now) continue;
     entries_.clear();
     EntryWriter writer(entries_);
     Tick needs = 0;
     bool personal = false;
     for (const ShadowValue& value : entity.values) {
       if (value.changed == now) {
-        personal = personal || value.owner_only || value.kind == identity_kind;
+        personal = personal || value.owner_only || value.too_deep || value.kind == identity_kind;
         writer.put(value.kind, !value.present, as_byte_span(value.bytes));
       } else if (value.changed > entity.born) {
         needs = std::max(needs, value.changed);

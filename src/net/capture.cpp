@@ -1,5 +1,6 @@
 #include "net/capture.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace quire::detail::replication {
@@ -38,36 +39,75 @@ void Capture::run(IsClient is_client) {
     const Kind& kind = *catalog_.kinds()[kinds_read_];
     if (!kind.component->attributes.resource_only) readers_.push_back(make_reader(kind));
   }
-  read_identities(is_client);
+  const bool all = std::exchange(interrupted_, true);
+  read_identities(is_client, all);
   for (Reader& reader : readers_) read_values(reader);
+  if (all) read_every_value();
   read_resources();
   owners_.issue_receipts(shadow_, *catalog_.kinds()[receipt_kind]);
+  if (shadow_.tick() % trim_period == 0) {
+    free_buffers(batch_, bytes_);
+    trim_tables(ids_);
+    codec_.trim();
+  }
+  interrupted_ = false;
 }
 
-void Capture::read_identities(IsClient is_client) {
+Capture::Claims Capture::read_claims(bool all) {
   identities_.holders.left([&](Entity gone) {
     if (ShadowEntity* entity = shadow_.find(gone)) release(*entity);
   });
-  std::vector<std::pair<Entity, NetworkId>> touched;
+  Claims claims;
   identities_.changed.each_run([&](const Run& run) {
     const auto* identities = static_cast<const NetworkIdentity*>(run.column(0));
-    for (std::size_t i = 0; i < run.size(); ++i) touched.emplace_back(run.entities()[i], identities[i].id);
+    for (std::size_t i = 0; i < run.size(); ++i) claims.emplace_back(run.entities()[i], identities[i].id);
   });
-
-  // A load may put another entity under the same Entity. All that go must free their ids before any is claimed, and
-  // new ids must be above all that are claimed.
-  constexpr NetworkId highest_claim = UINT64_MAX / 2;
-  for (auto& [entity, id] : touched) {
-    if (id > highest_claim) id = 0;
-    last_id_ = std::max(last_id_, id);
-    ShadowEntity* known = shadow_.at(entity.index());
-    if (known != nullptr && (known->entity != entity || (id != 0 && id != known->identity.id))) release(*known);
+  if (all) {
+    claims.clear();
+    for (const Entity entity : world_->entities()) {
+      if (const auto* identity = world_->get<NetworkIdentity>(entity)) claims.emplace_back(entity, identity->id);
+    }
+    ids_.clear();
+    for (std::uint32_t index = 1; index < shadow_.limit(); ++index) {
+      ShadowEntity* entity = shadow_.at(index);
+      if (entity != nullptr) ids_.insert(entity->identity.id);
+      if (entity != nullptr && !world_->has<NetworkIdentity>(entity->entity)) release(*entity);
+    }
   }
-  for (const auto& [entity, id] : touched) {
-    if (shadow_.find(entity) == nullptr) admit(entity, id);
+  // A reader reports the changes of a replay in another order.
+  std::ranges::sort(claims, {}, [](const auto& claim) { return claim.first.index(); });
+  return claims;
+}
+
+// A load may put another entity under the same Entity, and a restore may take an id back. All that go must free their
+// ids before any is claimed, and new ids must be above all that are claimed.
+void Capture::settle_claims(Claims& claims, IsClient is_client) {
+  constexpr NetworkId highest_claim = UINT64_MAX / 2;
+  if (world_->resource<LastNetworkId>() == nullptr) world_->set_resource(LastNetworkId{});
+  NetworkId& last = world_->resource_mut<LastNetworkId>()->id;
+  const NetworkId issued = last;
+  for (auto& [entity, id] : claims) {
+    if (id > highest_claim) id = 0;
+    last = std::max(last, id);
+  }
+  for (auto& [entity, id] : claims) {
+    ShadowEntity* known = shadow_.at(entity.index());
+    const bool is_same = known != nullptr && known->entity == entity;
+    if (id == 0) id = is_same && known->identity.id <= issued ? known->identity.id : ++last;
+    if (known != nullptr && (!is_same || id != known->identity.id)) release(*known);
+  }
+  for (auto [entity, id] : claims) {
+    if (shadow_.find(entity) == nullptr) {
+      while (ids_.contains(id)) id = ++last;
+      admit(entity, id);
+    }
     settle_identity(*shadow_.find(entity), is_client);
   }
+}
 
+void Capture::read_identities(IsClient is_client, bool all) {
+  Claims claims = read_claims(all);
+  if (!claims.empty()) settle_claims(claims, is_client);
   if (!std::exchange(client_left_, false)) return;
   for (std::uint32_t index = 1; index < shadow_.limit(); ++index) {
     ShadowEntity* entity = shadow_.at(index);
@@ -76,14 +116,31 @@ void Capture::read_identities(IsClient is_client) {
 }
 
 void Capture::admit(Entity entity, NetworkId id) {
-  if (id == 0 || ids_.contains(id)) id = ++last_id_;
   ids_.insert(id);
   ShadowEntity& added = shadow_.add(entity);
   added.identity.id = id;
+  store_all(added);
+}
+
+void Capture::store_all(ShadowEntity& entity) {
   const Core& core = world_.core();
-  core.for_each_component(entity, [&](const Component& component) {
-    if (const Kind* kind = catalog_.find(component)) store(added, *kind, core.find(entity, component));
+  core.for_each_component(entity.entity, [&](const Component& component) {
+    if (const Kind* kind = catalog_.find(component)) store(entity, *kind, core.find(entity.entity, component));
   });
+}
+
+void Capture::read_every_value() {
+  for (std::uint32_t index = 1; index < shadow_.limit(); ++index) {
+    ShadowEntity* entity = shadow_.at(index);
+    if (entity == nullptr) continue;
+    for (const ShadowValue& value : entity->values) {
+      const Kind& kind = *catalog_.kinds()[value.kind];
+      const bool gone = kind.component != nullptr && world_.core().find(entity->entity, *kind.component) == nullptr;
+      if (gone) shadow_.remove(*entity, kind);
+    }
+    store_all(*entity);
+    shadow_.news().moved.push_back(entity->entity);
+  }
 }
 
 void Capture::release(ShadowEntity& entity) {
@@ -95,21 +152,29 @@ void Capture::release(ShadowEntity& entity) {
 void Capture::settle_identity(ShadowEntity& entity, IsClient is_client) {
   const NetworkIdentity current = *world_->get<NetworkIdentity>(entity.entity);
   const ClientId authority = is_client(current.authority) ? current.authority : net::server_authority;
-  if (std::exchange(entity.identity.authority, authority) != authority) owners_.hand_over(entity.entity, authority);
+  if (entity.identity.authority != authority) owners_.hand_over(entity.entity, authority);
+  entity.identity.authority = authority;
   if (current != entity.identity) *world_->get_mut<NetworkIdentity>(entity.entity) = entity.identity;
-  store(entity, *identities_.kind, &entity.identity);
+  store(entity, *identities_.kind, nullptr);
 }
 
 void Capture::store(ShadowEntity& entity, const Kind& kind, const void* value) {
+  if (kind.number == identity_kind) {
+    bytes_.clear();
+    put_fixed(bytes_, entity.identity.id);
+    put_fixed(bytes_, entity.identity.authority);
+    shadow_.store(entity, kind, bytes_);
+    return;
+  }
   if (!kind.is_links()) {
     shadow_.store(entity, kind, codec_.encode(*kind.component, value));
     return;
   }
   const Relation& relation = *world_.core().relations.find(*kind.component->relation);
-  links_.clear();
-  put_varint(links_, relation.list(entity.entity, LinkEnd::source).count);
-  relation.for_each(entity.entity, LinkEnd::source, [&](Entity target) { put_fixed(links_, target.bits()); });
-  shadow_.store(entity, kind, links_);
+  bytes_.clear();
+  put_varint(bytes_, relation.list(entity.entity, LinkEnd::source).count);
+  relation.for_each(entity.entity, LinkEnd::source, [&](Entity target) { put_fixed(bytes_, target.bits()); });
+  shadow_.store(entity, kind, bytes_);
 }
 
 void Capture::read_values(Reader& reader) {
@@ -143,7 +208,7 @@ void Capture::read_values(Reader& reader) {
     ShadowEntity* entity = shadow_.find(holder);
     if (entity == nullptr) continue;
     if (plain) {
-      shadow_.store(*entity, kind, {static_cast<const std::byte*>(value), size});
+      shadow_.store(*entity, kind, ByteSpan(static_cast<const std::byte*>(value), size));
     } else {
       store(*entity, kind, value);
     }

@@ -11,12 +11,19 @@
 
 namespace quire::detail::replication {
 
+/// A resource, so that a restore rewinds it and a replay gives the same ids.
+struct LastNetworkId {
+  NetworkId id = 0;
+};
+QUIRE_COMPONENT(LastNetworkId, "quire::last_network_id", (id), resource_only, transient);
+
 class Capture {
  public:
   using IsClient = FunctionRef<bool(ClientId)>;
 
   Capture(WorldLink world, const Catalog& catalog, ValueCodec& codec, Shadow& shadow);
 
+  /// After one that an exception has cut short, it reads the whole world.
   void run(IsClient is_client);
   /// Has the next run look for entities whose authority is gone.
   void client_left() noexcept { client_left_ = true; }
@@ -31,8 +38,15 @@ class Capture {
   };
 
   [[nodiscard]] Reader make_reader(const Kind& kind) const;
-  void read_identities(IsClient is_client);
+  /// The entities whose identities may have changed, with the ids that the world has for them.
+  using Claims = std::vector<std::pair<Entity, NetworkId>>;
+
+  [[nodiscard]] Claims read_claims(bool all);
+  void settle_claims(Claims& claims, IsClient is_client);
+  void read_identities(IsClient is_client, bool all);
   void admit(Entity entity, NetworkId id);
+  void store_all(ShadowEntity& entity);
+  void read_every_value();
   void release(ShadowEntity& entity);
   void settle_identity(ShadowEntity& entity, IsClient is_client);
   void read_values(Reader& reader);
@@ -47,11 +61,11 @@ class Capture {
   std::vector<Reader> readers_;
   std::size_t kinds_read_ = first_defined_kind;
   std::unordered_set<NetworkId> ids_;
-  NetworkId last_id_ = 0;
+  bool interrupted_ = false;
   bool client_left_ = false;
   Owners owners_;
   std::vector<std::pair<Entity, const void*>> batch_;
-  Bytes links_;
+  Bytes bytes_;
 };
 
 }  // namespace quire::detail::replication

@@ -21,6 +21,7 @@ ClientState& Client::state() const {
 
 Result<void> Client::receive(std::span<const std::byte> packet) { return state().receive(packet); }
 void Client::send(Sink sink) { state().send(sink); }
+void Client::flush_messages(Sink sink) { state().flush_messages(sink); }
 
 std::vector<std::byte> Client::schema() const {
   state().catalog.refresh();
@@ -45,7 +46,7 @@ ClientId Client::id() const { return state().replicas.client; }
 
 Entity Client::find(NetworkId id) const {
   const Replica* replica = state().replicas.find(id);
-  return replica != nullptr && state().world->alive(replica->local) ? replica->local : Entity{};
+  return replica != nullptr ? state().replicas.local_of(*replica) : Entity{};
 }
 
 bool Client::synced() const { return state().session.synced; }

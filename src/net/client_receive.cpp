@@ -1,5 +1,6 @@
 // Each body is read and checked to its end before any of it is applied.
 #include <algorithm>
+#include <map>
 
 #include "net/client_state.hpp"
 
@@ -19,6 +20,11 @@ Result<void> ClientState::receive(ByteSpan packet) {
   run_alone("Client::receive", [&] {
     taken = dispatch(packet);
     if (taken) take_early();
+    if (traffic.packets_received % trim_period == 0) {
+      free_buffers(items_, entries_);
+      codec.trim();
+      replicas.trim();
+    }
   });
   if (!taken) ++traffic.packets_refused;
   return taken;
@@ -29,24 +35,26 @@ Result<void> ClientState::dispatch(ByteSpan packet) {
   if (!header) return header.error();
   if (header->topic >= Topic::client_messages) return malformed("it is one that only a client may send");
   session.mailbox.discard_read();
-  const auto use = [&](ByteSpan body) {
-    if (header->topic == Topic::server_messages) return session.mailbox.deliver(body, header->reliable);
-    if (header->topic == Topic::progress) return take_progress(*header, body);
-    items_.clear();
-    entries_.clear();
-    codec.expect(body.size());
-    return header->topic == Topic::control ? take_control(*header, body) : take_updates(*header, body);
-  };
+  const auto use = [&](const Header& head, ByteSpan body) { return use_body(head, body); };
   const ByteSpan body = packet.subspan(header_size);
   if (header->reliable) {
-    if (Result<void> taken = session.incoming.take(*header, body, use); !taken) return taken;
     session.acknowledgement_due = true;
-    return {};
+    return session.incoming.take(*header, body, use);
   }
-  if (header->topic != Topic::updates || !is_early(*header)) return use(body);
+  if (Result<void> resumed = session.incoming.resume(use); !resumed) return resumed;
+  if (header->topic != Topic::updates || !is_early(*header)) return use(*header, body);
   if (session.early.size() == max_early_packets) session.early.pop_front();
   session.early.emplace_back(packet.begin(), packet.end());
   return {};
+}
+
+Result<void> ClientState::use_body(const Header& header, ByteSpan body) {
+  if (header.topic == Topic::server_messages) return session.mailbox.deliver(body, header.reliable);
+  if (header.topic == Topic::progress) return take_progress(header, body);
+  items_.clear();
+  entries_.clear();
+  codec.expect(body.size());
+  return header.topic == Topic::control ? take_control(header, body) : take_updates(header, body);
 }
 
 bool ClientState::is_early(const Header& header) const noexcept {
@@ -95,6 +103,27 @@ Result<void> ClientState::read_item(ByteReader& in, Control control, std::span<c
   return {};
 }
 
+// A tick's departures come before its arrivals, so no packet leaves more replicas than its whole tick does.
+Result<void> ClientState::check_room(std::span<const Item> items) const {
+  std::map<std::uint32_t, bool> exists;
+  std::ptrdiff_t growth = 0;
+  std::ptrdiff_t peak = 0;
+  for (const Item& item : items) {
+    if (!item.remote) continue;
+    const bool spawns = item.control == Control::spawn;
+    bool& existed = exists.try_emplace(item.remote.index(), replicas.has(item.remote.index())).first->second;
+    growth += (spawns ? 1 : 0) - (std::exchange(existed, spawns) ? 1 : 0);
+    peak = std::max(peak, growth);
+  }
+  if (growth > 0 && replicas.size() + static_cast<std::size_t>(growth) > limit_) {
+    return Error(ErrorCode::limit_exceeded, text("the server sends more than max_entities, which is ", limit_));
+  }
+  if (!world.core().entities.has_room(static_cast<std::size_t>(peak))) {
+    return Error(ErrorCode::limit_exceeded, "the server sends more entities than this world's range of indices holds");
+  }
+  return {};
+}
+
 Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
   ByteReader in(body);
   std::vector<const Kind*> kinds = session.kinds;
@@ -122,25 +151,29 @@ Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
     }
     if (is_overfull(body, items_.size())) return malformed("a long body holds several entities");
   }
-  const auto adds = [](const Item& item) { return item.control == Control::spawn && item.remote; };
-  if (replicas.size() + static_cast<std::size_t>(std::ranges::count_if(items_, adds)) > limit_) {
-    return Error(ErrorCode::limit_exceeded, text("the server sends more than max_entities, which is ", limit_));
+  const std::span<const Item> items = std::span(items_).subspan(std::min(session.items_done, items_.size()));
+  if (Result<void> room = check_room(items); !room) {
+    session.items_done = 0;
+    return room;
   }
 
-  session.kinds = std::move(kinds);
   session.newest_tick = std::max(session.newest_tick, moment.tick);
   replicas.client = client;
-  for (const Item& item : items_) {
+  for (const Item& item : items) {
     if (item.control == Control::spawn) {
       replicas.spawn(item.remote, entries_of(item), moment);
     } else if (item.control == Control::synced) {
+      replicas.resolve(true);
       session.synced = true;
     } else {
       replicas.despawn(item.remote.index(),
                        item.control == Control::hide ? net::Departure::hidden : net::Departure::despawned);
     }
+    ++session.items_done;
   }
-  replicas.resolve();
+  replicas.resolve(false);
+  session.kinds = std::move(kinds);
+  session.items_done = 0;
   return {};
 }
 
@@ -159,7 +192,7 @@ Result<void> ClientState::take_updates(const Header& header, ByteSpan body) {
   const Moment moment = moment_of(header);
   session.newest_tick = std::max(session.newest_tick, moment.tick);
   for (const Item& item : items_) replicas.update(item.remote.index(), entries_of(item), moment);
-  replicas.resolve();
+  replicas.resolve(session.synced);
   if (!header.reliable) note_arrival(header, moment, !body.empty());
   return {};
 }
@@ -176,7 +209,7 @@ void ClientState::note_arrival(const Header& header, Moment moment, bool numbere
   session.newest_sequence = std::max(session.newest_sequence, sequence);
   if (numbered) session.arrived.insert(sequence);
   // An idle server that waits for nothing needs no answer.
-  if (numbered || header.open != 0 || !header.complete) session.acknowledgement_due = true;
+  if (numbered || header.open != 0 || !header.complete || header.asks) session.acknowledgement_due = true;
 
   Session::Candidate& candidate = session.candidate;
   if (header.complete && moment.tick > candidate.moment.tick) {

@@ -5,11 +5,18 @@
 
 namespace quire::detail::replication {
 
+void ClientState::emit(net::Client::Sink sink, Channel channel, ByteSpan packet) {
+  ++traffic.packets_sent;
+  traffic.bytes_sent += packet.size();
+  sink(channel, packet);
+}
+
 void ClientState::run_alone(std::string_view call, FunctionRef<void()> job) {
   if (working_ || world.busy()) fail(busy_error(call).message());
   const CauseScope cause(world.core(), Cause::replication);
   working_ = true;
   const OnExit done([&] { working_ = false; });
+  replicas.follow_restore();
   job();
 }
 
@@ -30,29 +37,39 @@ void ClientState::write_acknowledgements(Bytes& out) const {
 }
 
 void ClientState::send(net::Client::Sink sink) {
-  const auto emit = [&](Channel channel, ByteSpan packet) {
-    ++traffic.packets_sent;
-    traffic.bytes_sent += packet.size();
-    sink(channel, packet);
-  };
+  const auto put = [&](Channel channel, ByteSpan packet) { emit(sink, channel, packet); };
+  OnExit try_again([&] {
+    session.acknowledgement_due = true;
+    replicas.repeat_writes();
+  });
   // Gathered first, so that a sink may hand the server's answer straight back.
-  std::vector<Packet> writes;
-  run_alone("Client::send",
-            [&] { replicas.collect_writes([&](ByteSpan body) { put_bytes(writes.emplace_back().edit(), body); }); });
+  std::vector<Bytes> writes;
+  run_alone("Client::send", [&] {
+    replicas.resolve(session.synced);
+    replicas.collect_writes([&](ByteSpan body) { put_bytes(writes.emplace_back(), body); });
+  });
   session.mailbox.discard_read();
   if (std::exchange(session.acknowledgement_due, false)) {
     Packet packet;
     write_acknowledgements(packet.edit());
-    emit(Channel::unreliable, packet.seal({.topic = Topic::acknowledgements}));
+    put(Channel::unreliable, packet.seal({.topic = Topic::acknowledgements}));
   }
-  for (Packet& write : writes) {
-    if (write.has_room(0)) {
-      emit(Channel::unreliable, write.seal({.topic = Topic::write}));
+  for (Bytes& write : writes) {
+    if (write.size() <= max_body_size) {
+      Packet packet;
+      put_bytes(packet.edit(), write);
+      put(Channel::unreliable, packet.seal({.topic = Topic::write}));
     } else {
-      session.outgoing.send({.topic = Topic::write}, write.body(), emit);
+      session.outgoing.send({.topic = Topic::write}, write, put);
     }
   }
-  session.mailbox.flush({.topic = Topic::client_messages}, session.outgoing, emit);
+  try_again.dismiss();
+  flush_messages(sink);
+}
+
+void ClientState::flush_messages(net::Client::Sink sink) {
+  session.mailbox.flush({.topic = Topic::client_messages}, session.outgoing, UINT64_MAX,
+                        [&](Channel channel, ByteSpan packet) { emit(sink, channel, packet); });
 }
 
 }  // namespace quire::detail::replication

@@ -26,6 +26,8 @@ class ClientState {
     Mailbox mailbox{net::max_client_payload, net::max_server_payload};
     /// By the server's numbers. Empty until its welcome.
     std::vector<const Kind*> kinds;
+    /// How many items of the control body that is being applied are done, should an exception interrupt it.
+    std::size_t items_done = 0;
     /// Updates that have overtaken a reliable packet, or one that they are chained to.
     std::deque<Bytes> early;
     NumberSet arrived;
@@ -44,6 +46,7 @@ class ClientState {
 
   Result<void> receive(ByteSpan packet);
   void send(net::Client::Sink sink);
+  void flush_messages(net::Client::Sink sink);
   /// Runs a job that changes the replicas. A failure if one is running, or a loop or a hook.
   void run_alone(std::string_view call, FunctionRef<void()> job);
 
@@ -65,6 +68,8 @@ class ClientState {
   };
 
   Result<void> dispatch(ByteSpan packet);
+  Result<void> use_body(const Header& header, ByteSpan body);
+  [[nodiscard]] Result<void> check_room(std::span<const Item> items) const;
   [[nodiscard]] bool is_early(const Header& header) const noexcept;
   void take_early();
   [[nodiscard]] std::uint64_t sequence_of(const Header& header) const noexcept {
@@ -83,6 +88,7 @@ class ClientState {
     return std::span(entries_).subspan(item.first, item.end - item.first);
   }
   void write_acknowledgements(Bytes& out) const;
+  void emit(net::Client::Sink sink, Channel channel, ByteSpan packet);
 
   std::size_t limit_;
   bool working_ = false;

@@ -7,6 +7,8 @@ Result<ByteSpan> read_value(ByteReader& in, const Kind& kind, ValueCodec& codec)
   const ByteSpan start = in.rest();
   if (kind.component == nullptr) {
     in.take(sizeof(Receipt));
+  } else if (kind.number == identity_kind) {
+    in.take(sizeof(NetworkId) + sizeof(ClientId));
   } else if (kind.is_links()) {
     in.take(in.varint(), sizeof(Entity));
   } else {

@@ -24,14 +24,25 @@ Result<void> Feed::send(const World& world, Bulletin& bulletin, Emit emit) {
   const bool has_updates = known_ != 0 && (ledger_.owes() || !bulletin.empty());
   spawn_waiting(world, has_updates ? options_.bytes_per_tick / 2 : options_.bytes_per_tick);
   flush_control();
-  if (mailbox.has_outgoing()) mailbox.flush(header(Topic::server_messages), stream_, emit);
+  if (mailbox.has_outgoing()) flush_messages(emit);
   if (has_updates) {
     repeat_owed();
     send_bulletin(bulletin);
   }
   finish_tick();
+  if (shadow_.tick() % trim_period == 0) trim();
   if (failure_) return *failure_;
   return {};
+}
+
+void Feed::trim() {
+  free_buffers(item_);
+  ledger_.trim();
+  if (!waiting_.empty()) return;
+  waiting_.shrink_to_fit();
+  if (marks_.size() / 2 <= shadow_.limit()) return;
+  marks_.resize(shadow_.limit());
+  marks_.shrink_to_fit();
 }
 
 // A client sees for itself that a tick is whole only if none of the packets in flight was lost or held back.
@@ -51,10 +62,18 @@ void Feed::report_progress() {
 }
 
 Result<void> Feed::check_health() {
-  const bool waits = ledger_.open() != 0 || ledger_.owes() || unacknowledged() >= reliable_window;
+  const bool waits = ledger_.open() != 0 || ledger_.owes() || unacknowledged() != 0;
   silent_ticks_ = waits ? silent_ticks_ + 1 : 0;
   if (silent_ticks_ > options_.timeout_ticks) {
     return Error(ErrorCode::limit_exceeded, text("it has acknowledged nothing for ", options_.timeout_ticks, " ticks"));
+  }
+  blocked_ticks_ = mailbox.is_held_up() || mailbox.holds_up_peer() ? blocked_ticks_ + 1 : 0;
+  const bool stuck = blocked_ticks_ > options_.timeout_ticks;
+  if (mailbox.overflowed() || (stuck && mailbox.is_held_up())) {
+    return Error(ErrorCode::limit_exceeded, "it reads its messages more slowly than they are sent, or not at all");
+  }
+  if (mailbox.overrun() || stuck) {
+    return Error(ErrorCode::limit_exceeded, "too many of its messages are unread. Read each type that it sends");
   }
   if (unacknowledged() > reliable_limit) {
     return Error(ErrorCode::limit_exceeded, text("it is more than ", reliable_limit, " reliable packets behind"));

@@ -22,6 +22,9 @@ class Feed {
 
   /// One tick. An error means that the client must be dropped.
   Result<void> send(const World& world, Bulletin& bulletin, Emit emit);
+  void flush_messages(Emit emit) {
+    mailbox.flush(header(Topic::server_messages), stream_, reliable_acknowledged_ + reliable_window, emit);
+  }
   Result<void> acknowledge(ByteSpan body);
 
   [[nodiscard]] bool knows(std::uint32_t index) const noexcept { return index < marks_.size() && marks_[index].known; }
@@ -49,6 +52,7 @@ class Feed {
   [[nodiscard]] std::uint64_t unacknowledged() const noexcept { return stream_.packets() - reliable_acknowledged_; }
   [[nodiscard]] Result<void> check_health();
   void report_progress();
+  void trim();
 
   // feed_control.cpp
   void introduce();
@@ -58,7 +62,9 @@ class Feed {
   void spawn_waiting(const World& world, std::size_t budget);
   void put_item();
   void flush_control();
-  void send_reliably(Topic topic, ByteSpan body, const ShadowEntity& subject);
+  void send_reliably(Topic topic, Bytes& body, const ShadowEntity& subject);
+  /// Appends what the client lacks of an entity to item_. False, with a failure, if that cannot be sent.
+  bool write_values(const ShadowEntity& entity, Tick since);
 
   // feed_updates.cpp
   void repeat_owed();
@@ -80,6 +86,7 @@ class Feed {
   std::uint64_t reliable_acknowledged_ = 0;
   Ledger ledger_;
   Tick silent_ticks_ = 0;
+  Tick blocked_ticks_ = 0;
   std::size_t kinds_defined_ = 0;
   bool synced_ = false;
   std::vector<Mark> marks_;

@@ -1,7 +1,22 @@
 // The reliable half of a feed: definitions, and which entities the client has.
 #include "net/feed.hpp"
 
+#include "codec/walker.hpp"
+
 namespace quire::detail::replication {
+namespace {
+
+std::string title_of(const ShadowEntity& subject) {
+  return text("the values of ", subject.entity ? to_string(subject.entity) : "the resources");
+}
+
+}  // namespace
+
+bool Feed::write_values(const ShadowEntity& entity, Tick since) {
+  if (entity.write(client_, since, item_)) return true;
+  failure_ = located(title_of(entity), too_deep_error());
+  return false;
+}
 
 void Feed::put_item() {
   if (control_.size() + item_.size() > max_body_size) flush_control();
@@ -12,14 +27,12 @@ void Feed::put_item() {
 void Feed::flush_control() {
   if (control_.empty()) return;
   stream_.send(header(Topic::control), control_, *emit_);
-  control_.clear();
 }
 
-void Feed::send_reliably(Topic topic, ByteSpan body, const ShadowEntity& subject) {
+void Feed::send_reliably(Topic topic, Bytes& body, const ShadowEntity& subject) {
   if (body.size() > net::max_server_payload) {
-    failure_.emplace(ErrorCode::limit_exceeded,
-                     text("the values of ", subject.entity ? to_string(subject.entity) : "the resources", " take ",
-                          body.size(), " bytes, above the limit of ", net::max_server_payload));
+    failure_.emplace(ErrorCode::limit_exceeded, text(title_of(subject), " take ", body.size(),
+                                                     " bytes, above the limit of ", net::max_server_payload));
     return;
   }
   flush_control();
@@ -86,14 +99,14 @@ void Feed::spawn_waiting(const World& world, std::size_t budget) {
       put_varint(item_, index);
       put_varint(item_, entity->entity.generation());
       const std::size_t prefix = item_.size();
-      entity->write(client_, 0, item_);
+      if (!write_values(*entity, 0)) return;
       if (any && spent_ + (2 * header_size) + item_.size() > budget) return;
+      any = any || item_.size() != prefix;
       if (item_.size() > max_body_size) {
         send_reliably(Topic::control, item_, *entity);
       } else if (item_.size() != prefix) {
         put_item();
       }
-      any = any || item_.size() != prefix;
       marks_[index].known = true;
       ++known_;
     }

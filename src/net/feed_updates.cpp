@@ -44,9 +44,8 @@ bool Feed::offer(const Debt& debt, ByteSpan entries) {
   if (entries.empty()) {
     const ShadowEntity& entity = *shadow_.at(debt.index);
     item_.clear();
-    entity.write(client_, std::max(settled_, entity.born), item_);
+    if (!write_values(entity, std::max(settled_, entity.born)) || item_.empty()) return true;
     entries = item_;
-    if (entries.empty()) return true;
   }
   if (any_update_ && spent_ + header_size + max_step_size + entries.size() > options_.bytes_per_tick) return false;
   any_update_ = true;
@@ -77,6 +76,7 @@ void Feed::hold(Parcel* parcel) {
   if (due == nullptr) return;
   Header head = header(Topic::updates);
   head.chained = chained_;
+  head.asks = unacknowledged() != 0;
   head.sequence = ledger_.next_sequence();
   head.open = std::min(ledger_.open(), max_open);
   head.complete = parcel == nullptr && !ledger_.owes() && waiting_.empty() && ledger_.open() <= max_open && !failure_;

@@ -3,18 +3,23 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "net/scratch.hpp"
 #include "quire/core/builtin_components.hpp"
 
 namespace quire::detail::replication {
 
-void Interest::set(const World& world, Entity entity, bool visible) {
-  const Say say = visible ? Say::shown : Say::hidden;
-  if (std::exchange(settings_[entity], say) == say) return;
+void Interest::set(const World& world, Entity entity, Say say) {
+  if (setting(entity) == say) return;
   reset_.push_back(entity);
+  settings_[entity] = say;
   forget();
-  if (settings_.size() < sweep_at_) return;
+  sweep(world);
+}
+
+void Interest::sweep(const World& world) {
+  if (settings_.size() < (2 * world.size()) + 64) return;
   std::erase_if(settings_, [&](const auto& setting) { return !world.alive(setting.first); });
-  sweep_at_ = std::max(sweep_at_, 2 * settings_.size());
+  trim_tables(settings_);
 }
 
 bool Interest::shows(const World& world, Entity entity) {
@@ -37,7 +42,8 @@ bool Interest::shows(const World& world, Entity entity) {
 
 void Interest::review(const World& world, std::span<const Entity> moved, FunctionRef<void(Entity)> visit) {
   forget();
-  if (settings_.empty() || (reset_.empty() && moved.empty())) return;
+  sweep(world);
+  if (reset_.empty() && (settings_.empty() || moved.empty())) return;
   std::vector<Entity> waiting = std::exchange(reset_, {});
   waiting.insert(waiting.end(), moved.begin(), moved.end());
   std::unordered_set<Entity> seen;

@@ -11,9 +11,16 @@ namespace quire::detail::replication {
 
 class Interest {
  public:
+  /// An entity takes the highest of its own and its ancestors'.
+  enum class Say : std::uint8_t { nothing, shown, hidden };
+
   explicit Interest(bool by_default) : by_default_(by_default) {}
 
-  void set(const World& world, Entity entity, bool visible);
+  [[nodiscard]] Say setting(Entity entity) const {
+    const auto found = settings_.find(entity);
+    return found != settings_.end() ? found->second : Say::nothing;
+  }
+  void set(const World& world, Entity entity, Say say);
   /// It remembers the ancestors' answers, so call forget() first if the hierarchy may have changed.
   [[nodiscard]] bool shows(const World& world, Entity entity);
   void forget() {
@@ -23,13 +30,13 @@ class Interest {
   void review(const World& world, std::span<const Entity> moved, FunctionRef<void(Entity)> visit);
 
  private:
-  /// An entity takes the highest of its own and its ancestors'.
-  enum class Say : std::uint8_t { nothing, shown, hidden };
   using Answers = std::unordered_map<Entity, Say>;
+
+  /// Forgets the settings of the dead, when they are most of all.
+  void sweep(const World& world);
 
   bool by_default_;
   Answers settings_;
-  std::size_t sweep_at_ = 64;
   std::vector<Entity> reset_;
   Answers answers_;
   std::vector<Entity> chain_;

@@ -36,6 +36,7 @@ class Ledger {
   [[nodiscard]] bool owes() const noexcept { return !queue_.empty(); }
   [[nodiscard]] Debt first_owed() const { return {queue_.front(), owed_.at(queue_.front())}; }
   void pop_owed();
+  void trim() { trim_tables(owed_); }
 
  private:
   struct Flight {

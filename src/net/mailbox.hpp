@@ -2,6 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <list>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -20,15 +22,23 @@ class MessageKeys {
   std::unordered_map<const Component*, std::uint32_t> keys_;
 };
 
+/// Reliable messages are never evicted. Each side tells the other how much it has read, and a sender holds back what
+/// would take the unread ones past the window.
 class Mailbox {
  public:
-  Mailbox(std::size_t longest_sent, std::size_t longest_received)
-      : longest_sent_(longest_sent), capacity_(4 * longest_received) {}
+  /// Of the reliable messages that wait to be sent.
+  static constexpr std::size_t max_backlog = std::size_t{64} << 20;
 
-  /// Returns the message's number, or 0 if it is too long.
-  std::uint64_t post(std::uint32_t key, ByteSpan message, Channel channel);
-  [[nodiscard]] bool has_outgoing() const noexcept { return !outgoing_.empty(); }
-  void flush(const Header& header, StreamWriter& stream, Emit emit);
+  Mailbox(std::size_t longest_sent, std::size_t longest_received)
+      : longest_sent_(longest_sent), longest_received_(longest_received) {}
+
+  /// Returns the message's number, or 0 if it could not be encoded, is too long, or finds the backlog full.
+  std::uint64_t post(std::uint32_t key, std::optional<ByteSpan> message, Channel channel);
+  [[nodiscard]] bool has_outgoing() const noexcept {
+    return !reliable_.empty() || !unreliable_.empty() || owes_credit();
+  }
+  /// It starts no reliable message once the stream has sent `packet_limit` packets.
+  void flush(const Header& header, StreamWriter& stream, std::uint64_t packet_limit, Emit emit);
 
   Result<void> deliver(ByteSpan body, bool reliable);
   /// Returns the highest number among those that it read, or 0.
@@ -40,36 +50,63 @@ class Mailbox {
 
   [[nodiscard]] std::uint64_t last_posted() const noexcept { return last_posted_; }
   [[nodiscard]] std::uint64_t dropped() const noexcept { return dropped_; }
+  /// Messages wait here because the peer has left too many unread.
+  [[nodiscard]] bool is_held_up() const noexcept { return !reliable_.empty() && !may_send(); }
+  /// The same, the other way round.
+  [[nodiscard]] bool holds_up_peer() const noexcept { return received_ - reported_ >= window(longest_received_); }
+  /// A reliable message has found the backlog full.
+  [[nodiscard]] bool overflowed() const noexcept { return overflowed_; }
+  /// The peer has sent past the window.
+  [[nodiscard]] bool overrun() const noexcept { return overrun_; }
 
  private:
   struct Outgoing {
-    Channel channel;
-    Bytes body;
+    /// The number of its first message.
+    std::uint64_t first = 0;
+    Bytes body{};
+    std::size_t cost = 0;
   };
 
   struct Incoming {
     std::uint32_t key = 0;
     std::uint64_t number = 0;
     Bytes bytes;
+    bool reliable = false;
     bool read = false;
     bool malformed = false;
-
-    [[nodiscard]] std::size_t cost() const noexcept { return sizeof(Incoming) + bytes.size(); }
   };
 
+  static constexpr std::size_t cost_of(std::size_t size) noexcept { return 64 + size; }
+  static constexpr std::size_t window(std::size_t longest) noexcept { return 3 * longest; }
+
+  [[nodiscard]] bool may_send() const noexcept { return sent_ - credited_ < window(longest_sent_); }
+  [[nodiscard]] bool owes_credit() const noexcept { return freed_ - reported_ >= longest_received_ / 4; }
+  void send_credit(const Header& header, StreamWriter& stream, Emit emit);
+  void evict_unreliable();
   void erase_read();
 
   std::size_t longest_sent_;
-  std::vector<Outgoing> outgoing_;
-  /// For each channel, one more than the place in outgoing_ of the body that is being filled.
-  std::array<std::size_t, 2> filling_{};
+  std::deque<Outgoing> reliable_;
+  std::deque<Outgoing> unreliable_;
   std::uint64_t last_posted_ = 0;
+  /// The bodies up to this number take no more messages.
+  std::uint64_t last_flushed_ = 0;
+  // The costs of all reliable messages so far.
+  std::uint64_t posted_ = 0;
+  std::uint64_t sent_ = 0;
+  std::uint64_t credited_ = 0;
+  bool overflowed_ = false;
 
-  std::size_t capacity_;
-  std::deque<Incoming> incoming_;
-  std::size_t held_ = 0;
+  std::size_t longest_received_;
+  std::list<Incoming> incoming_;
+  // Likewise.
+  std::uint64_t received_ = 0;
+  std::uint64_t freed_ = 0;
+  std::uint64_t reported_ = 0;
+  std::size_t unreliable_held_ = 0;
   NumberSet seen_;
   bool any_read_ = false;
+  bool overrun_ = false;
   std::uint64_t dropped_ = 0;
 };
 

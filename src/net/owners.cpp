@@ -5,9 +5,9 @@
 namespace quire::detail::replication {
 
 void Owners::overrule(Entity entity, Owner& owner) {
+  due_.insert(entity);
   owner.receipt.epoch = ++last_epoch_;
   owner.written.clear();
-  due_.insert(entity);
 }
 
 void Owners::hand_over(Entity entity, ClientId client) {
@@ -21,7 +21,7 @@ void Owners::hand_over(Entity entity, ClientId client) {
 void Owners::notice_server_writes(Entity entity, Owner& owner) {
   const auto differs = [&](const auto& written) {
     const void* now = world_.core().find(entity, *written.first);
-    return now != nullptr && as_chars(codec_.encode(*written.first, now)) != written.second;
+    return now != nullptr && as_key(codec_.encode(*written.first, now)) != written.second;
   };
   if (std::ranges::any_of(owner.written, differs)) overrule(entity, owner);
 }
@@ -32,24 +32,29 @@ bool Owners::admit(Entity entity, const Receipt& write) {
   Owner& owner = found->second;
   notice_server_writes(entity, owner);
   const Receipt& last = owner.receipt;
-  if (write.client != last.client || write.epoch != last.epoch || write.write <= last.write) return false;
-  owner.receipt = write;
-  due_.insert(entity);
-  return true;
+  return write.client == last.client && write.epoch == last.epoch && write.write > last.write;
 }
 
-void Owners::taken(Entity entity, std::span<const Entry> entries) {
+void Owners::refused(Entity entity, const Receipt& write) {
+  Owner& owner = owners_.at(entity);
+  overrule(entity, owner);
+  owner.receipt.write = write.write;
+}
+
+void Owners::taken(Entity entity, const Receipt& write, std::span<const Entry> entries) {
+  due_.insert(entity);
+  owners_.at(entity).receipt = write;
   for (const Entry& entry : entries) {
     const Component& component = *entry.kind->component;
     const void* now = world_.core().find(entity, component);
-    if (now != nullptr) owners_.at(entity).written[&component] = as_chars(codec_.encode(component, now));
+    if (now != nullptr) owners_.at(entity).written[&component] = as_key(codec_.encode(component, now));
   }
 }
 
 void Owners::issue_receipts(Shadow& shadow, const Kind& receipt) {
   if (!owners_.empty()) {
     for (const std::uint32_t index : shadow.news().changed) {
-      const ShadowEntity& changed = *shadow.at(index);
+      const ShadowEntity& changed = *shadow.place(index);
       if (changed.identity.authority != net::server_authority) due_.insert(changed.entity);
     }
   }

@@ -18,10 +18,10 @@ class Owners {
   Owners(WorldLink world, ValueCodec& codec) : world_(std::move(world)), codec_(codec) {}
 
   void hand_over(Entity entity, ClientId client);
-  /// False for a write that is repeated, overtaken or void. Otherwise `taken` or `refused` must follow.
+  /// False for a write that is repeated, overtaken or void. Until `taken` or `refused` follows, it may come again.
   [[nodiscard]] bool admit(Entity entity, const Receipt& write);
-  void taken(Entity entity, std::span<const Entry> entries);
-  void refused(Entity entity) { overrule(entity, owners_.at(entity)); }
+  void taken(Entity entity, const Receipt& write, std::span<const Entry> entries);
+  void refused(Entity entity, const Receipt& write);
 
   /// After a tick's values have been stored, stores the receipts that have changed.
   void issue_receipts(Shadow& shadow, const Kind& receipt);

@@ -16,7 +16,7 @@ using net::NetworkId;
 using Tick = std::uint64_t;
 using Emit = FunctionRef<void(Channel, ByteSpan)>;
 
-inline constexpr std::uint64_t protocol_version = 1;
+inline constexpr std::uint64_t protocol_version = 2;
 inline constexpr std::size_t header_size = 16;
 inline constexpr std::size_t max_body_size = net::max_packet_size - header_size;
 inline constexpr std::uint64_t max_open = 0xFFFF;
@@ -47,6 +47,8 @@ struct Header {
   bool complete = false;
   /// Its updates lean on those of the packets still open, so it may be applied only after all of them.
   bool chained = false;
+  /// The server awaits an acknowledgement of a reliable packet.
+  bool asks = false;
   Tick tick = 0;
   std::uint64_t sequence = 0;
   /// How far back from `sequence` the oldest packet is for which the server awaits an acknowledgement.

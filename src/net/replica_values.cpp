@@ -7,25 +7,27 @@ namespace quire::detail::replication {
 
 const void* Replicas::current(const Replica& replica, const Kind& kind) const {
   const ComponentId id = kind.component->id();
-  return replica.remote ? world_->get(replica.local, id) : world_->resource(id);
+  return replica.remote ? world_->get(local_of(replica), id) : world_->resource(id);
 }
 
 bool Replicas::matches_world(const Replica& replica, const ReplicaValue& value) {
   const Component& component = *value.kind->component;
   const void* now = current(replica, *value.kind);
   if (now == nullptr || value.kind->is_links()) return false;
-  return as_chars(codec_.encode(component, now, [&](Entity local) { return to_remote(local); })) == value.confirmed;
+  if (value.number == identity_kind) return *static_cast<const NetworkIdentity*>(now) == replica.identity;
+  return as_key(codec_.encode(component, now, [&](Entity local) { return to_remote(local); })) == value.confirmed;
 }
 
 void Replicas::remove(const Replica& replica, const Kind& kind) {
   if (replica.remote) {
-    world_->remove(replica.local, kind.component->id());
+    world_->remove(local_of(replica), kind.component->id());
   } else {
     world_->remove_resource(kind.component->id());
   }
 }
 
 Entity Replicas::follow(const Replica& replica, ReplicaValue& value, Entity remote) {
+  make_room(value.references);
   if (remote && referrers_[remote].emplace(replica.remote.index(), value.number).second) {
     value.references.push_back(remote);
   }
@@ -43,24 +45,51 @@ void Replicas::drop_references(const Replica& replica, ReplicaValue& value) {
 
 void Replicas::disturb_referrers(Entity remote) {
   const auto found = referrers_.find(remote);
-  if (found != referrers_.end()) unresolved_.insert(found->second.begin(), found->second.end());
+  if (found == referrers_.end()) return;
+  constexpr std::size_t few = 64;
+  for (const Place& place : found->second) {
+    const std::size_t references = locate(place).second->references.size();
+    if (references > few && 8 * ++disturbed_[place] < references) continue;
+    unresolved_.insert(place);
+    disturbed_.erase(place);
+  }
+}
+
+std::pair<Replica*, ReplicaValue*> Replicas::locate(Place place) {
+  const auto found = replicas_.find(place.first);
+  if (found == replicas_.end()) return {};
+  const auto value = std::ranges::find(found->second.values, place.second, &ReplicaValue::number);
+  return {&found->second, value != found->second.values.end() ? &*value : nullptr};
+}
+
+// It is new, or the game has despawned it. Without a free index it waits for the server's next change.
+bool Replicas::materialise(Replica& replica) {
+  const EntityTable& entities = world_.core().entities;
+  if (!entities.ready() && !entities.has_room(1)) return false;
+  remember(replica);
+  disturb_referrers(replica.remote);
+  replica.local = world_->spawn();
+  replica.fresh = true;
+  for (ReplicaValue& value : replica.values) {
+    value.stale = true;
+    value.write = 0;
+  }
+  return true;
 }
 
 void Replicas::refresh(Replica& replica) {
-  if (replica.remote && !world_->alive(replica.local)) {  // new, or despawned by the game
-    replica.local = world_->spawn();
-    disturb_referrers(replica.remote);
-    for (ReplicaValue& value : replica.values) {
-      value.stale = true;
-      value.write = 0;
-    }
-  }
+  if (replica.remote && !local_of(replica) && !materialise(replica)) return;
+  const auto is_due = [](const ReplicaValue& value) { return value.stale && value.write == 0 && !value.gone; };
+  NetworkIdentity identity = replica.identity;
   std::vector<OwnedValue> staged;
   std::vector<ComponentValue> values;
   for (ReplicaValue& value : replica.values) {
-    if (!value.stale || value.write != 0 || value.kind->is_links()) continue;
+    if (!is_due(value) || value.kind->is_links()) continue;
     const Component& component = *value.kind->component;
-    value.stale = false;
+    if (value.number == identity_kind) {
+      values.push_back(ComponentValue::moved_from(component.id(), &identity));
+      continue;
+    }
     drop_references(replica, value);
     ByteReader in(as_byte_span(value.confirmed));
     codec_.expect(std::max(value.confirmed.size(), 2 * net::max_server_payload));  // it has passed a stricter limit
@@ -69,7 +98,7 @@ void Replicas::refresh(Replica& replica) {
     // A Codec may refuse a reference whose entity is not here. The value is tried again when that arrives.
     if (!decoded) continue;
     void* made = staged.emplace_back(*std::move(decoded))->get();
-    if (owns(replica)) value.seen = as_chars(codec_.encode(component, made));
+    if (owns(replica)) value.seen = as_key(codec_.encode(component, made));
     values.push_back(ComponentValue::moved_from(component.id(), made));
   }
   if (!replica.remote) {
@@ -77,9 +106,18 @@ void Replicas::refresh(Replica& replica) {
   } else if (!values.empty()) {
     world_->set(replica.local, ComponentValues(values));
   }
+  replica.fresh = false;
   for (ReplicaValue& value : replica.values) {
-    if (value.kind->is_links() && std::exchange(value.stale, false)) refresh_links(replica, value);
+    if (!is_due(value)) continue;
+    if (value.kind->is_links()) refresh_links(replica, value);
+    value.stale = false;
   }
+  for (ReplicaValue& value : replica.values) {
+    if (!value.gone) continue;
+    drop_references(replica, value);
+    remove(replica, *value.kind);
+  }
+  std::erase_if(replica.values, [](const ReplicaValue& value) { return value.gone; });
 }
 
 void Replicas::refresh_links(const Replica& replica, ReplicaValue& value) {
@@ -106,16 +144,19 @@ void Replicas::refresh_links(const Replica& replica, ReplicaValue& value) {
   }
 }
 
-void Replicas::resolve() {
-  for (const auto& [index, number] : std::exchange(unresolved_, {})) {
-    const auto found = replicas_.find(index);
-    if (found == replicas_.end()) continue;
-    Replica& replica = found->second;
-    const auto value = std::ranges::find(replica.values, number, &ReplicaValue::number);
-    if (value == replica.values.end()) continue;
-    if (owns(replica)) notice_writes(replica);
+void Replicas::resolve(bool all) {
+  for (; all && !disturbed_.empty(); disturbed_.erase(disturbed_.begin()))
+    unresolved_.insert(disturbed_.begin()->first);
+  if (unresolved_.empty()) return;
+  // A link that still closes a cycle is put back for the next call, and so is all that an exception cuts off.
+  std::set<Place> due = std::exchange(unresolved_, {});
+  const OnExit keep([&] { unresolved_.merge(due); });
+  for (; !due.empty(); due.erase(due.begin())) {
+    const auto [replica, value] = locate(*due.begin());
+    if (value == nullptr) continue;
+    if (owns(*replica)) notice_writes(*replica);
     value->stale = true;
-    refresh(replica);
+    refresh(*replica);
   }
 }
 
@@ -137,7 +178,7 @@ void Replicas::rewind() {
     }
     if (any) refresh(replica);
   }
-  resolve();
+  resolve(false);
 }
 
 }  // namespace quire::detail::replication

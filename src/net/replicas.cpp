@@ -6,8 +6,18 @@
 namespace quire::detail::replication {
 
 Replicas::Replicas(WorldLink world, const Catalog& catalog, ValueCodec& codec)
-    : world_(std::move(world)), catalog_(catalog), codec_(codec) {
+    : world_(std::move(world)), catalog_(catalog), codec_(codec), restores_(world_.core().restores) {
   replicas_[resource_index];
+}
+
+bool Replicas::is_at(Entity local, NetworkId id) const {
+  const auto* identity = world_->get<NetworkIdentity>(local);
+  return identity != nullptr && identity->id == id;
+}
+
+Entity Replicas::local_of(const Replica& replica) const {
+  const bool is_there = replica.fresh ? world_->alive(replica.local) : is_at(replica.local, replica.identity.id);
+  return is_there ? replica.local : Entity{};
 }
 
 const Replica* Replicas::find(NetworkId id) const {
@@ -23,7 +33,7 @@ const Replica* Replicas::find_local(Entity local) const {
 
 Entity Replicas::to_local(Entity remote) const {
   const auto found = replicas_.find(remote.index());
-  return found != replicas_.end() && found->second.remote == remote ? found->second.local : Entity{};
+  return found != replicas_.end() && found->second.remote == remote ? local_of(found->second) : Entity{};
 }
 
 Entity Replicas::to_remote(Entity local) const {
@@ -34,10 +44,13 @@ Entity Replicas::to_remote(Entity local) const {
 void Replicas::spawn(Entity remote, std::span<const Entry> entries, Moment moment) {
   const std::uint32_t index = remote.index();
   if (index != resource_index) {
-    despawn(index, net::Departure::despawned);
+    const auto id = ByteReader(entries.front().bytes).fixed<NetworkId>();
+    const auto old = replicas_.find(index);
+    const bool is_begun = old != replicas_.end() && old->second.tick == 0 && old->second.identity.id == id;
+    if (!is_begun) despawn(index, net::Departure::despawned);
     Replica& replica = replicas_[index];
     replica.remote = remote;
-    replica.identity.id = ByteReader(entries.front().bytes).fixed<NetworkId>();
+    replica.identity.id = id;
     by_id_[replica.identity.id] = index;
   }
   update(index, entries, moment);
@@ -47,13 +60,10 @@ void Replicas::update(std::uint32_t index, std::span<const Entry> entries, Momen
   const auto found = replicas_.find(index);
   if (found == replicas_.end() || moment.tick <= found->second.tick) return;
   Replica& replica = found->second;
-  replica.tick = moment.tick;
-  replica.input = moment.input;
-  const bool was_owned = owns(replica);
+  const bool was_owned = owned_.contains(index);
   if (was_owned) notice_writes(replica);
 
   Receipt receipt;
-  std::vector<const Kind*> removed;
   for (const Entry& entry : entries) {
     if (entry.number == receipt_kind) {
       receipt = ByteReader(entry.bytes).fixed<Receipt>();
@@ -67,42 +77,77 @@ void Replicas::update(std::uint32_t index, std::span<const Entry> entries, Momen
       if (entry.removed) continue;
       replica.values.insert(value, {entry.kind, entry.number, true, std::string(as_chars(entry.bytes))});
     } else if (entry.removed) {
-      drop_references(replica, *value);
-      replica.values.erase(value);
-      removed.push_back(entry.kind);
-    } else if (value->confirmed != as_chars(entry.bytes)) {
-      value->confirmed = as_chars(entry.bytes);
+      value->gone = true;
+    } else if (value->gone || value->confirmed != as_chars(entry.bytes)) {
+      resize_to_fit(value->confirmed, entry.bytes.size());
+      std::ranges::copy(as_chars(entry.bytes), value->confirmed.begin());
       value->stale = true;
+      value->gone = false;
     }
   }
 
-  const bool overruled = receipt.client == client && std::exchange(replica.epoch, receipt.epoch) != receipt.epoch;
+  const bool overruled = receipt.client == client && replica.epoch != receipt.epoch;
   if (owns(replica) == was_owned) {
     if (receipt.client == client) settle_writes(replica, overruled ? UINT64_MAX : receipt.write);
   } else if (was_owned) {
-    owned_.erase(index);
     settle_writes(replica, UINT64_MAX);
+    owned_.erase(index);
   } else {
     owned_.insert(index);
     for (ReplicaValue& value : replica.values) value.stale = true;  // so that all are `seen`
   }
+  if (overruled) replica.epoch = receipt.epoch;
   refresh(replica);
-  for (const Kind* kind : removed) remove(replica, *kind);
+  replica.tick = moment.tick;
+  replica.input = moment.input;
 }
 
 void Replicas::despawn(std::uint32_t index, net::Departure why) {
   const auto found = replicas_.find(index);
   if (found == replicas_.end()) return;
   Replica& replica = found->second;
-  const Entity local = replica.local;
-  if (const auto callback = on_departure; callback && world_->alive(local)) callback(local, why);
+  if (const auto callback = on_departure; callback && local_of(replica) && !std::exchange(replica.departed, true)) {
+    callback(replica.local, why);
+  }
+  remember(replica);
+  disturb_referrers(replica.remote);
+  despawn_local(local_of(replica));
 
   for (ReplicaValue& value : replica.values) drop_references(replica, value);
-  disturb_referrers(replica.remote);
   if (find(replica.identity.id) == &replica) by_id_.erase(replica.identity.id);
   owned_.erase(index);
   replicas_.erase(found);
+}
 
+void Replicas::remember(const Replica& replica) {
+  constexpr std::size_t most = 16384;
+  if (former_.size() == most) former_.pop_front();
+  if (replica.local) former_.emplace_back(replica.local, replica.identity.id);
+}
+
+void Replicas::follow_restore() {
+  const std::uint64_t restores = world_.core().restores;
+  if (restores == restores_) return;
+  for (const auto& [local, id] : former_) {
+    if (!is_at(local, id)) continue;
+    const auto index = by_id_.find(id);
+    Replica* replica = index != by_id_.end() ? &replicas_.at(index->second) : nullptr;
+    if (replica != nullptr && !local_of(*replica)) replica->local = local;
+    if (replica == nullptr || replica->local != local) despawn_local(local);
+  }
+  // An owner's restore counts as its write, and what is predicted waits for a rewind.
+  for (auto& [index, replica] : replicas_) {
+    if (owns(replica) && local_of(replica)) notice_writes(replica);
+    for (ReplicaValue& value : replica.values) {
+      if (value.kind->predicted && value.references.empty()) continue;
+      if (!value.references.empty() || !matches_world(replica, value)) unresolved_.emplace(index, value.number);
+    }
+  }
+  restores_ = restores;
+  resolve(false);
+}
+
+void Replicas::despawn_local(Entity local) {
   // Only the server says which replicas die. A child may have left this parent in an update that is still to come.
   for (const Kind* kind : catalog_.kinds()) {
     if (!kind->is_links() || !kind->component->relation->attributes.cascade) continue;
@@ -125,6 +170,7 @@ void Replicas::clear() {
   for (const ReplicaValue& value : resources.values) remove(resources, *value.kind);
   referrers_.clear();
   unresolved_.clear();
+  disturbed_.clear();
   client = 0;
 }
 

@@ -1,6 +1,7 @@
 // A client's copies of the server's entities, and the values that the server last gave them.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <string>
@@ -22,6 +23,8 @@ struct ReplicaValue {
   std::string confirmed{};
   /// The server's entities that `confirmed` names.
   std::vector<Entity> references{};
+  /// The server has removed it, and the world has yet to.
+  bool gone = false;
 
   // Under this client's authority:
 
@@ -33,7 +36,12 @@ struct ReplicaValue {
 
 struct Replica {
   Entity remote;
+  /// The game may have despawned it, or a restore have given its id to another.
   Entity local;
+  /// `local` is new, and has not been given its identity yet.
+  bool fresh = false;
+  /// on_departure has heard of it.
+  bool departed = false;
   NetworkIdentity identity;
   Tick tick = 0;
   std::uint64_t input = 0;
@@ -51,7 +59,7 @@ struct Moment {
   std::uint64_t input = 0;
 };
 
-/// All entries that it is given have been checked.
+/// All entries that it is given have been checked. A call that an exception has cut short may be made again.
 class Replicas {
  public:
   Replicas(WorldLink world, const Catalog& catalog, ValueCodec& codec);
@@ -60,14 +68,23 @@ class Replicas {
   /// Does nothing if the replica is gone, or has something newer.
   void update(std::uint32_t index, std::span<const Entry> entries, Moment moment);
   void despawn(std::uint32_t index, net::Departure why);
-  /// Mends the references to the entities that came or went. Call it after each packet.
-  void resolve();
+  /// Mends the references to the entities that came or went. Call it after each packet. Without `all`, a value that
+  /// has many waits until a good share of them need it, so that a join does not decode it for each packet.
+  void resolve(bool all);
+  /// If the world has been restored since the last call, makes it show what the server has said since.
+  void follow_restore();
+  void trim() { trim_tables(replicas_, by_id_, referrers_); }
   void clear();
   void rewind();
   /// Calls `send(body)` for each entity with writes that the server has not dealt with.
   void collect_writes(FunctionRef<void(ByteSpan body)> send);
+  /// What collect_writes last gave may not have been sent.
+  void repeat_writes() noexcept;
 
   [[nodiscard]] std::size_t size() const noexcept { return replicas_.size() - 1; }
+  [[nodiscard]] bool has(std::uint32_t index) const { return replicas_.contains(index); }
+  /// Null if the world no longer has it.
+  [[nodiscard]] Entity local_of(const Replica& replica) const;
   [[nodiscard]] const Replica* find(NetworkId id) const;
   [[nodiscard]] const Replica* find_local(Entity local) const;
   [[nodiscard]] Entity to_local(Entity remote) const;
@@ -84,11 +101,16 @@ class Replicas {
   [[nodiscard]] const void* current(const Replica& replica, const Kind& kind) const;
   [[nodiscard]] bool matches_world(const Replica& replica, const ReplicaValue& value);
   void remove(const Replica& replica, const Kind& kind);
+  [[nodiscard]] bool is_at(Entity local, NetworkId id) const;
+  void remember(const Replica& replica);
+  void despawn_local(Entity local);
+  [[nodiscard]] bool materialise(Replica& replica);
   void refresh(Replica& replica);
   void refresh_links(const Replica& replica, ReplicaValue& value);
   Entity follow(const Replica& replica, ReplicaValue& value, Entity remote);
   void drop_references(const Replica& replica, ReplicaValue& value);
   void disturb_referrers(Entity remote);
+  [[nodiscard]] std::pair<Replica*, ReplicaValue*> locate(Place place);
   void notice_writes(Replica& replica);
   void settle_writes(Replica& replica, std::uint64_t up_to);
 
@@ -101,6 +123,11 @@ class Replicas {
   std::set<std::uint32_t> owned_;
   std::unordered_map<Entity, std::set<Place>> referrers_;
   std::set<Place> unresolved_;
+  /// The values that wait to join those, with how many of their references have come or gone.
+  std::map<Place, std::size_t> disturbed_;
+  /// The latest entities that have ceased to be replicas, which a restore may bring back.
+  std::deque<std::pair<Entity, NetworkId>> former_;
+  std::uint64_t restores_;
   std::uint64_t writes_ = 0;
 };
 

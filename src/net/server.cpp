@@ -21,13 +21,16 @@ ServerState& Server::state() const {
 ClientId Server::add_client() {
   const ClientId id = ++state().last_client;
   if (id == server_authority) detail::fail("a net::Server has run out of client ids. Make a new one");
-  state().peers.try_emplace(id, id, state());
+  ServerState::Peer& peer = state().peers.try_emplace(id, id, state()).first->second;
+  detail::OnExit undo([&] { state().peers.erase(id); });
+  state().settings.add_client(id, peer.feed.interest);
+  undo.dismiss();
   return id;
 }
 
 bool Server::remove_client(ClientId client) {
   ServerState::Peer* peer = state().find(client);
-  if (peer != nullptr) state().remove(*peer);
+  if (peer != nullptr) state().remove(client, *peer);
   return peer != nullptr;
 }
 
@@ -49,6 +52,7 @@ Result<void> Server::check_schema(std::span<const std::byte> schema) const {
 }
 
 void Server::send(Sink sink) { state().send(sink); }
+void Server::flush_messages(ClientId client, Sink sink) { state().flush_messages(client, sink); }
 
 Result<void> Server::receive(ClientId client, std::span<const std::byte> packet) {
   return state().receive(client, packet);
@@ -68,15 +72,15 @@ Traffic Server::traffic() const {
 }
 
 bool Server::set_visible(ClientId client, Entity entity, bool visible) {
-  ServerState::Peer* peer = state().find(client);
-  if (peer == nullptr || !state().world->alive(entity)) return false;
-  peer->feed.interest.set(*state().world, entity, visible);
+  if (!has_client(client) || !state().world->alive(entity)) return false;
+  state().settings.set_visible(client, entity, visible);
   return true;
 }
 
 bool Server::visible(ClientId client, Entity entity) const {
   ServerState::Peer* peer = state().find(client);
   if (peer == nullptr || !state().world->alive(entity)) return false;
+  state().settings.catch_up();
   peer->feed.interest.forget();
   return peer->feed.interest.shows(*state().world, entity);
 }
@@ -87,6 +91,8 @@ bool Server::set_authority(Entity entity, ClientId client) {
   if (identity != nullptr) identity->authority = client;
   return identity != nullptr;
 }
+
+void Server::allow_writes(ComponentId component) { state().validators.try_emplace(&detail::component_of(component)); }
 
 void Server::set_validator(ComponentId component, Validator check) {
   state().validators[&detail::component_of(component)] = std::move(check);

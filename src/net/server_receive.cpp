@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "net/server_state.hpp"
 
 namespace quire::detail::replication {
@@ -30,14 +32,20 @@ Result<void> ServerState::dispatch(ClientId client, Peer& peer, ByteSpan packet)
   const Result<Header> header = read_header(packet);
   if (!header) return header.error();
   if (header->topic < Topic::client_messages) return malformed("it is one that only a server may send");
-  const auto use = [&](ByteSpan body) {
-    if (header->topic == Topic::acknowledgements) return peer.feed.acknowledge(body);
-    if (header->topic == Topic::write) return take_write(client, peer, body);
-    peer.feed.mailbox.discard_read();
-    return peer.feed.mailbox.deliver(body, header->reliable);
-  };
+  const auto use = [&](const Header& head, ByteSpan body) { return use_body(client, peer, head, body); };
   const ByteSpan body = packet.subspan(header_size);
-  return header->reliable ? peer.stream.take(*header, body, use) : use(body);
+  return header->reliable ? peer.stream.take(*header, body, use) : use(*header, body);
+}
+
+Result<void> ServerState::resume(ClientId client, Peer& peer) {
+  return peer.stream.resume([&](const Header& header, ByteSpan body) { return use_body(client, peer, header, body); });
+}
+
+Result<void> ServerState::use_body(ClientId client, Peer& peer, const Header& header, ByteSpan body) {
+  if (header.topic == Topic::acknowledgements) return peer.feed.acknowledge(body);
+  if (header.topic == Topic::write) return take_write(client, peer, body);
+  peer.feed.mailbox.discard_read();
+  return peer.feed.mailbox.deliver(body, header.reliable);
 }
 
 Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan body) {
@@ -59,14 +67,20 @@ Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan
       return write_refused(entity, "a client cannot remove components, or change identities or links");
     }
   }
-  if (!capture.owners().admit(entity, {client, number, epoch})) return {};
-  Result<void> applied = apply_write(client, peer, entity, entries);
-  if (applied) {
-    capture.owners().taken(entity, entries);
-  } else {
-    capture.owners().refused(entity);
+  const Receipt write{client, number, epoch};
+  if (!capture.owners().admit(entity, write)) return {};
+  // The rest still counts, since an owner changes what it predicts too.
+  const auto is_closed = [&](const Entry& entry) { return !validators.contains(entry.kind->component); };
+  const auto first_closed = std::ranges::find_if(entries, is_closed);
+  const Component* closed = first_closed != entries.end() ? first_closed->kind->component : nullptr;
+  std::erase_if(entries, is_closed);
+  if (Result<void> applied = entries.empty() ? Result<void>() : apply_write(client, peer, entity, entries); !applied) {
+    capture.owners().refused(entity, write);
+    return applied;
   }
-  return applied;
+  capture.owners().taken(entity, write, entries);
+  if (closed == nullptr) return {};
+  return write_refused(entity, "clients may not write ", closed->name, ". Open it with allow_writes or set_validator");
 }
 
 // An owner has null where the server has a reference that is hidden from it, and writes that null back unawares.
@@ -93,7 +107,7 @@ Result<OwnedValue> ServerState::decode_write(const Peer& peer, const Entry& entr
   if (hidden.size() != references) return value;
   auto next = hidden.begin();
   return decode([&](Entity written) {
-    const Entity kept = *next++;
+    const Entity kept = next != hidden.end() ? *next++ : Entity{};
     return written ? if_known(peer, written) : kept;
   });
 }
@@ -109,10 +123,8 @@ Result<void> ServerState::apply_write(ClientId client, const Peer& peer, Entity 
     Result<OwnedValue> value = decode_write(peer, entry, existing);
     if (!value) return value.error();
     void* proposed = staged.emplace_back(*std::move(value))->get();
-    if (const auto found = validators.find(&component); found != validators.end()) {
-      const net::Server::Validator check = found->second;  // it may replace itself
-      if (check && !check(client, entity, proposed)) return write_refused(entity, component.name, " is not valid");
-    }
+    const net::Server::Validator check = validators.at(&component);  // it may replace itself
+    if (check && !check(client, entity, proposed)) return write_refused(entity, component.name, " is not valid");
     values.push_back(ComponentValue::moved_from(component.id(), proposed));
   }
   world->set(entity, ComponentValues(values));

@@ -18,54 +18,93 @@ net::Traffic ServerState::Peer::total() const noexcept {
   return all;
 }
 
-void ServerState::remove(Peer& peer) noexcept {
+void ServerState::remove(ClientId client, Peer& peer) noexcept {
   peer.removed = any_removed_ = true;
   capture.client_left();
+  settings.remove_client(client);
+}
+
+void ServerState::drop(ClientId client, Peer& peer) noexcept {
+  peer.dropped = true;
+  remove(client, peer);
+}
+
+void ServerState::report_drops() {
+  for (auto& [client, peer] : peers) {
+    if (!peer.dropped) continue;
+    const Error reason = located(text("client ", client, " was dropped"),
+                                 peer.reason.value_or(Error(ErrorCode::io, "an exception interrupted its packets")));
+    const auto callback = on_drop;
+    peer.dropped = false;
+    if (callback) callback(client, reason);
+  }
 }
 
 void ServerState::erase_removed() {
-  if (!std::exchange(any_removed_, false)) return;
+  any_removed_ = false;
   for (const auto& [id, peer] : peers) {
     if (peer.removed) add_traffic(past, peer.total());
   }
   std::erase_if(peers, [](const auto& entry) { return entry.second.removed; });
 }
 
+void ServerState::resume_streams(FirstException& thrown) {
+  for (auto& entry : peers) {
+    Peer& peer = entry.second;
+    if (peer.removed || !(peer.stream.interrupted() || peer.stream.has_gap())) continue;
+    const CauseScope cause(world.core(), Cause::replication);
+    receiving_ = true;
+    thrown.run([&] { static_cast<void>(resume(entry.first, peer)); });
+    receiving_ = false;
+    if (peer.stream.interrupted() || peer.stream.has_gap()) drop(entry.first, peer);
+  }
+}
+
+void ServerState::flush_messages(ClientId client, net::Server::Sink sink) {
+  const auto found = peers.find(client);
+  if (found == peers.end() || sending_) return;
+  Peer& peer = found->second;
+  peer.feed.flush_messages([&](Channel channel, ByteSpan packet) {
+    peer.count_sent(packet);
+    sink(client, channel, packet);
+  });
+}
+
 void ServerState::send(net::Server::Sink sink) {
   if (sending_ || receiving_ || world.busy()) fail(busy_error("Server::send").message());
   sending_ = true;
   const OnExit done([&] { sending_ = false; });
+  // Every feed must hear each tick's news, so one client's exception may not stop the others.
+  FirstException thrown;
+  resume_streams(thrown);
+  settings.catch_up();
   catalog.refresh();
-  shadow.advance();
+  if (!std::exchange(unsent_, true)) shadow.advance();
   capture.run([&](ClientId client) { return find(client) != nullptr; });
   bulletin_.compile(shadow);
+  unsent_ = false;
 
-  std::vector<std::pair<ClientId, Error>> dropped;
-  // Every feed must hear each tick's news, so one sink that throws may not stop the others.
-  FirstException thrown;
   for (auto& entry : peers) {
     Peer& peer = entry.second;
     if (peer.removed) continue;
-    const auto drop = [&](const Error& reason) {
-      remove(peer);
-      dropped.emplace_back(entry.first, located(text("client ", entry.first, " was dropped"), reason));
-    };
     thrown.run([&] {
-      OnExit unless_sent([&] { drop({ErrorCode::io, "an exception interrupted its packets"}); });
+      OnExit unless_sent([&] { drop(entry.first, peer); });
       peer.feed.mailbox.discard_read();
       const Result<void> sent = peer.feed.send(*world, bulletin_, [&](Channel channel, ByteSpan packet) {
         if (peer.removed) return;
-        ++peer.traffic.packets_sent;
-        peer.traffic.bytes_sent += packet.size();
+        peer.count_sent(packet);
         sink(entry.first, channel, packet);
       });
-      unless_sent.dismiss();
-      if (!sent) drop(sent.error());
+      if (sent) {
+        unless_sent.dismiss();
+      } else {
+        peer.reason = sent.error();
+      }
     });
   }
-  erase_removed();
-  for (const auto& [client, reason] : dropped) {
-    if (const auto callback = on_drop) callback(client, reason);
+  if (any_removed_) {
+    report_drops();
+    erase_removed();
   }
   thrown.rethrow();
 }

@@ -5,6 +5,7 @@
 
 #include "net/capture.hpp"
 #include "net/feed.hpp"
+#include "net/stored_settings.hpp"
 #include "quire/net/server.hpp"
 
 namespace quire::detail::replication {
@@ -16,30 +17,41 @@ class ServerState {
     Peer(ClientId id, const ServerState& server) : feed(id, server.options, server.catalog, server.shadow) {}
 
     [[nodiscard]] net::Traffic total() const noexcept;
+    void count_sent(ByteSpan packet) noexcept {
+      ++traffic.packets_sent;
+      traffic.bytes_sent += packet.size();
+    }
 
     Feed feed;
     StreamReader stream{net::max_client_payload, true};
     net::Traffic traffic;
     /// It stays in the map until the end of a send, since a callback may remove it.
     bool removed = false;
+    /// The server has removed it, and on_drop has yet to hear. With no reason, an exception was the cause.
+    bool dropped = false;
+    std::optional<Error> reason;
   };
 
   ServerState(World& target, net::ServerOptions chosen)
       : world(target),
         options(std::move(chosen)),
         catalog(options.also_replicate),
-        capture(world, catalog, codec, shadow) {}
+        capture(world, catalog, codec, shadow),
+        settings(world) {}
 
   [[nodiscard]] Peer* find(ClientId client) noexcept {
     const auto found = peers.find(client);
     return found != peers.end() && !found->second.removed ? &found->second : nullptr;
   }
-  void remove(Peer& peer) noexcept;
+  void remove(ClientId client, Peer& peer) noexcept;
   void send(net::Server::Sink sink);
+  void flush_messages(ClientId client, net::Server::Sink sink);
   Result<void> receive(ClientId client, ByteSpan packet);
   /// Null unless the client has the entity, so that it cannot point at what is hidden from it.
   [[nodiscard]] Entity if_known(const Peer& peer, Entity entity) const noexcept {
-    return shadow.find(entity) != nullptr && peer.feed.knows(entity.index()) ? entity : Entity{};
+    const ShadowEntity* found = shadow.find(entity);
+    const bool is_sent = found != nullptr && (!unsent_ || found->born != shadow.tick());
+    return is_sent && peer.feed.knows(entity.index()) ? entity : Entity{};
   }
 
   WorldLink world;
@@ -49,15 +61,22 @@ class ServerState {
   MessageKeys keys;
   Shadow shadow;
   Capture capture;
+  StoredSettings settings;
   std::map<ClientId, Peer> peers;
   ClientId last_client = 0;
   /// Of the clients that are gone, and of packets from no client.
   net::Traffic past;
+  /// The components that clients may write. A check may be empty.
   std::unordered_map<const Component*, net::Server::Validator> validators;
   Function<void(ClientId, const Error&)> on_drop;
 
  private:
+  void drop(ClientId client, Peer& peer) noexcept;
+  void resume_streams(FirstException& thrown);
+  void report_drops();
   void erase_removed();
+  Result<void> use_body(ClientId client, Peer& peer, const Header& header, ByteSpan body);
+  Result<void> resume(ClientId client, Peer& peer);
   Result<void> dispatch(ClientId client, Peer& peer, ByteSpan packet);
   Result<void> take_write(ClientId client, const Peer& peer, ByteSpan body);
   Result<OwnedValue> decode_write(const Peer& peer, const Entry& entry, const void* existing);
@@ -67,6 +86,8 @@ class ServerState {
   bool sending_ = false;
   bool receiving_ = false;
   bool any_removed_ = false;
+  /// An exception has kept the shadow's tick from the feeds.
+  bool unsent_ = false;
 };
 
 void add_traffic(net::Traffic& sum, const net::Traffic& part) noexcept;

@@ -9,7 +9,7 @@ const ShadowValue* ShadowEntity::find(std::uint32_t kind) const noexcept {
   return found != values.end() && found->present ? &*found : nullptr;
 }
 
-void ShadowEntity::write(ClientId client, Tick since, Bytes& out) const {
+bool ShadowEntity::write(ClientId client, Tick since, Bytes& out) const {
   const bool handed_over = entity && values[identity_kind].changed > since;
   EntryWriter entries(out);
   for (const ShadowValue& value : values) {
@@ -21,8 +21,10 @@ void ShadowEntity::write(ClientId client, Tick since, Bytes& out) const {
       present = false;
       due = handed_over && value.kind != receipt_kind;
     }
+    if (due && present && value.too_deep) return false;
     if (due && (present || since != 0)) entries.put(value.kind, !present, as_byte_span(value.bytes));
   }
+  return true;
 }
 
 Shadow::Shadow() {
@@ -31,7 +33,12 @@ Shadow::Shadow() {
 }
 
 void Shadow::advance() {
-  ++tick_;
+  for (const std::uint32_t index : news_.died) {
+    std::unique_ptr<Block>& block = blocks_[index / block_size];
+    if (block && block->used == 0) block.reset();
+  }
+  while (!blocks_.back()) blocks_.pop_back();
+  if (++tick_ % trim_period == 0) free_buffers(news_.died, news_.born, news_.changed, news_.moved);
   news_.died.clear();
   news_.born.clear();
   news_.changed.clear();
@@ -42,44 +49,47 @@ ShadowEntity& Shadow::add(Entity entity) {
   const std::uint32_t block = entity.index() / block_size;
   if (block >= blocks_.size()) blocks_.resize(block + 1);
   if (!blocks_[block]) blocks_[block] = std::make_unique<Block>();
+  news_.born.push_back(entity.index());
   ShadowEntity& added = *place(entity.index());
   added.entity = entity;
   added.born = tick_;
-  news_.born.push_back(entity.index());
+  ++blocks_[block]->used;
   ++size_;
   return added;
 }
 
 void Shadow::erase(ShadowEntity& entity) {
   news_.died.push_back(entity.entity.index());
+  --blocks_[entity.entity.index() / block_size]->used;
   entity = {};
   --size_;
 }
 
 void Shadow::touch(ShadowEntity& entity, ShadowValue& value) {
-  value.changed = tick_;
-  if (std::exchange(entity.changed, tick_) != tick_ && entity.born != tick_) {
-    news_.changed.push_back(entity.entity.index());
-  }
+  if (entity.changed != tick_ && entity.born != tick_) news_.changed.push_back(entity.entity.index());
+  entity.changed = value.changed = tick_;
 }
 
-void Shadow::store(ShadowEntity& entity, const Kind& kind, ByteSpan bytes) {
+void Shadow::store(ShadowEntity& entity, const Kind& kind, std::optional<ByteSpan> encoded) {
+  const ByteSpan bytes = encoded.value_or(ByteSpan());
   auto value = std::ranges::find_if(entity.values, [&](const ShadowValue& it) { return it.kind >= kind.number; });
   if (value == entity.values.end() || value->kind != kind.number) {
     value = entity.values.insert(value, {{}, 0, kind.number, false, kind.owner_only});
   }
-  if (value->present && value->bytes == as_chars(bytes)) return;
-  if (value->bytes.size() != bytes.size()) value->bytes.resize(bytes.size());
+  if (value->present && value->bytes == as_chars(bytes) && value->too_deep == !encoded) return;
+  touch(entity, *value);
+  if (value->bytes.size() != bytes.size()) resize_to_fit(value->bytes, bytes.size());
   copy_small(reinterpret_cast<std::byte*>(value->bytes.data()), bytes.data(), bytes.size());
   value->present = true;
-  touch(entity, *value);
+  value->too_deep = !encoded;
 }
 
 void Shadow::remove(ShadowEntity& entity, const Kind& kind) {
   const auto value = std::ranges::find(entity.values, kind.number, &ShadowValue::kind);
-  if (value == entity.values.end() || !std::exchange(value->present, false)) return;
-  std::string().swap(value->bytes);
+  if (value == entity.values.end() || !value->present) return;
   touch(entity, *value);
+  value->present = false;
+  free_buffers(value->bytes);
 }
 
 }  // namespace quire::detail::replication

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct ShadowValue {
   /// A value that was removed stays, for the clients that have yet to hear of it.
   bool present = false;
   bool owner_only = false;
+  /// It has no bytes, and cannot be sent.
+  bool too_deep = false;
 };
 
 struct ShadowEntity {
@@ -31,14 +34,15 @@ struct ShadowEntity {
 
   [[nodiscard]] const ShadowValue* find(std::uint32_t kind) const noexcept;
   /// Appends all that a client needs which has the entity as of `since`, or with 0 does not have it. It may be nothing.
-  void write(ClientId client, Tick since, Bytes& out) const;
+  /// False if one of those values is too deep.
+  [[nodiscard]] bool write(ClientId client, Tick since, Bytes& out) const;
 };
 
 /// What happened in one tick, by index.
 struct News {
   std::vector<std::uint32_t> died;
   std::vector<std::uint32_t> born;
-  /// Without the born ones.
+  /// Without the born ones, unless an exception has made the tick start again.
   std::vector<std::uint32_t> changed;
   /// Those whose parent changed, with or without an identity.
   std::vector<Entity> moved;
@@ -57,7 +61,7 @@ class Shadow {
   /// The place of an index, in use or not. Null if there is none.
   [[nodiscard]] ShadowEntity* place(std::uint32_t index) const noexcept {
     const std::uint32_t block = index / block_size;
-    return block < blocks_.size() && blocks_[block] ? &(*blocks_[block])[index % block_size] : nullptr;
+    return block < blocks_.size() && blocks_[block] ? &blocks_[block]->entities[index % block_size] : nullptr;
   }
   [[nodiscard]] ShadowEntity* at(std::uint32_t index) const noexcept {
     ShadowEntity* found = place(index);
@@ -74,13 +78,16 @@ class Shadow {
 
   ShadowEntity& add(Entity entity);
   void erase(ShadowEntity& entity);
-  /// These count as a change only if they make a difference.
-  void store(ShadowEntity& entity, const Kind& kind, ByteSpan bytes);
+  /// These count as a change only if they make a difference. With no bytes, the value is too deep.
+  void store(ShadowEntity& entity, const Kind& kind, std::optional<ByteSpan> encoded);
   void remove(ShadowEntity& entity, const Kind& kind);
 
  private:
   static constexpr std::uint32_t block_size = 256;
-  using Block = std::array<ShadowEntity, block_size>;
+  struct Block {
+    std::array<ShadowEntity, block_size> entities;
+    std::uint32_t used = 0;
+  };
 
   void touch(ShadowEntity& entity, ShadowValue& value);
 

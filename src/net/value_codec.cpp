@@ -55,22 +55,21 @@ std::uint64_t layout_hash(const TypeInfo& type) {
   return hash_bytes(out);
 }
 
-ByteSpan ValueCodec::encode(const Component& component, const void* value) {
+std::optional<ByteSpan> ValueCodec::encode(const Component& component, const void* value) {
   encoded_.clear();
-  if (!encoder_.encode(*component.type, value, 1, encoded_)) {
-    fail(text("a value of ", component.name, " is more than ", max_value_depth, " levels deep, so it cannot be sent"));
-  }
+  if (!encoder_.encode(*component.type, value, 1, encoded_)) return std::nullopt;
   return encoded_;
 }
 
-ByteSpan ValueCodec::encode(const Component& component, const void* value, MapEntity map) {
-  const ByteSpan plain = encode(component, value);
-  if (!component.holds_entities) return plain;
+std::optional<ByteSpan> ValueCodec::encode(const Component& component, const void* value, MapEntity map) {
+  const std::optional<ByteSpan> encoded = encode(component, value);
+  if (!encoded || !component.holds_entities) return encoded;
+  const ByteSpan plain = *encoded;
   // By way of its bytes, since the value may be one that cannot be copied.
   expect(plain.size());
   ByteReader in(plain);
   if (const Result<OwnedValue> mapped = decode(component, in, value, map)) return encode(component, (*mapped)->get());
-  // A Codec has refused it, which is for the receiver to find too.
+  // A Codec or the budget has refused it, which is for the receiver to find too.
   Budget unlimited;
   const std::uint32_t type = stored_type(component);
   Walker(schema_, unlimited).for_each_entity(type, plain, [&](std::size_t offset) {
@@ -98,8 +97,8 @@ std::uint32_t ValueCodec::stored_type(const Component& component) {
 Result<ByteSpan> ValueCodec::check(const Component& component, ByteReader& in) {
   const ByteSpan start = in.rest();
   const std::uint32_t type = stored_type(component);
-  const auto [refuses, is_new] = may_refuse_.try_emplace(&component);
-  if (is_new) refuses->second = may_refuse_values(*component.type);
+  auto refuses = may_refuse_.find(&component);
+  if (refuses == may_refuse_.end()) refuses = may_refuse_.emplace(&component, may_refuse_values(*component.type)).first;
   if (schema_[type].raw && component.trivial && !refuses->second) {
     in.take(schema_[type].least_size);
     if (in.failed()) return malformed("it ends inside a value of ", component.name);

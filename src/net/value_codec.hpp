@@ -8,6 +8,7 @@
 #include "codec/decode.hpp"
 #include "codec/encode.hpp"
 #include "core/values.hpp"
+#include "net/scratch.hpp"
 
 namespace quire::detail::replication {
 
@@ -18,6 +19,11 @@ using OwnedValue = std::unique_ptr<TemporaryValue>;
 /// same number for each name of an enum.
 [[nodiscard]] std::uint64_t layout_hash(const TypeInfo& type);
 
+/// For comparing values. All that are too deep are alike.
+[[nodiscard]] inline std::string_view as_key(std::optional<ByteSpan> encoded) noexcept {
+  return as_chars(encoded.value_or(ByteSpan()));
+}
+
 class ValueCodec {
  public:
   ValueCodec() = default;
@@ -25,10 +31,11 @@ class ValueCodec {
   ValueCodec& operator=(const ValueCodec&) = delete;
   ~ValueCodec() = default;
 
-  /// Good until the next call, and while the value stays as it is.
-  [[nodiscard]] ByteSpan encode(const Component& component, const void* value);
+  /// Good until the next call, and while the value stays as it is. Empty if the value is too deep.
+  [[nodiscard]] std::optional<ByteSpan> encode(const Component& component, const void* value);
   /// The same, with each Entity replaced.
-  [[nodiscard]] ByteSpan encode(const Component& component, const void* value, MapEntity map);
+  [[nodiscard]] std::optional<ByteSpan> encode(const Component& component, const void* value, MapEntity map);
+  void trim() noexcept { free_buffers(encoded_); }
   [[nodiscard]] bool is_plain(const Component& component) { return encoder_.is_plain(*component.type); }
 
   /// Limits the memory that reading may ask for from now on, to suit an input of this size.

@@ -17,9 +17,16 @@ class EnetCaller {
         used_(client.id() != 0) {
     call();
   }
+  EnetCaller(const EnetCaller&) = delete;
+  EnetCaller& operator=(const EnetCaller&) = delete;
+  ~EnetCaller() {
+    FirstException().run([&] { hang_up(); });
+  }
 
   void call() {
     hang_up();
+    const std::span peers(host_->peers, host_->peerCount);
+    if (std::ranges::count(peers, ENET_PEER_STATE_DISCONNECTED, &ENetPeer::state) == 0) enet_peer_reset(&peers.back());
     peer_ = enet_host_connect(host_.get(), &address_, enet_channels, 0);
     if (peer_ == nullptr) {
       error.emplace(ErrorCode::io, "ENet could not start a connection");
@@ -30,6 +37,14 @@ class EnetCaller {
   }
 
   void hang_up() {
+    if (state == net::ConnectionState::connected) {
+      client_.flush_messages([&](net::Channel channel, ByteSpan packet) { send_packet(*peer_, channel, packet); });
+      take_leave(*std::exchange(peer_, nullptr));
+    }
+    cut_off();
+  }
+
+  void cut_off() {
     if (peer_ != nullptr) enet_peer_disconnect_now(std::exchange(peer_, nullptr), 0);
     state = net::ConnectionState::disconnected;
   }
@@ -42,10 +57,10 @@ class EnetCaller {
   void send() {
     if (state == net::ConnectionState::connecting && !used_) return;
     used_ = true;
+    const OnExit flush([&] { flush_host(*host_); });
     client_.send([&](net::Channel channel, ByteSpan packet) {
       if (state == net::ConnectionState::connected && !send_packet(*peer_, channel, packet)) lose("is out of reach");
     });
-    enet_host_flush(host_.get());
   }
 
   net::ConnectionState state = net::ConnectionState::disconnected;
@@ -54,7 +69,7 @@ class EnetCaller {
  private:
   void handle(const ENetEvent& event, ByteSpan bytes) {
     if (event.peer != peer_) {
-      enet_peer_reset(event.peer);  // a stranger, who connected while this side's one peer was free
+      enet_peer_reset(event.peer);  // a stranger, or a connection that has ended
     } else if (event.type == ENET_EVENT_TYPE_CONNECT) {
       configure_peer(*peer_, options_.timeout);
       Bytes request;
@@ -62,7 +77,7 @@ class EnetCaller {
       put_bytes(request, client_.schema());
       if (!send_packet(*peer_, net::Channel::reliable, request))
         end(ErrorCode::limit_exceeded, "cannot be sent the schema");
-    } else if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
+    } else if (is_goodbye(event)) {
       lose(state == net::ConnectionState::connected ? "closed the connection, or timed out" : "did not answer");
     } else if (state == net::ConnectionState::connected) {
       // Nothing can follow a reliable packet that was refused.
@@ -87,7 +102,7 @@ class EnetCaller {
   }
 
   void end(ErrorCode code, std::string_view what) {
-    hang_up();
+    cut_off();
     error.emplace(code, text("the server at ", options_.address, ":", options_.port, " ", what));
   }
 
@@ -125,7 +140,8 @@ Result<EnetClient> EnetClient::connect(Client& client, const EnetClientOptions& 
   if (!address) return address.error();
   // A client of a server on loopback has no need to be reachable from elsewhere.
   const ENetAddress loopback{ENET_HOST_TO_NET_32(0x7F000001), 0};
-  auto host = detail::replication::open_host(address->host == loopback.host ? &loopback : nullptr, 1);
+  // One peer may still be saying goodbye when the other connects again.
+  auto host = detail::replication::open_host(address->host == loopback.host ? &loopback : nullptr, 2);
   if (!host) return host.error();
   return EnetClient(std::make_unique<EnetCaller>(client, options, *address, *std::move(host)));
 }

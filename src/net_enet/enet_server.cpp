@@ -15,35 +15,54 @@ class EnetListener {
   EnetListener(const EnetListener&) = delete;
   EnetListener& operator=(const EnetListener&) = delete;
   ~EnetListener() {
-    for (const auto& [client, peer] : peers_) server_.remove_client(client);
+    for (const auto& entry : peers_) {
+      FirstException().run([&] { flush_messages(entry.first); });
+      server_.remove_client(entry.first);
+    }
+    for (const auto& [client, deadline] : leaving_) server_.remove_client(client);
   }
 
   [[nodiscard]] std::uint16_t port() const noexcept { return host_->address.port; }
 
   void receive(std::chrono::milliseconds wait) {
+    for (auto& [client, deadline] : leaving_) {
+      if (has_sent_) deadline = {};
+    }
+    has_sent_ = false;
     poll_host(*host_, loss_, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
     sweep();
   }
 
   void send() {
-    server_.send([&](net::ClientId client, net::Channel channel, ByteSpan packet) {
-      const auto found = peers_.find(client);
-      if (found != peers_.end() && !send_packet(*found->second, channel, packet)) server_.remove_client(client);
-    });
     sweep();
-    enet_host_flush(host_.get());
+    const OnExit flush([&] { flush_host(*host_); });
+    server_.send([&](net::ClientId client, net::Channel channel, ByteSpan packet) { put(client, channel, packet); });
+    has_sent_ = true;
+    sweep();
   }
 
  private:
   /// The state of one of ENet's peers.
   struct Seat {
     net::ClientId client = 0;
-    /// Set from connecting until joining.
+    /// The server's tick when the client's last reliable packet came.
+    std::optional<std::uint64_t> heard{};
+    /// Set from connecting until joining, and while its last packets are on their way.
     std::optional<Clock::time_point> deadline{};
     bool refused = false;
   };
 
   Seat& seat_of(const ENetPeer& peer) { return seats_[&peer - host_->peers]; }
+
+  void put(net::ClientId client, net::Channel channel, ByteSpan packet) {
+    const auto found = peers_.find(client);
+    if (found != peers_.end() && !send_packet(*found->second, channel, packet)) server_.remove_client(client);
+  }
+
+  void flush_messages(net::ClientId client) {
+    server_.flush_messages(client,
+                           [&](net::ClientId to, net::Channel channel, ByteSpan packet) { put(to, channel, packet); });
+  }
 
   void handle(const ENetEvent& event, ByteSpan bytes) {
     ENetPeer& peer = *event.peer;
@@ -52,9 +71,11 @@ class EnetListener {
       vacate(seat);
       seat.deadline = Clock::now() + options_.timeout;
       configure_peer(peer, options_.timeout);
-    } else if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
+    } else if (is_goodbye(event)) {
+      enet_peer_disconnect_now(&peer, 0);
       vacate(seat);
     } else if (seat.client != 0) {
+      if (is_reliable(event)) seat.heard = server_.tick();
       static_cast<void>(server_.receive(seat.client, bytes));  // the server counts those that it refuses
     } else if (seat.deadline && !seat.refused && is_reliable(event)) {
       answer(peer, bytes);
@@ -88,22 +109,44 @@ class EnetListener {
   }
 
   void vacate(Seat& seat) {
-    const net::ClientId client = std::exchange(seat, {}).client;
-    if (client == 0) return;
-    peers_.erase(client);
+    const Seat old = std::exchange(seat, {});
+    if (old.client == 0) return;
+    peers_.erase(old.client);
+    if (old.heard == server_.tick() && server_.has_client(old.client)) {
+      leaving_[old.client] = Clock::now() + options_.timeout;
+    } else {
+      let_go(old.client);
+    }
+  }
+
+  void let_go(net::ClientId client) {
     server_.remove_client(client);
     if (options_.on_leave) options_.on_leave(client);
   }
 
-  /// Disconnects those that the server has let go, and those that never asked to join.
+  /// Disconnects those that the server has let go, and those that take too long to join or to leave.
   void sweep() {
     const Clock::time_point now = Clock::now();
+    for (auto next = leaving_.begin(); next != leaving_.end();) {
+      const auto [client, deadline] = *next++;
+      if (now < deadline && server_.has_client(client)) continue;
+      leaving_.erase(client);
+      let_go(client);
+    }
     for (ENetPeer& peer : std::span(host_->peers, host_->peerCount)) {
       if (peer.state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT) set_timeout(peer, options_.timeout);
       Seat& seat = seat_of(peer);
-      if (seat.client != 0 ? server_.has_client(seat.client) : !seat.deadline || now < *seat.deadline) continue;
-      enet_peer_disconnect_now(&peer, 0);
-      vacate(seat);
+      if (seat.client != 0 && !server_.has_client(seat.client)) {
+        flush_messages(seat.client);
+        take_leave(peer);
+        const OnExit wait([&] {
+          if (peer.state != ENET_PEER_STATE_DISCONNECTED) seat = {.deadline = now + options_.timeout, .refused = true};
+        });
+        vacate(seat);
+      } else if (seat.deadline && now >= *seat.deadline) {
+        enet_peer_disconnect_now(&peer, 0);
+        seat = {};
+      }
     }
   }
 
@@ -113,6 +156,10 @@ class EnetListener {
   SimulatedLoss loss_{options_.simulated_loss};
   std::vector<Seat> seats_;
   std::map<net::ClientId, ENetPeer*> peers_;
+  /// Those that hung up just after a reliable packet. They stay for a tick, so that the game reads their last words.
+  std::map<net::ClientId, Clock::time_point> leaving_;
+  /// Since the last receive.
+  bool has_sent_ = false;
 };
 
 }  // namespace detail::replication

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 
 #include "core/support.hpp"
 
 namespace quire::detail::replication {
 namespace {
+
+constexpr int most_errors = 4096;
 
 bool start_enet() {
   static const bool started = enet_initialize() == 0;
@@ -25,7 +28,10 @@ thread_local SimulatedLoss* serviced_loss = nullptr;
 bool next_event(ENetHost& host, SimulatedLoss& loss, ENetEvent& event, enet_uint32 wait) {
   serviced_loss = &loss;
   host.intercept = [](ENetHost* /*host*/, ENetEvent* /*event*/) { return serviced_loss->strikes() ? 1 : 0; };
-  return enet_host_service(&host, &event, wait) > 0;
+  // An error ends ENet's round of all peers, and costs only the one datagram.
+  int outcome = -1;
+  for (int i = 0; outcome < 0 && i < most_errors; ++i) outcome = enet_host_service(&host, &event, i == 0 ? wait : 0);
+  return outcome > 0;
 }
 
 /// ENet doubles its wait before each repeat without end, so a few losses in a row would use up the whole timeout.
@@ -45,9 +51,33 @@ void limit_backoff(ENetPeer& peer) {
 }  // namespace
 
 void CloseHost::operator()(ENetHost* host) const noexcept {
-  enet_host_flush(host);
-  for (ENetPeer& peer : std::span(host->peers, host->peerCount)) enet_peer_disconnect_now(&peer, 0);
+  const std::span peers(host->peers, host->peerCount);
+  std::ranges::for_each(peers, take_leave);
+  const auto is_leaving = [](const ENetPeer& peer) { return peer.state == ENET_PEER_STATE_DISCONNECT_LATER; };
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(1);
+  for (SimulatedLoss none(0); std::ranges::any_of(peers, is_leaving) && Clock::now() < deadline;) {
+    poll_host(*host, none, std::chrono::milliseconds(2), [](const ENetEvent& /*event*/, ByteSpan /*bytes*/) {});
+  }
   enet_host_destroy(host);
+}
+
+void flush_host(ENetHost& host) noexcept {
+  for (int i = 0; i < most_errors; ++i) {
+    errno = 0;
+    enet_host_flush(&host);
+    if (errno == 0 || errno == EWOULDBLOCK) return;
+  }
+}
+
+void take_leave(ENetPeer& peer) noexcept {
+  if (peer.state == ENET_PEER_STATE_DISCONNECTED || peer.state == ENET_PEER_STATE_DISCONNECT_LATER) return;
+  flush_host(*peer.host);
+  if (peer.reliableDataInTransit == 0 || !send_packet(peer, net::Channel::reliable, {})) {
+    enet_peer_disconnect_now(&peer, 0);
+    return;
+  }
+  enet_peer_disconnect_later(&peer, 0);
+  flush_host(*peer.host);
 }
 
 Result<ENetAddress> resolve_address(const std::string& name, std::uint16_t port) {

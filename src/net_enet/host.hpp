@@ -18,6 +18,7 @@ using Clock = std::chrono::steady_clock;
 inline constexpr std::size_t enet_channels = 2;
 inline constexpr std::size_t max_token_size = 4096;
 
+/// Takes leave of every peer, and waits up to a second for those that have yet to acknowledge something.
 struct CloseHost {
   void operator()(ENetHost* host) const noexcept;
 };
@@ -46,10 +47,19 @@ void set_timeout(ENetPeer& peer, std::chrono::milliseconds timeout);
 void configure_peer(ENetPeer& peer, std::chrono::milliseconds timeout);
 /// False if ENet would not queue it.
 bool send_packet(ENetPeer& peer, net::Channel channel, ByteSpan bytes);
+/// Sends what is queued, even if the system refuses the datagrams of some peer.
+void flush_host(ENetHost& host) noexcept;
+/// Ends a connection, but not before the reliable packets that were sent on it have arrived. ENet's own word for that
+/// could overtake them, so an empty reliable packet says goodbye.
+void take_leave(ENetPeer& peer) noexcept;
 /// Calls `handle` for a bounded number of events, so that a flood cannot hold up a tick.
 void poll_host(ENetHost& host, SimulatedLoss& loss, std::chrono::milliseconds wait,
                FunctionRef<void(const ENetEvent&, ByteSpan)> handle);
 
 [[nodiscard]] inline bool is_reliable(const ENetEvent& event) noexcept { return event.channelID == 0; }
+[[nodiscard]] inline bool is_goodbye(const ENetEvent& event) noexcept {
+  return event.type == ENET_EVENT_TYPE_DISCONNECT ||
+         (event.type == ENET_EVENT_TYPE_RECEIVE && is_reliable(event) && event.packet->dataLength == 0);
+}
 
 }  // namespace quire::detail::replication

@@ -11,22 +11,6 @@ namespace quire {
 namespace detail {
 namespace {
 
-/// Running out of indices is a failure, which no file may cause.
-bool has_room(const EntityTable& entities, std::size_t count) {
-  std::size_t found = 0;
-  const auto look_at = [&](std::uint32_t first, std::uint32_t end) {
-    for (std::uint32_t index = first; index < end && found < count; ++index) {
-      const Record* record = entities.at(index);
-      if (record == nullptr || (record->is_free() && record->location != EntityTable::retired)) ++found;
-    }
-  };
-  // The indices beyond the window are nearly all free, so this seldom costs more than the count.
-  const std::uint32_t window_end = entities.first() + entities.window_size();
-  look_at(window_end, entities.last() + 1);
-  look_at(entities.first(), window_end);
-  return found == count;
-}
-
 /// The same error, with the option that overcomes it.
 Error with_remedy(const Error& error, bool over_budget) {
   if (over_budget) return {error.code(), error.message() + " with LoadOptions::memory_limit"};
@@ -49,7 +33,7 @@ Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const
   if (mode == LoadMode::replace) {
     const Result<void> done = commit_load(core, *document, staged, core.lineage.of_file(hash_of_file(input)), report);
     if (!done) return with_remedy(done.error(), false);
-  } else if (has_room(core.entities, report.entities)) {
+  } else if (core.entities.has_room(report.entities)) {
     commit_merge(core, *document, staged, report);
   } else {
     return Error(ErrorCode::limit_exceeded, text("the world has no room for its ", report.entities, " entities"));

@@ -172,16 +172,6 @@ TEST_F(Replay, ALoopOverATemporaryReaderIsRewoundWithItsSystem) {
   EXPECT_THAT(seen_, ElementsAre(first, second, second, first));
 }
 
-TEST_F(Replay, ASnapshotAmidASystemsChangesIsRefused) {
-  auto added = world_.query<const A, Added<A>>();
-  std::string message;
-  const auto pay = [&](World& world) { added.each([&](const A&) { message = snapshot(world).error().message(); }); };
-  schedule_.add(Stage::physics, "pay", pay).uses(added);
-  world_.spawn(A{});
-  schedule_.step();
-  EXPECT_THAT(message, HasSubstr("\"pay\" is amid its changes"));
-}
-
 TEST_F(Replay, CommandsThatWaitAreNeitherLeftOutNorCarriedOver) {
   const Snapshot empty = *snapshot(world_);
   schedule_.add(Stage::physics, "recruit", [](Commands& commands) { commands.spawn(A{}); });

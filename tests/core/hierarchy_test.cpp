@@ -88,7 +88,8 @@ TEST(Hierarchy, APathLeadsBackWhateverTheNamesHold) {
   }
   for (const Entity entity : world.entities()) {
     const std::string path = world.path(entity);
-    EXPECT_EQ(world.find(path.c_str()), entity) << path;  // as the C API passes it
+    EXPECT_EQ(world.find(path), entity) << path;
+    EXPECT_EQ(path.find(char{}), std::string::npos) << "the C API could not pass it";
   }
   EXPECT_EQ(world.find(world.path(world.spawn())), Entity());
 }

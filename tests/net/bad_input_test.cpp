@@ -20,6 +20,7 @@ std::vector<Packet> damaged_copies(const Packet& packet) {
 TEST(BadPackets, AreRefusedAndCountedAndChangeNothing) {
   Session session;
   Player& player = session.join();
+  session.server.allow_writes<Note>();
   const Entity e = session.world.spawn(NetworkIdentity{0, player.id}, Note{"a"}, Score{});
   std::uint64_t refused_by_client = 0;
   std::uint64_t refused_by_server = 0;

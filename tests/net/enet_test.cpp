@@ -182,6 +182,49 @@ TEST(Enet, RefusesWithAReason) {
   EXPECT_FALSE(EnetServer::listen(server, {.max_clients = 0}));
 }
 
+struct Parting : testing::Test {
+  void SetUp() override {
+    ASSERT_TRUE(eventually([&] {
+      tick();
+      return caller.client.synced();
+    }));
+  }
+  void tick() {
+    link.receive();
+    for (const ClientId id : server.clients()) {
+      for (const Order& order : server.messages<Order>(id)) heard.push_back(order.number);
+    }
+    link.send();
+    caller.schedule.tick(0.01F);
+  }
+
+  quire::World world;
+  quire::net::Server server{world};
+  EnetServer link = *EnetServer::listen(server, {.timeout = 30s, .simulated_loss = 0.2});
+  Caller caller{{.port = link.port(), .timeout = 30s, .simulated_loss = 0.2}};
+  std::vector<int> heard;
+};
+
+TEST_F(Parting, WhatWasSentBeforeAKickArrives) {
+  server.send_message(1, Order{.number = 7, .text = std::string(20'000, 'x')});
+  server.remove_client(1);
+  ASSERT_TRUE(eventually([&] {
+    tick();
+    return caller.link.state() == ConnectionState::disconnected;
+  }));
+  EXPECT_EQ(caller.client.messages<Order>().size(), 1U);
+}
+
+TEST_F(Parting, WhatWasSentBeforeAQuitIsRead) {
+  caller.client.send_message(Order{.number = 7, .text = std::string(20'000, 'x')});
+  caller.link.disconnect();
+  ASSERT_TRUE(eventually([&] {
+    tick();
+    return server.clients().empty();
+  }));
+  EXPECT_THAT(heard, ElementsAre(7));
+}
+
 TEST(Enet, TimesOutOnAServerThatDoesNotAnswer) {
   quire::World world;
   quire::net::Server server(world);

@@ -110,6 +110,20 @@ TEST(Refusal, NamesEachThingThatWouldBeLeftOut) {
   EXPECT_EQ(save_memory(world, bytes, {.allow_loss = true})->lost.size(), 6U);
 }
 
+TEST(Refusal, ASaveAmidASystemsChangesIsBusy) {
+  Game game(false);
+  auto added = game.world.query<const A, Added<A>>();
+  std::vector<std::byte> bytes;
+  std::string message;
+  const auto pay = [&](World& world) {
+    added.each([&](const A&) { message = refusal(save_memory(world, bytes), ErrorCode::busy); });
+  };
+  game.schedule.add(Stage::physics, "pay", pay).uses(added);
+  game.world.spawn(A{});
+  game.schedule.step();
+  EXPECT_THAT(message, HasSubstr("\"pay\" is amid its changes"));
+}
+
 TEST(Refusal, AResourceThatWasLeftOutStaysThroughALoad) {
   World world;
   world.set_resource(A{1});

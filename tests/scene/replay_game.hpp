@@ -158,7 +158,9 @@ class Game {
                        for (const Hit& hit : hits.read()) {
                          if (Pack* pack = packs.get(hit.target)) pack->loot.push_back(hit.damage);
                          Unit* unit = units.get(hit.target);
-                         if (unit != nullptr && (unit->health -= hit.damage) <= 0) dead->push_back(hit.target);
+                         if (unit == nullptr) continue;
+                         unit->health -= hit.damage;
+                         if (unit->health <= 0) dead->push_back(hit.target);
                        }
                        for (const Entity unit : *dead) commands.despawn(unit);
                      });

@@ -77,6 +77,8 @@ struct Attributes {
   bool external = false;
   /// It is transient only because its manifest does not say Store, so a save does not leave it out unasked.
   bool lacks_store = false;
+  /// Snapshots and files hold it, but it is no part of the game, so checksums do not count it.
+  bool uncounted = false;
 
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
@@ -113,6 +115,8 @@ struct External : Flag<&Attributes::pooled> {
 
 /// For generated descriptions.
 inline constexpr Flag<&Attributes::lacks_store> lacks_store{};
+/// For the library's own records.
+inline constexpr Flag<&Attributes::uncounted> uncounted{};
 
 struct Unchecked : Attribute {
   template <class T>

@@ -22,6 +22,7 @@ template <class T>
 inline constexpr bool is_trivial = std::is_trivially_copyable_v<T> && std::is_trivially_destructible_v<T>;
 
 template <class T>
+// NOLINTNEXTLINE(bugprone-sizeof-expression)
 inline constexpr bool is_tag = std::is_empty_v<T> && is_trivial<T> && sizeof(T) == 1;
 
 // The lifetime functions of a trivial type need only its size, so all such types share these.
@@ -231,6 +232,7 @@ consteval TypeInfo layout_of() {
   TypeInfo type;
   type.trivial = is_trivial<T>;
   type.empty = is_tag<T>;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
   type.size = sizeof(T);
   type.alignment = alignof(T);
   if constexpr (!std::is_abstract_v<T> && std::is_destructible_v<T>) type.lifetime = lifetime_of<T, Copy>();

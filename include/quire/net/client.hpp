@@ -18,7 +18,7 @@ class ClientState;
 namespace net {
 
 struct ClientOptions {
-  /// A packet that could take the number of replicas above this is refused.
+  /// A packet that would leave more replicas than this is refused, as is one for which the world has too few ids.
   std::size_t max_entities = std::size_t{1} << 22;
   /// The same as the server's.
   std::vector<ComponentId> also_replicate{};
@@ -45,11 +45,13 @@ class Client {
   // Packets
 
   /// An error, with nothing changed, if the packet is malformed or oversized, if it names a component that differs from
-  /// this side's, or inside a loop or a hook. If a hook throws, the packet is applied in part: reset and join again.
+  /// this side's, or inside a loop or a hook. After an exception, later calls apply the rest of the packet.
   Result<void> receive(std::span<const std::byte> packet);
   /// Calls `sink(channel, packet)` for acknowledgements, messages, and writes to the entities under this client's
   /// authority. The bytes are good during that call.
   void send(Sink sink);
+  /// Sends only the messages that wait, and does not look at the world. A transport calls it before it hangs up.
+  void flush_messages(Sink sink);
   /// The names and layouts of the replicated components, for a transport to take to Server::check_schema.
   [[nodiscard]] std::vector<std::byte> schema() const;
   /// Despawns the replicas, removes the replicated resources and forgets the server, ready to join one afresh.
@@ -73,7 +75,7 @@ class Client {
   // Messages
 
   /// Queues a message for the next send. One that needs several packets goes reliably. Returns its number, which
-  /// counts up from 1, or 0 if it is too long.
+  /// counts up from 1, or 0 if it is too long or too deep, or too much waits already.
   template <class T>
   std::uint64_t send_message(const T& message, Channel channel = Channel::reliable) {
     return send_message(detail::message_type<T>(), std::addressof(message), channel);

@@ -34,7 +34,7 @@ struct Traffic {
   std::uint64_t packets_refused = 0;
   /// Those that a server sent and that were not acknowledged in time.
   std::uint64_t packets_lost = 0;
-  /// Those that were too long to send, could not be decoded, or overflowed the unread ones.
+  /// Those that could not be sent or decoded, and unreliable ones that overflowed the unread ones.
   std::uint64_t messages_dropped = 0;
 };
 

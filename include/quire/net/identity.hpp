@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "quire/core/describe.hpp"
+#include "quire/core/saved_value.hpp"
 
 namespace quire {
 namespace net {
@@ -21,11 +22,15 @@ inline constexpr ClientId server_authority = 0;
 struct NetworkIdentity {
   /// Set by the next Server::send, which also gives a new one to a copy of an entity.
   net::NetworkId id = 0;
-  /// The client that may write the entity's replicated components, and that gets its owner_only ones.
+  /// The client that gets the entity's owner_only components, and may write those that the server has opened. It
+  /// means nothing to another Server, so files and prefabs do not carry it.
   net::ClientId authority = net::server_authority;
 
   friend bool operator==(const NetworkIdentity&, const NetworkIdentity&) = default;
 };
-QUIRE_COMPONENT(NetworkIdentity, "quire::network_identity", (id, authority), replicated, debuggable);
+QUIRE_COMPONENT(NetworkIdentity, "quire::network_identity", (id, QUIRE_SKIP(authority)), replicated, debuggable,
+                version(1, [](NetworkIdentity& /*identity*/, const SavedValue& old) {
+                  static_cast<void>(old["authority"].as<net::ClientId>());  // read, so that it is no loss
+                }));
 
 }  // namespace quire

@@ -22,7 +22,8 @@ struct ServerOptions {
   /// The bytes of entities and resources that one client gets in one tick. What does not fit waits its turn. One
   /// spawn and one update always go, however long they are.
   std::size_t bytes_per_tick = std::size_t{256} << 10;
-  /// A client is dropped when it has owed an acknowledgement for this many ticks, and given none.
+  /// A client is dropped when it has owed an acknowledgement for this many ticks and given none, or when unread
+  /// messages have held up either side for as long.
   std::uint64_t timeout_ticks = 1800;
   /// Whether a client sees the entities about which set_visible has said nothing.
   bool visible_by_default = true;
@@ -61,8 +62,12 @@ class Server {
   // Packets
 
   /// One tick. Calls `sink(client, channel, packet)` for each packet, whose bytes are good during that call. Inside a
-  /// loop, a hook or another send it is a failure. If the sink throws, that client is dropped.
+  /// loop, a hook or another send it is a failure. If the sink throws, that client is dropped. After any other
+  /// exception, the next send has this tick's changes too.
   void send(Sink sink);
+  /// Sends only the messages that wait for one client, even one that was removed since the last send. A transport calls
+  /// it before it ends the connection.
+  void flush_messages(ClientId client, Sink sink);
   /// An error, with nothing changed, if the packet is malformed, oversized or unauthorised, or inside a loop or a hook.
   Result<void> receive(ClientId client, std::span<const std::byte> packet);
   /// How many sends there have been.
@@ -81,8 +86,15 @@ class Server {
   /// Hands the entity to a client, or with `server_authority` takes it back. False if it has no NetworkIdentity.
   bool set_authority(Entity entity, ClientId client);
 
-  /// Sets the one check, `bool(ClientId, Entity, const T& proposed)`, that a client's writes of T must pass. If it says
-  /// no, the whole write is refused and the client goes back to the server's values.
+  /// Lets each client write T on the entities under its authority.
+  template <class T>
+  void allow_writes() {
+    allow_writes(ComponentId::of<T>());
+  }
+  void allow_writes(ComponentId component);
+
+  /// Allows the writes of T that pass a check, `bool(ClientId, Entity, const T& proposed)`, in place of any earlier
+  /// one. If it says no, the whole write is refused and the client goes back to the server's values.
   template <class T, class F>
   void set_validator(F check) {
     set_validator(ComponentId::of<T>(),
@@ -94,7 +106,8 @@ class Server {
 
   // Messages
 
-  /// Queues a message for the next send. One that needs several packets goes reliably. False if it is too long.
+  /// Queues a message for the next send. One that needs several packets goes reliably. False if it is too long or
+  /// too deep, or too much waits already.
   template <class T>
   bool send_message(ClientId client, const T& message, Channel channel = Channel::reliable) {
     return send_message(client, detail::message_type<T>(), std::addressof(message), channel);

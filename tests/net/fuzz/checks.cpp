@@ -45,6 +45,7 @@ std::size_t play(ByteSpan input, bool edits_client) {
   quire::net::Server server(world, {.also_replicate = extra});
   quire::net::Client client(replica, {.also_replicate = extra});
   const quire::net::ClientId id = server.add_client();
+  for (const quire::ComponentId type : quire::ComponentId::all()) server.allow_writes(type);
   ByteReader in(input);
   std::size_t refused = 0;
 

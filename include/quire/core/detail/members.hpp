@@ -44,7 +44,7 @@ struct BaseEntry {
 
 template <class Member, bool Listed = true>
 constexpr MemberEntry<Member, Listed> member_entry(std::string_view name, std::size_t offset, std::size_t alignment) {
-  return {{name, offset, sizeof(Member), alignment, true}};
+  return {{name, offset, sizeof(Member), alignment, true}};  // NOLINT(bugprone-sizeof-expression)
 }
 
 template <class Base, class Cast>

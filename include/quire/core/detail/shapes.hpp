@@ -222,6 +222,7 @@ constexpr TypeKind kind_of() {
     return kind_of<std::underlying_type_t<T>>();
   } else if constexpr (std::is_same_v<T, bool>) {
     return TypeKind::boolean;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
   } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
     // Plain char is signed on some processors and not on others; stored data must not depend on which.
     return std::is_signed_v<T> || std::is_same_v<T, char> ? TypeKind::signed_integer : TypeKind::unsigned_integer;
