@@ -12,7 +12,8 @@ struct Brittle {
   static inline int fuse = -1;
 
   static void burn() {
-    if (fuse >= 0 && fuse-- == 0) throw std::bad_alloc();
+    if (fuse < 0) return;
+    if (--fuse < 0) throw std::bad_alloc();
   }
 };
 
