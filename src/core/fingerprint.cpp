@@ -104,7 +104,7 @@ void mix_bytes(std::uint64_t& hash, const void* bytes, std::size_t size) noexcep
   for (; size >= 8; size -= 8, next += 8) mix(load_as<std::uint64_t>(next));
   if (size == 0) return;
   std::uint64_t rest = 0;
-  copy_small(reinterpret_cast<std::byte*>(&rest), next, size);
+  for (std::size_t i = 0; i < size; ++i) rest |= std::to_integer<std::uint64_t>(next[i]) << (8 * i);
   mix(rest);
 }
 
