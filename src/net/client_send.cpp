@@ -68,6 +68,7 @@ void ClientState::send(net::Client::Sink sink) {
 }
 
 void ClientState::flush_messages(net::Client::Sink sink) {
+  session.mailbox.discard_read();
   session.mailbox.flush({.topic = Topic::client_messages}, session.outgoing, UINT64_MAX,
                         [&](Channel channel, ByteSpan packet) { emit(sink, channel, packet); });
 }

@@ -50,6 +50,10 @@ class EnetCaller {
   }
 
   void receive(std::chrono::milliseconds wait) {
+    // With no packet to do so, this ends the life of the messages that the game has read.
+    if (used_ && state != net::ConnectionState::connected) {
+      client_.flush_messages([](net::Channel /*channel*/, ByteSpan /*packet*/) {});
+    }
     poll_host(*host_, loss_, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
     if (state == net::ConnectionState::connecting && Clock::now() > deadline_) lose("did not answer");
   }

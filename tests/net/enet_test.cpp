@@ -213,6 +213,8 @@ TEST_F(Parting, WhatWasSentBeforeAKickArrives) {
     return caller.link.state() == ConnectionState::disconnected;
   }));
   EXPECT_EQ(caller.client.messages<Order>().size(), 1U);
+  caller.link.receive();
+  EXPECT_EQ(caller.client.messages<Order>().size(), 0U);
 }
 
 TEST_F(Parting, WhatWasSentBeforeAQuitIsRead) {
