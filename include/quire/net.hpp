@@ -6,5 +6,6 @@
 #include "quire/net/identity.hpp"
 #include "quire/net/install.hpp"
 #include "quire/net/server.hpp"
+#include "quire/net/simulated_link.hpp"
 #include "quire/quire.hpp"
 #include "quire/schedule.hpp"

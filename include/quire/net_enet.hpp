@@ -78,6 +78,9 @@ struct EnetServerOptions {
   std::optional<Identity> identity{};
   /// False, on both sides, is for a link that is already inside a tunnel.
   bool encrypt = true;
+  /// For testing: each packet that arrives from a client which has joined waits this long, and up to the jitter more.
+  std::chrono::milliseconds simulated_latency{};
+  std::chrono::milliseconds simulated_jitter{};
 };
 
 /// Adds and removes the clients of a Server as they come and go. Server::remove_client disconnects one. It follows
@@ -135,6 +138,9 @@ struct EnetClientOptions {
   /// Optional, in place of `token`: gives the token for a server that has proved its fingerprint, so that no server
   /// learns another's. An error ends the attempt. It must not call the EnetClient.
   detail::Function<Result<std::string>(const std::string& fingerprint)> token_for{};
+  /// As in EnetServerOptions. Each side delays what it receives.
+  std::chrono::milliseconds simulated_latency{};
+  std::chrono::milliseconds simulated_jitter{};
 };
 
 enum class ConnectionState : std::uint8_t { connecting, connected, disconnected };

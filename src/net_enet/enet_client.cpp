@@ -2,6 +2,7 @@
 
 #include "core/base/support.hpp"
 #include "net/wire/packet.hpp"
+#include "net_enet/delay_line.hpp"
 #include "net_enet/link.hpp"
 #include "net_enet/trust.hpp"
 #include "quire/net_enet.hpp"
@@ -56,7 +57,8 @@ class EnetClientState {
       return !loss_.drops() && datagram.peer != nullptr && datagram.reassembly == 0 &&
              (datagram.checked || step_ == JoinStep::greeting);
     };
-    poll_host(*host_, admit, wait, [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
+    poll_host(*host_, admit, delay_.limit(wait), [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
+    take_delayed(false);
     if (state == net::ConnectionState::connecting && Clock::now() > deadline_) lose("did not answer");
   }
 
@@ -101,13 +103,14 @@ class EnetClientState {
     } else if (event.type == ENET_EVENT_TYPE_CONNECT) {
       greet();
     } else if (is_goodbye(event)) {
-      take_goodbye();
+      take_delayed(true);
+      if (event.peer == peer_ && state != net::ConnectionState::disconnected) take_goodbye();
     } else if (!link_) {
       return;
     } else if (!is_reliable(event)) {
       PacketBuffer buffer;
       const ByteSpan packet = step_ == JoinStep::packets ? link_->open_unreliable(bytes, buffer) : ByteSpan();
-      if (!packet.empty()) static_cast<void>(client_.receive(packet));  // the client counts those that it refuses
+      if (!packet.empty()) arrive(net::Channel::unreliable, packet);
     } else if (step_ == JoinStep::greeting) {
       step_ = JoinStep::handshake;
       if (passes(decode_answer(bytes))) take_frames();
@@ -116,6 +119,23 @@ class EnetClientState {
     } else if (!link_->awaits_trust() || check_server()) {
       take_frames();
     }
+  }
+
+  void arrive(net::Channel channel, ByteSpan packet) {
+    if (!delay_.holds_back(channel, packet)) take_packet(channel, packet);
+  }
+
+  void take_delayed(bool all) {
+    delay_.release(all, [&](net::Channel channel, ByteSpan packet) {
+      if (state == net::ConnectionState::connected) take_packet(channel, packet);
+    });
+  }
+
+  // The client counts the packets that it refuses, and nothing can follow a reliable one of those.
+  void take_packet(net::Channel channel, ByteSpan packet) {
+    const Result<void> taken = client_.receive(packet);
+    if (taken || channel != net::Channel::reliable) return;
+    end(taken.error().code(), text("sent a bad packet: ", taken.error().message()));
   }
 
   void greet() {
@@ -179,9 +199,7 @@ class EnetClientState {
 
   void take_frame(const LinkFrame& frame) {
     if (step_ == JoinStep::packets && frame.kind == FrameKind::packet) {
-      // Nothing can follow a reliable packet that was refused.
-      const Result<void> taken = client_.receive(frame.body);
-      if (!taken) end(taken.error().code(), text("sent a bad packet: ", taken.error().message()));
+      arrive(net::Channel::reliable, frame.body);
     } else if (step_ == JoinStep::answer && frame.kind == FrameKind::schema_wanted) {
       if (!link_->send(FrameKind::schema, client_.schema())) end(ErrorCode::incompatible, "has another schema");
     } else if (step_ != JoinStep::answer || frame.kind != FrameKind::answer) {
@@ -190,6 +208,7 @@ class EnetClientState {
       if (client_.closed()) client_.reset();
       if (!link_) return;
       step_ = JoinStep::packets;
+      delay_ = DelayLine(options_.simulated_latency, options_.simulated_jitter, 0);
       state = net::ConnectionState::connected;
       error.reset();
     }
@@ -217,6 +236,7 @@ class EnetClientState {
   Host host_;
   std::optional<ClientEncryption> encryption_;
   SimulatedLoss loss_{options_.simulated_loss};
+  DelayLine delay_;
   ENetPeer* peer_ = nullptr;
   /// From when ENet has connected.
   std::optional<PeerLink> link_;
@@ -259,6 +279,10 @@ Result<EnetClient> EnetClient::connect(Client& client, const EnetClientOptions& 
   }
   if (!detail::replication::SimulatedLoss::allows(options.simulated_loss)) {
     return Error(ErrorCode::invalid_argument, "cannot connect: simulated_loss must be at least 0 and below 1");
+  }
+  if (!detail::replication::DelayLine::allows(options.simulated_latency, options.simulated_jitter)) {
+    return Error(ErrorCode::invalid_argument,
+                 "cannot connect: simulated_latency and simulated_jitter must be 0 to 60 s");
   }
   const Result<ENetAddress> address = detail::replication::resolve_address(options.address, options.port);
   if (!address) return address.error();

@@ -3,6 +3,7 @@
 
 #include "core/base/support.hpp"
 #include "net/wire/packet.hpp"
+#include "net_enet/delay_line.hpp"
 #include "net_enet/link.hpp"
 #include "net_enet/pending_peers.hpp"
 #include "net_enet/server_keys.hpp"
@@ -39,9 +40,11 @@ class EnetServerState {
       if (has_sent_) deadline = {};
     }
     has_sent_ = false;
+    for (const auto& [client, peer] : peers_) wait = slot_of(*peer).delay.limit(wait);
     poll_host(
         *host_, [&](const Datagram& datagram) { return admit(datagram); }, wait,
         [&](const ENetEvent& event, ByteSpan bytes) { handle(event, bytes); });
+    for (const auto& [client, peer] : peers_) take_delayed(slot_of(*peer), false);
     sweep();
   }
 
@@ -66,6 +69,7 @@ class EnetServerState {
     std::unique_ptr<PeerLink> link{};
     /// Set while its token has been accepted and its schema is awaited.
     std::optional<net::JoinRequest> request{};
+    DelayLine delay{};
   };
 
   PeerSlot& slot_of(const ENetPeer& peer) { return slots_[&peer - host_->peers]; }
@@ -101,11 +105,12 @@ class EnetServerState {
       slot.deadline = Clock::now() + options_.timeout;
       configure_peer(peer, options_.timeout);
     } else if (is_goodbye(event)) {
+      take_delayed(slot, true);
       cut_off(peer);
     } else if (!is_reliable(event)) {
       PacketBuffer buffer;
       const ByteSpan packet = slot.client != 0 ? slot.link->open_unreliable(bytes, buffer) : ByteSpan();
-      if (!packet.empty()) take_packet(slot, packet);
+      if (!packet.empty()) arrive(slot, net::Channel::unreliable, packet);
     } else if (slot.link) {
       if (!slot.link->put_reliable(bytes) || !take_frames(peer)) cut_off(peer);
     } else if (slot.deadline && !slot.refused) {
@@ -113,7 +118,16 @@ class EnetServerState {
     }
   }
 
-  void take_packet(const PeerSlot& slot, ByteSpan packet) {
+  void arrive(PeerSlot& slot, net::Channel channel, ByteSpan packet) {
+    if (!slot.delay.holds_back(channel, packet)) take_packet(slot, channel, packet);
+  }
+
+  void take_delayed(PeerSlot& slot, bool all) {
+    slot.delay.release(all, [&](net::Channel channel, ByteSpan packet) { take_packet(slot, channel, packet); });
+  }
+
+  void take_packet(PeerSlot& slot, net::Channel channel, ByteSpan packet) {
+    if (channel == net::Channel::reliable) slot.heard = server_.tick();
     static_cast<void>(server_.receive(slot.client, packet));  // the server counts those that it refuses
   }
 
@@ -158,8 +172,7 @@ class EnetServerState {
         return false;
       }
       if (frame.kind == FrameKind::packet) {
-        slot.heard = server_.tick();
-        take_packet(slot, frame.body);
+        arrive(slot, net::Channel::reliable, frame.body);
       } else if (frame.kind == FrameKind::request) {
         take_request(peer, frame.body);
       } else {
@@ -198,6 +211,7 @@ class EnetServerState {
     PeerSlot& slot = slot_of(peer);
     if (!slot.link->send(FrameKind::answer, encode_answer(verdict)) || !verdict) return refuse(peer);
     slot = {.client = server_.add_client(), .link = std::move(slot.link)};
+    slot.delay = DelayLine(options_.simulated_latency, options_.simulated_jitter, slot.client);
     pending_.has_joined(peer);
     peers_[slot.client] = &peer;
     if (options_.on_join) options_.on_join(slot.client, request);
@@ -274,6 +288,10 @@ Result<EnetServer> EnetServer::listen(Server& server, const EnetServerOptions& o
   }
   if (!detail::replication::SimulatedLoss::allows(options.simulated_loss)) {
     return Error(ErrorCode::invalid_argument, "cannot listen: simulated_loss must be at least 0 and below 1");
+  }
+  if (!detail::replication::DelayLine::allows(options.simulated_latency, options.simulated_jitter)) {
+    return Error(ErrorCode::invalid_argument,
+                 "cannot listen: simulated_latency and simulated_jitter must be 0 to 60 s");
   }
   if (options.identity && !options.encrypt) {
     return Error(ErrorCode::invalid_argument,

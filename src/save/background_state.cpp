@@ -1,5 +1,6 @@
 #include "save/background_state.hpp"
 
+#include "core/access/kept_state.hpp"
 #include "core/access/save_support.hpp"
 
 namespace quire::detail {
@@ -19,11 +20,12 @@ void SavedFiles::hand_to(Core& core) {
 
 void use_background_state(Core& core, FunctionRef<void(BackgroundState&)> use) {
   const auto make = []() -> std::shared_ptr<void> { return std::make_shared<BackgroundState>(); };
-  use_save_state(core, make, [&](void* state) { use(*static_cast<BackgroundState*>(state)); });
+  use_kept_state(core, KeptFor::saves, make, [&](void* state) { use(*static_cast<BackgroundState*>(state)); });
 }
 
 void note_background_saves(Core& core) {
-  use_save_state(core, nullptr, [&](void* state) { static_cast<BackgroundState*>(state)->files->hand_to(core); });
+  use_kept_state(core, KeptFor::saves, nullptr,
+                 [&](void* state) { static_cast<BackgroundState*>(state)->files->hand_to(core); });
 }
 
 }  // namespace quire::detail

@@ -54,7 +54,7 @@ class ScheduleGatherer {
                       [](const EventChannel* channel) { return std::string_view(channel->type->stands_for().name); });
     for (const EventChannel* channel : channels) add_events(*channel);
     for (const SystemState* state : systems_to_store(core_)) {
-      if (state->in_files) add_system(*state);
+      if (is_in_files(*state)) add_system(*state);
     }
     const std::set<std::string> left_out = omissions_.left_out();
     saved_.left_out.assign(left_out.begin(), left_out.end());
@@ -66,6 +66,18 @@ class ScheduleGatherer {
   }
 
  private:
+  [[nodiscard]] bool is_in_files(const SystemState& state) const {
+    if (omissions_.program() == nullptr) return state.in_files;
+    return std::ranges::none_of(present_systems(*omissions_.program()),
+                                [&](const auto& real) { return !real->in_files && real->name == state.name; });
+  }
+
+  [[nodiscard]] bool has_simulating_reader(const EventChannel& channel) const {
+    const EventChannel* real =
+        omissions_.program() != nullptr ? find_event_channel(*omissions_.program(), *channel.type) : &channel;
+    return real != nullptr && std::ranges::any_of(real->readers, &EventChannel::Reader::simulates);
+  }
+
   void encode(std::string_view title, const TypeInfo& type, const void* values, std::size_t count, Bytes& out) {
     if (status_ && count != 0) status_ = encode_to_load(encoder_, title, type, values, count, out);
   }
@@ -91,7 +103,7 @@ class ScheduleGatherer {
     const std::size_t published = channel.published.size() - first;
     const bool any_unread = published + channel.sent.size() != 0;
     // The first save shows the mistake, and not the rare one that meets an unread event.
-    if (!any_unread && std::ranges::none_of(channel.readers, &EventChannel::Reader::simulates)) return;
+    if ((!any_unread || omissions_.program() != nullptr) && !has_simulating_reader(channel)) return;
     if (!omissions_.admit(type, "the events of") || !any_unread) return;
     const EncodedType* unloaded = channel.type->encoded_type.get();
     if (status_) status_ = unloaded != nullptr ? unloaded->sound : check_makeable(type);

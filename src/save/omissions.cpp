@@ -13,10 +13,11 @@ bool Omissions::is_listed(const Component& type) const {
 }
 
 bool Omissions::is_asked_for(const Component& type) const {
+  if (program_ != nullptr && holds(type)) return false;
   return (type.attributes.transient && !type.attributes.lacks_store) || type.attributes.external || is_listed(type);
 }
 
-bool Omissions::holds(const Component& type) const { return is_saved(type) && !is_listed(type); }
+bool Omissions::holds(const Component& type) const { return is_stored(type, program_ != nullptr) && !is_listed(type); }
 
 bool Omissions::admit(const Component& type, std::string_view kind) {
   if (holds(type)) return true;
@@ -44,11 +45,11 @@ Result<void> Omissions::finish(SaveReport& report) const {
   }
   std::string losses;
   for (const std::string& loss : lost_) losses += text(losses.empty() ? "" : "; ", loss);
-  return Error(
-      ErrorCode::would_lose_data,
-      text("it would leave out ", losses,
-           ". Describe each type with QUIRE_COMPONENT, as quire::transient if it need not be saved, or name it in "
-           "SaveOptions::leave_out"));
+  const char* remedy = program_ != nullptr
+                           ? "quire::external if it is no part of the simulation"
+                           : "quire::transient if it need not be saved, or name it in SaveOptions::leave_out";
+  return Error(ErrorCode::would_lose_data,
+               text("it would leave out ", losses, ". Describe each type with QUIRE_COMPONENT, as ", remedy));
 }
 
 }  // namespace quire::detail

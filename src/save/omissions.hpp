@@ -11,7 +11,12 @@ namespace quire::detail {
 /// Decides what a save leaves out, and remembers what it was not asked to.
 class Omissions {
  public:
-  explicit Omissions(const SaveOptions& options) : options_(options) {}
+  /// With `program`, the save is a keyframe, made from a copy of that world which has none of its systems and hooks.
+  explicit Omissions(const SaveOptions& options, const Core* program = nullptr)
+      : options_(options), program_(program) {}
+
+  /// Null unless the save is a keyframe.
+  [[nodiscard]] const Core* program() const noexcept { return program_; }
 
   /// True if the type is transient, external or in `leave_out`.
   [[nodiscard]] bool is_asked_for(const Component& type) const;
@@ -32,6 +37,7 @@ class Omissions {
   [[nodiscard]] bool is_listed(const Component& type) const;
 
   const SaveOptions& options_;
+  const Core* program_;
   std::set<std::string> undescribed_;
   std::set<std::string> lost_;
 };

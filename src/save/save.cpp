@@ -43,11 +43,11 @@ Result<void> check_memory_limit(const Core& core, const Document& written, ByteS
 }
 
 Result<SaveReport> save_world(const World& world, SaveSource source, const std::filesystem::path& path,
-                              const SaveOptions& asked, Bytes& out) {
+                              const SaveOptions& asked, Bytes& out, const Core* program = nullptr) {
   const Result<SaveOptions> options = resolve_format(asked, path);
   if (!options) return options.error();
   Core& core = world.core();
-  Omissions omissions(asked);
+  Omissions omissions(asked, program);
   if (const Result<void> prepared = prepare_to_save(core, asked); !prepared) return prepared.error();
   SaveReport report;
   const bool in_pieces = options->format == SaveFormat::binary && source == SaveSource::world;
@@ -120,6 +120,13 @@ Result<void> prepare_to_save(Core& core, const SaveOptions& options) {
 Result<SaveReport> encode_file(const World& world, const std::filesystem::path& path, const SaveOptions& options,
                                Bytes& out) {
   return save_world(world, SaveSource::world, path, options, out);
+}
+
+Result<Bytes> encode_keyframe(const World& copy, const World& program) {
+  Bytes out;
+  const Result<SaveReport> saved = save_world(copy, SaveSource::world, {}, {.compress = true}, out, &program.core());
+  if (!saved) return saved.error();
+  return out;
 }
 
 Error save_error(const std::filesystem::path& path, const Error& error) {

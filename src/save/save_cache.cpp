@@ -72,11 +72,7 @@ class SaveCache::Source {
 };
 
 bool SaveCache::takes(const Component& component) {
-  // A Codec may read anything, and what a const unique_ptr points at can be written.
-  return component.original == nullptr && !any_type_in(*component.type, [](const TypeInfo& part) {
-           const bool may_be_pointer = part.copies_by_fields || part.lifetime.copy_construct == nullptr;
-           return part.kind == TypeKind::custom || (part.kind == TypeKind::optional && may_be_pointer);
-         });
+  return component.original == nullptr && !changes_unwritten(*component.type);
 }
 
 std::shared_ptr<const SaveCache::Loan> SaveCache::begin(const Core& core, BlockCursor now) {

@@ -15,6 +15,9 @@ Result<void> prepare_to_save(Core& core, const SaveOptions& options);
 Result<SaveReport> encode_file(const World& world, const std::filesystem::path& path, const SaveOptions& options,
                                Bytes& out);
 
+/// The save in a keyframe of `program`, of which `copy` has a snapshot.
+Result<Bytes> encode_keyframe(const World& copy, const World& program);
+
 /// Says which file an error kept from being saved.
 [[nodiscard]] Error save_error(const std::filesystem::path& path, const Error& error);
 

@@ -42,7 +42,7 @@ void append_value(const UnknownValue& value, Bytes& out);
 struct Unknown {
   std::vector<UnknownValue> values;
 };
-QUIRE_COMPONENT(Unknown, "quire::unknown", (values), pooled, transient);
+QUIRE_COMPONENT(Unknown, "quire::unknown", (values), pooled, transient, uncounted);
 
 /// Calls `visit` for each entity that has unknown values, and last with the null entity for the resources.
 void for_each_unknown(const Core& core, FunctionRef<void(Entity, const Unknown&)> visit);

@@ -75,7 +75,7 @@ void Runner::run_stage(std::size_t index) {
   QUIRE_ZONE(stage_names_[index]->c_str());
   const Clock::time_point started = now_ != Clock::time_point{} ? now_ : Clock::now();
   Clock::time_point now = started;
-  graph.run(world().core(), *executor_, now, [this] { write_time(); });
+  graph.run(world().core(), *executor_, now, [this] { write_time(); }, turn_observer);
 
   FirstException thrown;
   // Events go first, so that those which hooks send follow those of the systems.
@@ -98,6 +98,7 @@ void Runner::run_stage(std::size_t index) {
       diagnostics_.skipped_commands_ += commands->skipped() - skipped;
       thrown.run([&] { write_time(); });
     }
+    if (turn_observer != nullptr && !system.commands.empty()) thrown.run([&] { (*turn_observer)(system, true); });
   }
   now_ = Clock::now();
   record(diagnostics_.stages_[index], {stage_names_[index], "stage", started, now_, std::this_thread::get_id()});
@@ -152,6 +153,7 @@ std::size_t Runner::steps_due(float dt) {
 }
 
 std::size_t Runner::run_frame(float real_dt, bool fixed) {
+  const bool is_driven = drivers != 0;
   const char* call = fixed ? "frame()" : "tick()";
   if (phase_ != Phase::idle) fail(text(call, " was called during a tick of the same schedule. Let that one end first"));
   Core& core = begin_run(call);
@@ -168,23 +170,23 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   write_time();
   publish_events(core);
   const float tick_seconds = fixed ? options.fixed_step : dt;
-  change_states(paused || (fixed && dt == 0), tick_seconds);
+  if (!is_driven) change_states(paused || (fixed && dt == 0), tick_seconds);
 
   periods_.take(world(), TickPart::early, time().tick, tick_seconds);
   run_stages(0, physics_first_);
-  const std::size_t steps = fixed ? steps_due(dt) : 0;
+  const std::size_t steps = fixed && !is_driven ? steps_due(dt) : 0;
   for (std::size_t step = 0; step < steps; ++step) run_step();
   if (fixed) write_time();
-  if (!fixed && !paused) run_physics();
+  if (!fixed && !paused && !is_driven) run_physics();
   // Their readers lag only if no step is on its way.
-  if (paused || dt == 0) {
+  if (!is_driven && (paused || dt == 0)) {
     limit_backlogs(physics_first_, physics_end_);
     limit_backlogs(tick_stages_, graphs_.size());
   }
   periods_.take(world(), TickPart::late, time().tick, tick_seconds);
   run_stages(physics_end_, tick_stages_);
   // Only steps move rows, since a replay may have other frames.
-  fixed ? maintain_in_place(core) : void(world().maintain(options.maintain_rows));
+  fixed || is_driven ? maintain_in_place(core) : void(world().maintain(options.maintain_rows));
 
   record(diagnostics_.frames_,
          {&diagnostics_.frames_.name, "frame", started, Clock::now(), std::this_thread::get_id()});

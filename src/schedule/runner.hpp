@@ -93,6 +93,11 @@ class Runner {
   /// The Schedule that has it, for those who may outlive that. It points at null from then on.
   const std::shared_ptr<Schedule*> front = std::make_shared<Schedule*>();
   std::atomic<bool> paused{false};
+  /// How many rollback sessions, replays and sync tests run the steps. With any, ticks and frames only present, since
+  /// each peer has its own number of them.
+  std::size_t drivers = 0;
+  /// While it is set, the systems run one at a time.
+  const TurnObserver* turn_observer = nullptr;
   Trace trace;
   std::shared_ptr<Probe> probe;
   /// Called before a cycle, or a set named as a system, becomes an error, so that the owners of systems that are not

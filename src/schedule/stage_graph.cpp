@@ -259,7 +259,11 @@ void StageGraph::run_shared(std::size_t node, Core& core, Executor& executor, Cl
   take_turn(node, core, now);
 }
 
-void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now, FunctionRef<void()> after_alone) {
+void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now, FunctionRef<void()> after_alone,
+                     const TurnObserver* observer) {
+  const auto observe = [&](const Node& node) {
+    if (observer != nullptr && node.kind == TurnKind::system) (*observer)(*node.system, false);
+  };
   const std::size_t threads = executor.threads();
   std::size_t flushed = 0;
   for (std::size_t first = 0, end = 0; first < nodes_.size(); first = end) {
@@ -268,9 +272,10 @@ void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now, Fun
       for (; flushed < first; ++flushed) nodes_[flushed].system->flush_events();
       take_turn(first, core, now);
       after_alone();
+      observe(nodes_[first]);
       continue;
     }
-    while (end < nodes_.size() && !nodes_[end].system->runs_alone) ++end;
+    while (observer == nullptr && end < nodes_.size() && !nodes_[end].system->runs_alone) ++end;
     Scope scope(core);
     if (threads > 1 && end - first > 1) {
       Batch batch(*this, first, end, core, executor);
@@ -279,6 +284,7 @@ void StageGraph::run(Core& core, Executor& executor, Clock::time_point& now, Fun
       for (std::size_t node = first; node < end; ++node) run_shared(node, core, executor, now);
     }
     scope.finish();
+    observe(nodes_[first]);
   }
 }
 

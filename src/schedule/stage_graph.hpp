@@ -9,6 +9,9 @@
 
 namespace quire::detail {
 
+/// Looks at the world after a system has run, and with `applied` after its commands have been applied.
+using TurnObserver = FunctionRef<void(const System& system, bool applied)>;
+
 /// The systems of one stage in their serial order, and which must wait for which.
 class StageGraph {
  public:
@@ -36,7 +39,8 @@ class StageGraph {
 
   /// Runs the systems. It applies no commands, and leaves their exceptions and some of their events with them.
   /// `after_alone` follows each system that has had the world to itself.
-  void run(Core& core, Executor& executor, Clock::time_point& now, FunctionRef<void()> after_alone);
+  void run(Core& core, Executor& executor, Clock::time_point& now, FunctionRef<void()> after_alone,
+           const TurnObserver* observer);
 
  private:
   class Batch;

@@ -218,7 +218,7 @@ EventOutbox& SystemSetup::add_outbox(ComponentId event) const {
 }
 
 void SystemSetup::attach(ComponentId event, EventCursor& cursor) const {
-  cursor.channel = &event_channel(world().core(), component_of(event));
+  cursor.channel = &(cursor.confirmed ? confirmed_channel : event_channel)(world().core(), component_of(event));
   make_room(system_->readers);
   cursor.reader = cursor.channel->add_reader(system_->name, system_);
   system_->readers.push_back(cursor);

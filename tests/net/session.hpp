@@ -27,29 +27,32 @@ struct Weather {
   unsigned longest_delay = 0;
   /// On top of that, for every packet.
   unsigned latency = 0;
+  /// 0 is no limit.
+  unsigned bytes_per_round = 0;
+  /// How much of a round a packet may wait for that.
+  unsigned queue_percent = 2000;
 };
 
-/// One direction of a link.
+/// One direction of a link, on which a round takes a millisecond.
 struct Pipe {
   void put(Channel channel, std::span<const std::byte> bytes) {
+    using std::chrono::milliseconds;
     EXPECT_LE(bytes.size(), quire::net::max_packet_size);
-    const Packet packet(bytes.begin(), bytes.end());
-    log.push_back(packet);
-    const auto due = [&] { return now + weather.latency + (random() % (weather.longest_delay + 1)); };
-    if (channel == Channel::reliable) {
-      last_reliable = std::max<std::size_t>(last_reliable, due());
-      waiting.emplace(last_reliable, packet);
-    } else if (random() % 100 >= weather.loss_percent) {
-      waiting.emplace(due(), packet);
-      if (random() % 100 < weather.repeat_percent) waiting.emplace(due(), packet);
-    }
+    log.emplace_back(bytes.begin(), bytes.end());
+    link.set_options({.latency = milliseconds(weather.latency),
+                      .jitter = milliseconds(weather.longest_delay),
+                      .loss = weather.loss_percent / 100.0,
+                      .bytes_per_second = weather.bytes_per_round * std::uint64_t{1000},
+                      .repeats = weather.repeat_percent / 100.0,
+                      .longest_queue = std::chrono::microseconds(weather.queue_percent * 10)});
+    link.send(channel, bytes);
   }
 
   std::vector<Packet> take() {
     std::vector<Packet> arrived;
-    while (!waiting.empty() && waiting.begin()->first <= now)
-      arrived.push_back(waiting.extract(waiting.begin()).mapped());
-    ++now;
+    link.receive(
+        [&](Channel, std::span<const std::byte> packet) { arrived.emplace_back(packet.begin(), packet.end()); });
+    link.advance(std::chrono::milliseconds(1));
     return arrived;
   }
 
@@ -60,10 +63,7 @@ struct Pipe {
   }
 
   Weather weather;
-  std::mt19937 random;
-  std::multimap<std::size_t, Packet> waiting;
-  std::size_t now = 0;
-  std::size_t last_reliable = 0;
+  quire::net::SimulatedLink link;
   /// What was put in during the latest round.
   std::vector<Packet> log;
 };
@@ -85,8 +85,8 @@ struct Session {
   Player& join() {
     Player& player = players.emplace_back();
     player.id = server.add_client();
-    player.down.random.seed(player.id);
-    player.up.random.seed(player.id + 100);
+    player.down.link = quire::net::SimulatedLink({.seed = player.id});
+    player.up.link = quire::net::SimulatedLink({.seed = player.id + 100});
     return player;
   }
 

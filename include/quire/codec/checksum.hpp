@@ -10,7 +10,8 @@ namespace quire {
 
 /// A hash of the live ids, and of the components, links and resources that are described and not transient. Values
 /// count by the bits of their listed fields. The order of rows, pools and links, and whether a component is paged or
-/// pooled, do not count, and the result is the same in every process and on every platform. It reads the whole world.
+/// pooled, do not count, and the result is the same in every process and on every platform. It hashes
+/// again only the chunks of 256 rows that were written since the last call, and the resources.
 [[nodiscard]] std::uint64_t checksum(const World& world);
 
 /// One place where two worlds differ.

@@ -55,6 +55,14 @@ struct RenamedField {
   friend bool operator==(const RenamedField&, const RenamedField&) = default;
 };
 
+/// How finely clients get the floating-point numbers of a field, or with an empty `field` those of the whole component.
+struct FieldPrecision {
+  std::string field;
+  double step = 0;
+
+  friend bool operator==(const FieldPrecision&, const FieldPrecision&) = default;
+};
+
 /// The attributes of one component, as the registry holds them.
 struct Attributes {
   bool pooled = false;
@@ -83,6 +91,10 @@ struct Attributes {
   bool symmetric = false;
   /// Set by quire::needs and by ComponentDeclaration::needs. ComponentId::needs lists them.
   bool has_needs = false;
+  bool interpolated = false;
+  std::vector<FieldPrecision> precision{};
+  /// The fields that are angles in radians.
+  std::vector<std::string> angles{};
 
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
@@ -179,6 +191,25 @@ struct Formerly : Attribute {
   }
 };
 
+struct WithPrecision : Attribute {
+  std::string_view field;
+  double step;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.attributes.precision.push_back({std::string(field), step});
+  }
+};
+
+struct IsAngle : Attribute {
+  std::string_view field;
+
+  template <class T>
+  void apply(Traits& traits) const {
+    traits.attributes.angles.emplace_back(field);
+  }
+};
+
 /// Marks the attributes that a reader needs wherever the type appears, inside other values too.
 struct Evolves : Attribute {};
 
@@ -243,6 +274,8 @@ inline constexpr detail::Flag<&Attributes::replicated> replicated{};
 inline constexpr detail::Flag<&Attributes::owner_only> owner_only{};
 /// Replicated, and Client::rewind puts it back to the server's value.
 inline constexpr detail::Flag<&Attributes::predicted> predicted{};
+/// Client::sample and Server::as_seen_by blend its floating-point numbers from one tick to the next.
+inline constexpr detail::Flag<&Attributes::interpolated> interpolated{};
 /// Scripts and other guests may read and write it. With neither this nor guest_readonly, only the host knows of it.
 inline constexpr detail::Flag<&Attributes::guest_visible> guest_visible{};
 /// Guests may read it and not write it, even if it is guest_visible too.
@@ -280,6 +313,17 @@ template <class F>
 [[nodiscard]] constexpr detail::MakeDefault<F> make_default(F make) {
   return {{}, std::move(make)};
 }
+
+/// Clients get the component's floating-point numbers to within half of `step`, which takes fewer bytes. For a glm
+/// quaternion it is in radians. The server, files and snapshots keep exact values.
+[[nodiscard]] constexpr detail::WithPrecision precision(double step) { return {{}, {}, step}; }
+/// The precision of one field, such as "heading" or "arm.length", in place of the whole component's. 0 is exact.
+[[nodiscard]] constexpr detail::WithPrecision precision(std::string_view field, double step) {
+  return {{}, field, step};
+}
+
+/// The field is an angle in radians, so `interpolated` turns it the short way.
+[[nodiscard]] constexpr detail::IsAngle angle(std::string_view field) { return {{}, field}; }
 
 /// Older files know the component by this name. List it once for each name that the component has had.
 [[nodiscard]] constexpr detail::Formerly formerly(std::string_view name) { return {{}, name}; }

@@ -95,6 +95,8 @@ struct TypeInfo {
   bool copies_by_fields = false;
   /// A structure that is known to have only padding between its fields.
   bool skips_nothing = false;
+  /// An array of four numbers that is a quaternion: x, y, z and w.
+  bool quaternion = false;
   std::size_t size = 0;
   std::size_t alignment = 1;
   Lifetime lifetime;

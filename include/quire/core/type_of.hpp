@@ -394,6 +394,7 @@ consteval TypeInfo reflect() {
   } else if constexpr (HasShape<T>) {
     type.element = &FieldType<typename Shape<T>::Element>::info;
     type.length = Shape<T>::length;
+    type.quaternion = requires { typename Shape<T>::Quaternion; };
     if constexpr (kind == TypeKind::map) type.key = &FieldType<typename T::key_type>::info;
     if constexpr (kind == TypeKind::duration) {
       type.period_numerator = T::period::num;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -24,6 +25,8 @@ struct ClientOptions {
   std::size_t max_entities = std::size_t{1} << 22;
   /// Must list what ServerOptions::also_replicate does.
   std::vector<ComponentId> also_replicate{};
+  /// The render tick stays at least this many ticks behind those that arrive, however good the link is.
+  double least_delay = 0;
 };
 
 /// Why a replica goes.
@@ -98,6 +101,24 @@ class Client {
   }
   /// `take` may move from the message, and must not call the client.
   void messages(ComponentId type, detail::FunctionRef<void(void* message)> take);
+
+  // Interpolation. Threads that only read may call the const ones together.
+
+  /// The moment of the server's to draw. It trails the ticks that arrive by what the link's jitter and loss call for,
+  /// and never falls. It moves on evenly with each call of send, however many of those there are to a tick.
+  [[nodiscard]] double render_tick() const;
+  /// For frames of uneven length. From the first call on, the render tick goes by these seconds and not by send.
+  void pass_time(double seconds);
+  /// The server's value at the render tick. If T is `interpolated`, its floating-point numbers are blended between the
+  /// ticks on either side. Empty if that is no replica, or had no T then.
+  template <class T>
+  [[nodiscard]] std::optional<T> sample(Entity replica) const {
+    std::optional<T> drawn;
+    sample(replica, ComponentId::of<T>(), detail::put_into(drawn));
+    return drawn;
+  }
+  /// `take` may move from the value, and must not call the client.
+  void sample(Entity replica, ComponentId component, detail::FunctionRef<void(void* value)> take) const;
 
   // Prediction
 

@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -22,6 +25,17 @@ inline constexpr std::size_t max_packet_size = 1200;
 inline constexpr std::size_t max_server_payload = std::size_t{16} << 20;
 /// The longest encoding of a write or a message that a client may send.
 inline constexpr std::size_t max_client_payload = std::size_t{1} << 20;
+
+/// As quire::precision, for a type whose description you cannot edit.
+struct Precision {
+  /// `path` is a component's name, alone or with fields, as in "quire::transform.rotation".
+  Precision(std::string_view path, double size) : name(path), step(size) {}
+  Precision(std::string_view component, std::string_view field, double size)
+      : Precision(std::string(component).append(field.empty() ? "" : ".").append(field), size) {}
+
+  std::string name;
+  double step;
+};
 
 /// Counts for one end of a link, since it was made.
 struct Traffic {
@@ -46,6 +60,11 @@ template <class T>
 ComponentId message_type() {
   static_assert(Described<T>, "quire: a message needs a description. Write QUIRE_FIELDS(Type, (members)) after it");
   return ComponentId::of<T>();
+}
+
+template <class T>
+auto put_into(std::optional<T>& result) {
+  return [&result](void* value) { result.emplace(std::move(*static_cast<T*>(value))); };
 }
 
 template <class T>

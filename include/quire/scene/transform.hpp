@@ -29,7 +29,7 @@ struct Transform {
   friend bool operator==(const Transform&, const Transform&) = default;
 };
 QUIRE_COMPONENT(Transform, "quire::transform", (translation, rotation, scale), in_domain(Domain::spatial), replicated,
-                predicted, debuggable);
+                predicted, interpolated, debuggable);
 
 /// From an entity's own space to the world's. Propagation adds it to each entity that has a Transform, and overwrites
 /// whatever else is written to it there.

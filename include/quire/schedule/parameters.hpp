@@ -132,6 +132,9 @@ class EventWriter : detail::Pinned {
 struct NextTick {};
 /// Makes an EventReader get what earlier systems have sent in this tick too.
 struct SameTick {};
+/// Makes an EventReader get each event once, when the tick that sent it can no longer be rolled back. It is for sounds
+/// and scores on the screen. No restore rewinds it, and with no rollback session it reads as NextTick does.
+struct Confirmed {};
 
 /// The events that an `EventReader<T, SameTick>` returns, which lie in two arrays.
 template <class T>
@@ -187,7 +190,9 @@ class EventRange {
 template <class T, class When = NextTick>
 class EventReader : detail::Pinned {
   static constexpr bool same_tick = std::is_same_v<When, SameTick>;
-  static_assert(same_tick || std::is_same_v<When, NextTick>, "quire: write EventReader<T> or EventReader<T, SameTick>");
+  static constexpr bool confirmed = std::is_same_v<When, Confirmed>;
+  static_assert(same_tick || confirmed || std::is_same_v<When, NextTick>,
+                "quire: write EventReader<T>, EventReader<T, SameTick> or EventReader<T, Confirmed>");
 
  public:
   explicit EventReader(const detail::SystemSetup& setup) { setup.attach(ComponentId::of<T>(), cursor_); }
@@ -212,7 +217,7 @@ class EventReader : detail::Pinned {
     return {static_cast<const T*>(events.data), events.size};
   }
 
-  detail::EventCursor cursor_{.same_tick = same_tick};
+  detail::EventCursor cursor_{.same_tick = same_tick, .confirmed = confirmed};
 };
 
 }  // namespace quire

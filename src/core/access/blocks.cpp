@@ -20,6 +20,16 @@ Block block_of_pool(const SparseSet* pool, std::uint32_t number) noexcept {
   return {max_page_rows, used, pool->ids() + first, pool->value(first), nullptr, chunks_for(used), versions, versions};
 }
 
+Block block_of_page(const Page& page, const Column* column) noexcept {
+  const std::uint64_t* present = page.count != page.used ? page.live : nullptr;
+  Block block{page.capacity, page.used, page.ids, nullptr, present, page.chunks(), page.versions, page.versions};
+  if (column == nullptr) return block;
+  block.values = column->data;
+  block.value_versions = page.versions_of(*column);
+  if (column->mask != nullptr) block.present = column->mask;
+  return block;
+}
+
 }  // namespace
 
 std::uint32_t block_limit(const Core& core, const Component* component) noexcept {
@@ -31,15 +41,17 @@ Block block_at(const Core& core, const Component* component, std::uint32_t numbe
   if (component != nullptr && component->pooled) return block_of_pool(core.pools.find(*component), number);
   if (number == 0 || number >= core.pages.limit() || core.pages[number].archetype == nullptr) return {};
   const Page& page = core.pages[number];
-  const std::uint64_t* present = page.count != page.used ? page.live : nullptr;
-  Block block{page.capacity, page.used, page.ids, nullptr, present, page.chunks(), page.versions, page.versions};
-  if (component == nullptr) return block;
+  if (component == nullptr) return block_of_page(page, nullptr);
   const Column* column = core.pages.column(number, *component);
-  if (column == nullptr) return {};
-  block.values = column->data;
-  block.value_versions = page.versions_of(*column);
-  if (column->mask != nullptr) block.present = column->mask;
-  return block;
+  return column != nullptr ? block_of_page(page, column) : Block{};
+}
+
+void for_each_block_of_page(const Core& core, std::uint32_t page,
+                            FunctionRef<void(const Component*, const Block&)> visit) {
+  const Page& found = core.pages[page];
+  if (found.archetype == nullptr) return;
+  visit(nullptr, block_of_page(found, nullptr));
+  for (const Column& column : found.all_columns()) visit(&column.component(), block_of_page(found, &column));
 }
 
 Location locate(const Core& core, Entity entity, const Component* component) noexcept {

@@ -49,6 +49,10 @@ struct Block {
 [[nodiscard]] std::uint32_t block_limit(const Core& core, const Component* component) noexcept;
 /// An empty Block if there is none of that number.
 [[nodiscard]] Block block_at(const Core& core, const Component* component, std::uint32_t number) noexcept;
+/// Calls `visit(component, block)` for a page's own rows, with a null component, and then for each of its columns. It
+/// does nothing if there is no such page.
+void for_each_block_of_page(const Core& core, std::uint32_t page,
+                            FunctionRef<void(const Component*, const Block&)> visit);
 /// The block and the row of a live entity's value, which it has. With a null component, those of the entity itself.
 [[nodiscard]] Location locate(const Core& core, Entity entity, const Component* component) noexcept;
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/access/arrangement.hpp"
 #include "core/access/events.hpp"
 #include "core/access/links.hpp"
 #include "core/access/system_state.hpp"
@@ -57,6 +58,9 @@ struct Batch {
   std::vector<const Component*> left_out;
   /// A transient resource that the batch replaces all the same, or null.
   const Component* also_replaces = nullptr;
+  /// The batch is of a keyframe, which holds what is transient too, and has the arrangement of its pages.
+  bool is_keyframe = false;
+  WorldArrangement arrangement;
 };
 
 /// Puts the batch in the place of all that a world has, under the batch's own ids. `file_hash` tells one saved world

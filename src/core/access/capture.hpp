@@ -9,8 +9,15 @@ namespace quire::detail {
 
 struct SnapshotData;
 
+enum class CaptureOf : std::uint8_t {
+  everything,
+  /// No events and no state of systems, so it can be taken between two systems. It is only for looking at.
+  values,
+};
+
 /// All that decides the world's future. It shares the chunks that were not written since the last capture or restore.
-[[nodiscard]] Result<std::shared_ptr<const SnapshotData>> capture_snapshot(Core& core);
+[[nodiscard]] Result<std::shared_ptr<const SnapshotData>> capture_snapshot(Core& core,
+                                                                           CaptureOf what = CaptureOf::everything);
 /// Makes the world as the snapshot has it. After an error nothing has changed.
 Result<void> restore_snapshot(Core& core, std::shared_ptr<const SnapshotData> snapshot);
 /// Runs code that calls hooks, and undoes what a restore would undo of its own hooks' work. The world is not busy.

@@ -14,6 +14,10 @@ Entity LinkView::first(Entity entity, LinkEnd end) const noexcept {
   return relation_ != nullptr ? relation_->first(entity, end) : Entity{};
 }
 
+Entity LinkView::last(Entity entity, LinkEnd end) const noexcept {
+  return relation_ != nullptr ? (*relation_)[relation_->list(entity, end).last].ends[side(opposite(end))] : Entity{};
+}
+
 void LinkView::scan(Entity entity, LinkEnd end, FunctionRef<bool(Entity)> visit, Entity from) const {
   if (relation_ == nullptr) return;
   const Relation& relation = *relation_;
@@ -32,10 +36,42 @@ std::vector<LinkEnds> LinkView::in_order() const {
 }
 
 void LinkView::for_each_link(FunctionRef<void(LinkEnds, const void*)> visit) const {
-  for (std::uint32_t id = 1; relation_ != nullptr && id < relation_->slots().size(); ++id) {
+  for (std::uint32_t chunk = 0; chunk < chunks(); ++chunk) for_each_link_in(chunk, visit);
+}
+
+std::uint32_t LinkView::chunks() const noexcept {
+  return relation_ != nullptr ? chunks_for(static_cast<std::uint32_t>(relation_->slots().size())) : 0;
+}
+
+void LinkView::for_each_link_in(std::uint32_t chunk, FunctionRef<void(LinkEnds, const void*)> visit) const {
+  const std::size_t end = std::min<std::size_t>((chunk + 1) * chunk_rows, relation_->slots().size());
+  for (std::uint32_t id = chunk * chunk_rows; id < end; ++id) {
     const Link& link = (*relation_)[id];
     if (link.is_active()) visit({link.ends[0], link.ends[1]}, relation_->value(id));
   }
+}
+
+void LinkView::for_each_changed_chunk(std::uint64_t edits, const BlockCursor& cursor,
+                                      FunctionRef<void(std::uint32_t)> visit) const {
+  for (std::uint32_t chunk = 0; chunk < chunks(); ++chunk) {
+    if (relation_->versions()[chunk] > edits) visit(chunk);
+  }
+  const SparseSet* values = relation_ != nullptr ? relation_->values() : nullptr;
+  if (values == nullptr) return;
+  const Block all{.chunks = chunks_for(values->size()), .value_versions = values->versions()};
+  for (std::uint32_t chunk = 0; chunk < all.chunks; ++chunk) {
+    if (!cursor.values_changed(all, chunk)) continue;
+    for (std::uint32_t at = chunk * chunk_rows; at < std::min((chunk + 1) * chunk_rows, values->size()); ++at) {
+      const std::uint32_t id = values->ids()[at].index();
+      const Link& link = (*relation_)[id];
+      visit(id / chunk_rows);
+      if (relation_->tag().attributes.symmetric) visit(relation_->find(link.ends[1], link.ends[0]) / chunk_rows);
+    }
+  }
+}
+
+std::uint64_t LinkView::sequence(LinkEnds link) const noexcept {
+  return (*relation_)[relation_->find(link.source, link.target)].sequence;
 }
 
 const void* LinkView::value(Entity source, Entity target) const noexcept {
@@ -50,6 +86,10 @@ bool LinkView::empty() const noexcept {
 
 std::uint64_t LinkView::edits() const noexcept { return relation_ != nullptr ? relation_->edits() : 0; }
 std::size_t LinkView::bytes() const noexcept { return relation_ != nullptr ? relation_->heap_bytes() : 0; }
+
+void reorder_sources(Core& core, const Component& tag, std::span<const Entity> sources) {
+  core.relations.find(tag)->reorder(sources);
+}
 
 std::vector<const Component*> relation_tags(const Core& core) {
   std::vector<const Component*> tags;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "core/access/change_feed.hpp"
 #include "core/types/registry/registry.hpp"
 #include "quire/core/world.hpp"
 
@@ -25,6 +27,7 @@ class LinkView {
   [[nodiscard]] std::size_t count(Entity entity, LinkEnd end) const noexcept;
   /// The other end of the first link that the entity is that end of, or null.
   [[nodiscard]] Entity first(Entity entity, LinkEnd end) const noexcept;
+  [[nodiscard]] Entity last(Entity entity, LinkEnd end) const noexcept;
   /// Calls `visit(other end)` for the links that the entity is that end of, until it returns false. It starts at the
   /// link with `from`, if there is one.
   void scan(Entity entity, LinkEnd end, FunctionRef<bool(Entity)> visit, Entity from = {}) const;
@@ -39,6 +42,16 @@ class LinkView {
   [[nodiscard]] std::vector<LinkEnds> in_order() const;
   /// Calls `visit(link, value)` for every link between live entities, in no particular order.
   void for_each_link(FunctionRef<void(LinkEnds, const void*)> visit) const;
+  /// The links lie in this many chunks.
+  [[nodiscard]] std::uint32_t chunks() const noexcept;
+  /// As for_each_link, for one chunk.
+  void for_each_link_in(std::uint32_t chunk, FunctionRef<void(LinkEnds, const void*)> visit) const;
+  /// Visits, perhaps more than once, each chunk in which a link may have come or gone since edits() was `edits`, or a
+  /// value may have been written since the cursor last moved.
+  void for_each_changed_chunk(std::uint64_t edits, const BlockCursor& cursor,
+                              FunctionRef<void(std::uint32_t)> visit) const;
+  /// A number for a link that is there. A target's sources are in the order of these.
+  [[nodiscard]] std::uint64_t sequence(LinkEnds link) const noexcept;
   /// It has no link, not even one with a detached end.
   [[nodiscard]] bool empty() const noexcept;
   /// Rises whenever a link is made or broken.
@@ -49,6 +62,10 @@ class LinkView {
   /// Null if the world has never had such a link.
   const Relation* relation_;
 };
+
+/// Puts all of a target's sources in this order, and runs no hook. The relation is exclusive and not symmetric, so no
+/// other order depends on it.
+void reorder_sources(Core& core, const Component& tag, std::span<const Entity> sources);
 
 /// The tags of the relations that the world has used, in the order first used.
 [[nodiscard]] std::vector<const Component*> relation_tags(const Core& core);

@@ -1,22 +1,9 @@
 #include "core/access/save_support.hpp"
 
-#include <mutex>
 #include "core/base/support.hpp"
-#include "core/structural/restore/baseline.hpp"
 #include "core/world/core.hpp"
 
 namespace quire::detail {
-
-void use_save_state(Core& core, std::shared_ptr<void> (*make)(), FunctionRef<void(void* state)> use) {
-  if (make == nullptr && !core.save_state) return;
-  // Both a save and a snapshot raise the world's version.
-  const std::scoped_lock lock(BaselineKeeper::of(core).mutex);
-  if (!core.save_state) {
-    core.plugins.note_code(reinterpret_cast<const void*>(make));
-    core.save_state = make();
-  }
-  use(core.save_state.get());
-}
 
 bool ids_changed(const Core& core, const BlockCursor& cursor) noexcept {
   const EntityTable& table = core.entities;

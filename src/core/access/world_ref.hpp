@@ -108,6 +108,9 @@ using Sponsor = Function<void(FunctionRef<void()> apply)>;
 /// applied through the sponsor.
 void queue_through(Core& core, std::shared_ptr<Sponsor> sponsor, FunctionRef<void()> work);
 
+/// Options for another world that can take this one's snapshots and visit its rows in the same order.
+[[nodiscard]] WorldOptions options_of(const Core& core);
+
 /// Where par_each runs outside a system, or null for the pool that the process shares.
 [[nodiscard]] Executor*& default_executor(Core& core) noexcept;
 /// Where the scene module keeps the world's rules.

@@ -21,16 +21,6 @@ bool is_number(const TypeInfo& type) noexcept {
          type.kind == TypeKind::floating;
 }
 
-bool is_place(const TypeInfo& type) noexcept {
-  const std::size_t parts = type.kind == TypeKind::array       ? type.length
-                            : type.kind == TypeKind::structure ? type.fields.size()
-                                                               : 0;
-  return (parts == 2 || parts == 3) &&
-         (type.kind == TypeKind::array
-              ? is_number(*type.element)
-              : std::ranges::all_of(type.fields, [](const Field& field) { return is_number(*field.type); }));
-}
-
 Result<IndexKey> key_of_field(IndexKind kind, ComponentId id, std::string_view path) {
   const Component& component = component_of(id);
   const auto refuse = [&](ErrorCode code, const auto&... reason) {
@@ -90,6 +80,16 @@ std::string_view field_name(const IndexKey& key) {
 }
 
 }  // namespace
+
+bool is_place(const TypeInfo& type) noexcept {
+  const std::size_t parts = type.kind == TypeKind::array       ? type.length
+                            : type.kind == TypeKind::structure ? type.fields.size()
+                                                               : 0;
+  return (parts == 2 || parts == 3) &&
+         (type.kind == TypeKind::array
+              ? is_number(*type.element)
+              : std::ranges::all_of(type.fields, [](const Field& field) { return is_number(*field.type); }));
+}
 
 IndexHandle::IndexHandle(Core& core, const IndexKey& key, const SpatialOptions& options) {
   if (const Result<void> checked = check_cell(key.component, options); !checked) fail(checked.error().message());

@@ -162,6 +162,18 @@ void Relation::unlink_unusual(std::uint32_t id) noexcept {
   if (position != SparseSet::absent) values_->erase(value_id(id), position);
 }
 
+void Relation::reorder(std::span<const Entity> sources) {
+  std::vector<std::uint64_t> sequences(sources.size());
+  const auto link_of = [&](Entity source) { return list(source, LinkEnd::source).first; };
+  std::ranges::transform(sources, sequences.begin(), [&](Entity source) { return links_[link_of(source)].sequence; });
+  std::ranges::sort(sequences);
+  ++edits_;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const std::uint32_t id = link_of(sources[i]);
+    append(id, {.ends = take_off(lists_, id).ends, .sequence = sequences[i]}, lists_);
+  }
+}
+
 void Relation::reserve_dormant(Entity source, Entity target) {
   for (Lists* lists : {&lists_, &dormant_lists_}) {
     (*lists)[side(LinkEnd::source)].at(source.index());

@@ -105,6 +105,9 @@ class Relation {
     values_ != nullptr || links_[id].is_dormant() ? unlink_unusual(id) : unlink_from(lists_, id);
   }
 
+  /// Puts all the links of one target in the order of these sources, each of which has no other.
+  void reorder(std::span<const Entity> sources);
+
   [[nodiscard]] bool has_dormant() const noexcept { return dormant_ != 0; }
   /// The dormant links of which an entity is that end, in no particular order.
   [[nodiscard]] List dormant_list(Entity entity, LinkEnd end) const noexcept {

@@ -3,6 +3,7 @@
 
 #include "core/access/ids.hpp"
 #include "core/structural/adoption.hpp"
+#include "core/structural/arrange.hpp"
 #include "core/structural/changes_now.hpp"
 #include "core/structural/insert_batch.hpp"
 #include "core/structural/replacement.hpp"
@@ -11,12 +12,6 @@
 
 namespace quire::detail {
 namespace {
-
-WorldOptions options_of(const Core& core) {
-  return {.page_rows = core.archetypes.page_rows(),
-          .first_index = core.entities.first(),
-          .last_index = core.entities.last()};
-}
 
 class Loader {
  public:
@@ -50,6 +45,7 @@ class Loader {
     thrown.run([&] {
       replacement_.run([&] {
         adoption_.commit();
+        if (lists_) lists_->commit();
         core_.lineage.set(lineage);
         events_->commit();
         systems_.commit();
@@ -70,7 +66,9 @@ class Loader {
     if (Result<void> taken = systems_.prepare_load(batch_.systems, batch_.left_out); !taken) return taken;
     events_.emplace(core_.events, std::move(batch_.events), EventRewind::Source::file, would_hold_);
     fill_new_world(new_world_, batch_);
+    if (Result<void> arranged = batch_.is_keyframe ? arrange() : Result<void>(); !arranged) return arranged;
     adoption_.reserve();
+    if (batch_.is_keyframe) lists_.emplace(core_, batch_.arrangement);
     const std::span<const Entity> ids = batch_.ids;
     for (auto next = ids.begin(); next != ids.end();) {
       systems_.reserve(*next);
@@ -83,6 +81,13 @@ class Loader {
     buffer_.reserve(core_.used_types.size());
     old_ = core_.entities.live();
     return {};
+  }
+
+  Result<void> arrange() {
+    std::vector<Entity> in_order;
+    in_order.reserve(batch_.ids.size());
+    for (const StagedTable& table : batch_.tables) in_order.insert(in_order.end(), table.ids.begin(), table.ids.end());
+    return arrange_pages(new_world_, in_order, batch_.arrangement);
   }
 
   /// What hooks and destructors queue for the old entities is left to find them dead.
@@ -102,7 +107,9 @@ class Loader {
     // A destructor may remove others.
     for (std::size_t i = core_.resources.all().size(); i > 0; i = std::min(i - 1, core_.resources.all().size())) {
       const Component& type = *core_.resources.all()[i - 1];
-      if (doomed(type)) core_.resources.remove(type);
+      // Each peer may have transient resources of its own.
+      const bool stays = batch_.is_keyframe && type.attributes.transient && &type != batch_.also_replaces;
+      if (!stays && doomed(type)) core_.resources.remove(type);
     }
   }
 
@@ -164,7 +171,7 @@ class Loader {
   struct WouldHold {
     const Batch& batch;
     bool operator()(const Component& type) const noexcept {
-      return is_saved(type) && std::ranges::count(batch.left_out, &type) == 0;
+      return is_stored(type, batch.is_keyframe) && std::ranges::count(batch.left_out, &type) == 0;
     }
   };
 
@@ -177,6 +184,7 @@ class Loader {
   Adoption adoption_;
   SystemRewind systems_;
   std::optional<EventRewind> events_;
+  std::optional<ArrangedLists> lists_;
   /// By index, those that systems take and the file does not list. The program that saved it did not have them.
   IdMap<const Component*> newer_resources_;
   std::vector<Entity> old_;
@@ -185,6 +193,12 @@ class Loader {
 };
 
 }  // namespace
+
+WorldOptions options_of(const Core& core) {
+  return {.page_rows = core.archetypes.page_rows(),
+          .first_index = core.entities.first(),
+          .last_index = core.entities.last()};
+}
 
 Result<void> replace_world(Core& core, Batch& batch, std::uint64_t file_hash, FunctionRef<void()> last_chance) {
   return Loader(core, batch).run(core.lineage.of_file(file_hash), last_chance);

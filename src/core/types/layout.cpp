@@ -147,4 +147,11 @@ std::shared_ptr<const TypeInfo> detached_type(const TypeInfo& type, std::string_
   return made;
 }
 
+bool changes_unwritten(const TypeInfo& type) {
+  return any_type_in(type, [](const TypeInfo& part) {
+    const bool may_be_pointer = part.copies_by_fields || part.lifetime.copy_construct == nullptr;
+    return part.kind == TypeKind::custom || (part.kind == TypeKind::optional && may_be_pointer);
+  });
+}
+
 }  // namespace quire::detail

@@ -22,6 +22,9 @@ enum class Compared : std::uint8_t {
 
 /// True if `wanted` is true of the type, or of any type that it holds at any depth.
 [[nodiscard]] bool any_type_in(const TypeInfo& type, FunctionRef<bool(const TypeInfo&)> wanted);
+/// True if a value's encoding can change with no write to the value. A Codec may read anything, and what a const
+/// unique_ptr points at can be written.
+[[nodiscard]] bool changes_unwritten(const TypeInfo& type);
 /// True if any part of the type, or any of its functions, lies in the module.
 [[nodiscard]] bool depends_on(const TypeInfo& type, const Module& module);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -59,8 +60,8 @@ struct Core final : ObservedStores {
   std::shared_ptr<Anchor> anchor;
   /// The BaselineKeeper, once there has been a snapshot or a restore.
   std::shared_ptr<void> last_copy;
-  /// Belongs to the save module: what it keeps from one background save to the next.
-  std::shared_ptr<void> save_state;
+  /// By KeptFor.
+  std::array<std::shared_ptr<void>, 2> kept_states;
   /// Belongs to the scene module: the rules that the world has.
   std::weak_ptr<void> rule_book;
   /// Where par_each runs outside a system, or null for the pool that the process shares.

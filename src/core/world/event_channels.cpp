@@ -8,6 +8,9 @@
 
 namespace quire::detail {
 
+EventChannel::EventChannel(const Component& event) noexcept : type(&event), published(event), sent(event) {}
+EventChannel::~EventChannel() = default;
+
 bool EventChannel::Reader::simulates() const { return system != nullptr && system->simulates(); }
 
 std::size_t EventChannel::add_reader(std::string_view name, const SystemRole* system) {
@@ -61,12 +64,35 @@ void EventChannel::discard() noexcept {
   sent.drop_front(sent.size());
   for (Reader& reader : readers) reader.cursor = 0;
   awaited.clear();
+  if (!confirmed) return;
+  confirmed->channel.discard();
+  confirmed->waiting.drop_front(confirmed->waiting.size());
+  confirmed->ticks.clear();
 }
 
 std::size_t EventChannel::limit(std::size_t reader, std::size_t backlog) noexcept {
   const std::size_t oldest_kept = published.size() - std::min(published.size(), backlog);
   if (readers[reader].cursor >= oldest_kept) return 0;
   return oldest_kept - std::exchange(readers[reader].cursor, oldest_kept);
+}
+
+void ConfirmedEvents::copy_from(const EventChannel& source) {
+  std::uint64_t first = source.finished;
+  for (const EventQueue* queue : {&source.published, &source.sent}) {
+    copied = std::max(copied, first);
+    if (copied < first + queue->size()) {
+      EventQueue copies = queue->copy(static_cast<std::size_t>(copied - first));
+      waiting.take_all(copies);
+      copied = first + queue->size();
+    }
+    first += queue->size();
+  }
+}
+
+void ConfirmedEvents::release(std::size_t count) {
+  channel.publish();
+  channel.published.move_in(waiting.at(0), count);
+  waiting.drop_front(count);
 }
 
 EventChannel& EventChannels::ensure(const Component& type) {

@@ -37,6 +37,9 @@ class EventChannels {
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept;
 
+  /// Set by hold_events.
+  bool held = false;
+
  private:
   IdMap<std::unique_ptr<EventChannel>> by_index_;
   std::vector<EventChannel*> in_order_;

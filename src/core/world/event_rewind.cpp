@@ -114,6 +114,10 @@ void EventRewind::run(EventChannel& channel, ChannelRewind& rewind) const noexce
   for (const ChannelRewind::ReaderCursor& entry : rewind.cursors) {
     if (channel.readers[entry.reader].serial == entry.serial) channel.readers[entry.reader].cursor = entry.cursor;
   }
+  if (ConfirmedEvents* confirmed = channel.confirmed.get()) {
+    const bool goes_on = image.serial == channel.serial;
+    confirmed->copied = goes_on ? std::min(confirmed->copied, end) : image.finished + image.published.size();
+  }
   channel.finished = image.finished;
   channel.awaited.swap(rewind.awaited);
   channel.published.swap(image.published);

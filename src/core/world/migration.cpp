@@ -433,7 +433,7 @@ void release_plugin(Core& core, const Unload& unload) {
   }
   for (const auto& state : core.systems.awaited.states) detach_locals(state->stored_locals, unload);
   core.last_copy.reset();
-  core.save_state.reset();
+  core.kept_states = {};
   if (core.rule_book.expired()) core.rule_book.reset();
 }
 

@@ -1,6 +1,7 @@
 #include "quire/net/client.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/types/registry/plugin_callback.hpp"
 #include "net/client/state.hpp"
@@ -33,7 +34,7 @@ void Client::reset() {
   state().run_alone("Client::reset", [&] {
     state().replicas.clear();
     state().traffic.messages_dropped += state().session.messages.dropped();
-    state().session = ClientState::ClientSession();
+    state().start_session();
   });
 }
 
@@ -62,13 +63,36 @@ std::uint64_t Client::send_message(ComponentId type, const void* message, Channe
   const std::uint32_t key = state().keys.of(component);
   const auto remote = [&](Entity local) { return state().replicas.to_remote(local); };
   const auto encoded = state().codec.if_within_budget(component, state().codec.encode(component, message, remote));
-  return state().session.messages.post(key, encoded, channel);
+  return state().session.messages.post(key, encoded, channel, state().moment());
 }
 
 void Client::messages(ComponentId type, detail::FunctionRef<void(void*)> take) {
   const detail::Component& component = detail::component_of(type);
   const auto local = [&](Entity remote) { return state().replicas.to_local(remote); };
   state().session.messages.read(state().keys.of(component), component, state().codec, local, take);
+}
+
+double Client::render_tick() const { return state().session.clock.tick(); }
+
+void Client::pass_time(double seconds) {
+  if (!std::isfinite(seconds) || seconds < 0) detail::fail(detail::text("pass_time was given ", seconds, " seconds"));
+  if (!std::exchange(state().is_told_time, true)) state().session.clock.forget_pace();
+  state().session.clock.pass(seconds);
+}
+
+void Client::sample(Entity replica, ComponentId component, detail::FunctionRef<void(void*)> take) const {
+  ClientState& self = state();
+  const Replica* found = self.replicas.find_local(replica);
+  const auto kind = std::ranges::find(self.session.kinds, self.catalog.find(detail::component_of(component)));
+  if (found == nullptr || kind == self.session.kinds.end() || !(*kind)->plan) return;
+  const auto number = static_cast<std::uint32_t>(kind - self.session.kinds.begin());
+  auto values = self.session.history.between(found->remote.index(), number, render_tick());
+  if (!values) return;
+  if (!component.attributes().interpolated) values->share = 0;
+  const std::scoped_lock lock(self.sampling);
+  self.codec.sample(
+      *component.component(), *(*kind)->plan, *values, [&](Entity remote) { return self.replicas.to_local(remote); },
+      take);
 }
 
 void Client::rewind() {

@@ -100,6 +100,7 @@ void Replicas::refresh_links(const Replica& replica, ReplicaValue& value) {
     }
   }
   for (const WantedLink& link : wanted) {
+    if (value.kind->orders_sources()) note_source(replica, value, link.target);
     if (link.is_right && world_->related(relation, replica.local, link.target)) continue;
     // The link closes a cycle only until the update that opens it has arrived.
     if (!relate(*world_, relation, {replica.local, link.target}, link.value))

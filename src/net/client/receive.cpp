@@ -20,10 +20,12 @@ Result<void> ClientState::receive(ByteSpan packet) {
   traffic.bytes_received += packet.size();
   Result<void> taken;
   run_alone("Client::receive", [&] {
+    const std::uint64_t reliable = session.incoming.packets();
     taken = dispatch(packet);
-    if (taken) take_early();
+    if (session.incoming.packets() != reliable) take_early(false);
+    confirm_pending();
     if (traffic.packets_received % trim_period == 0) {
-      free_buffers(items_, entries_);
+      free_buffers(items_, entries_, values_, ends_);
       codec.trim();
       replicas.trim();
     }
@@ -44,41 +46,15 @@ Result<void> ClientState::dispatch(ByteSpan packet) {
     return session.incoming.take(*header, body, use);
   }
   if (Result<void> resumed = session.incoming.resume(use); !resumed) return resumed;
-  if (header->topic != Topic::updates || !is_early(*header)) return use(*header, body);
-  if (session.early.size() == max_early_packets) session.early.pop_front();
-  session.early.emplace_back(packet.begin(), packet.end());
-  return {};
+  return header->topic == Topic::updates ? take_packet_of_updates(*header, packet, false) : use(*header, body);
 }
 
 Result<void> ClientState::use_body(const Header& header, ByteSpan body) {
   if (header.topic == Topic::server_messages) return session.messages.deliver(body, header.reliable);
-  if (header.topic == Topic::progress) return take_progress(header, body);
-  items_.clear();
-  entries_.clear();
-  codec.expect(body.size());
-  return header.topic == Topic::control ? take_control(header, body) : take_updates(header, body);
-}
-
-bool ClientState::is_early(const Header& header) const noexcept {
-  if (widen(header.after, 16, session.incoming.packets()) > session.incoming.packets()) return true;
-  if (!header.chained) return false;
-  const std::uint64_t sequence = sequence_of(header);
-  return !session.arrived.contains(sequence - std::min(header.open, sequence), sequence);
-}
-
-void ClientState::take_early() {
-  // One that is applied may be the last link of another's chain.
-  for (bool any = true; !session.early.empty() && std::exchange(any, false);) {
-    for (Bytes& packet : std::exchange(session.early, {})) {
-      const Header header = peek_header(packet);
-      if (!is_early(header)) {
-        any = true;
-        if (!dispatch(packet)) ++traffic.packets_refused;
-      } else if (!header.chained || sequence_of(header) >= session.oldest_open) {
-        session.early.push_back(std::move(packet));
-      }
-    }
-  }
+  if (header.topic == Topic::control) return take_control(header, body);
+  const Result<bool> whole = take_updates(header, body);
+  if (!whole) return whole.error();
+  return *whole ? Result<void>() : malformed("it is a difference from a value that never came");
 }
 
 TickStamp ClientState::stamp_of(const Header& header) const noexcept {
@@ -127,8 +103,12 @@ Result<void> ClientState::check_room(std::span<const BodyItem> items) const {
 }
 
 Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
+  items_.clear();
+  entries_.clear();
+  codec.expect(body.size());
   ByteReader in(body);
   std::vector<const Kind*> kinds = session.kinds;
+  std::vector<std::shared_ptr<const ValuePlan>> new_plans;
   ClientId client = replicas.client;
   TickStamp stamp = stamp_of(header);
   if (kinds.empty()) {
@@ -137,6 +117,7 @@ Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
     stamp.tick = in.varint(UINT64_MAX / 2);
     if (in.failed() || first != Control::welcome || client == 0) return malformed("it does not start with a welcome");
     kinds.assign(catalog.kinds().begin(), catalog.kinds().begin() + first_defined_kind);
+    new_plans.resize(first_defined_kind);
   }
   if (stamp.tick == 0) return malformed("its tick is 0");
   while (!in.at_end()) {
@@ -148,6 +129,9 @@ Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
       if (!kind) return kind.error();
       if (std::ranges::find(kinds, *kind) != kinds.end()) return malformed("a component is defined twice");
       kinds.push_back(*kind);
+      const auto plan = (*kind)->plan ? std::make_shared<ValuePlan>(*(*kind)->plan) : nullptr;
+      if (plan && !plan->read_precision(in)) return malformed("a precision is cut short or out of range");
+      new_plans.push_back(plan);
     } else if (Result<void> read = read_item(in, control, kinds); !read) {
       return read;
     }
@@ -161,8 +145,11 @@ Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
 
   session.newest_tick = std::max(session.newest_tick, stamp.tick);
   replicas.client = client;
+  make_room(session.plans, new_plans.size());
+  if (session.kinds.empty()) session.clock.observe(stamp.tick);
   for (const BodyItem& item : items) {
     if (item.control == Control::spawn) {
+      session.history.spawn(item.remote.index(), entries_of(item), stamp.tick);
       replicas.spawn(item.remote, entries_of(item), stamp);
     } else if (item.control == Control::synced) {
       replicas.resolve(true);
@@ -170,57 +157,15 @@ Result<void> ClientState::take_control(const Header& header, ByteSpan body) {
     } else {
       replicas.despawn(item.remote.index(),
                        item.control == Control::hide ? net::Departure::hidden : net::Departure::despawned);
+      session.history.erase(item.remote.index());
     }
     ++session.items_done;
   }
   replicas.resolve(false);
   session.kinds = std::move(kinds);
+  session.plans.insert(session.plans.end(), new_plans.begin(), new_plans.end());
   session.items_done = 0;
   return {};
-}
-
-Result<void> ClientState::take_updates(const Header& header, ByteSpan body) {
-  if (session.kinds.empty()) return malformed("updates came before the welcome");
-  std::uint32_t index = 0;
-  for (ByteReader in(body); !in.at_end();) {
-    index = read_step(in, index);
-    if (in.failed()) return malformed("an entity's index is out of range");
-    const std::size_t first = entries_.size();
-    if (Result<void> read = read_entries(in, index, session.kinds, codec, entries_); !read) return read;
-    items_.push_back({Control::spawn, Entity::from_parts(index, 0), first, entries_.size()});
-    if (is_overfull(body, items_.size())) return malformed("a long body holds several entities");
-  }
-
-  const TickStamp stamp = stamp_of(header);
-  session.newest_tick = std::max(session.newest_tick, stamp.tick);
-  for (const BodyItem& item : items_) replicas.update(item.remote.index(), entries_of(item), stamp);
-  replicas.resolve(session.synced);
-  if (!header.reliable) note_arrival(header, stamp, !body.empty());
-  return {};
-}
-
-Result<void> ClientState::take_progress(const Header& header, ByteSpan body) {
-  if (!body.empty()) return malformed("a report of progress has a body");
-  if (!session.kinds.empty() && !is_early(header)) confirm(stamp_of(header));
-  return {};
-}
-
-void ClientState::note_arrival(const Header& header, TickStamp stamp, bool numbered) {
-  const std::uint64_t sequence = sequence_of(header);
-  const std::uint64_t oldest_open = sequence - std::min(header.open, sequence);
-  session.newest_sequence = std::max(session.newest_sequence, sequence);
-  if (numbered) session.arrived.insert(sequence);
-  // An idle server that waits for nothing needs no answer.
-  if (numbered || header.open != 0 || !header.complete || header.asks) session.acknowledgement_due = true;
-
-  ClientSession::PendingTick& pending_tick = session.pending_tick;
-  if (header.complete && stamp.tick > pending_tick.stamp.tick) {
-    pending_tick = {stamp, oldest_open, numbered ? sequence + 1 : sequence};
-  }
-  if (session.arrived.contains(pending_tick.first, pending_tick.end)) confirm(pending_tick.stamp);
-  session.oldest_open = std::max(session.oldest_open, oldest_open);
-  // The range that ends there stays, for the oldest open packet may be chained to it.
-  if (oldest_open != 0) session.arrived.forget_below(oldest_open - 1);
 }
 
 }  // namespace quire::detail::replication

@@ -6,8 +6,13 @@
 
 namespace quire::detail::replication {
 
-Replicas::Replicas(WorldRef world, const KindCatalog& catalog, ValueCodec& codec)
-    : world_(std::move(world)), catalog_(catalog), codec_(codec), restores_(restore_count(world_.core())) {
+Replicas::Replicas(WorldRef world, const KindCatalog& catalog, ValueCodec& codec,
+                   const std::vector<std::shared_ptr<const ValuePlan>>& plans)
+    : world_(std::move(world)),
+      catalog_(catalog),
+      codec_(codec),
+      plans_(plans),
+      restores_(restore_count(world_.core())) {
   replicas_[resource_index];
   notice_load_ = world_->on_remove<NetworkIdentity>(
       [this](World& in, Entity /*entity*/, const NetworkIdentity&) { loaded_ = loaded_ || in.cause() == Cause::load; });
@@ -180,6 +185,7 @@ void Replicas::clear() {
   unresolved_.clear();
   invalidated_.clear();
   unordered_.clear();
+  unsorted_.clear();
   surplus_.clear();
   client = 0;
 }

@@ -10,6 +10,7 @@
 
 #include "core/access/world_ref.hpp"
 #include "net/wire/entries.hpp"
+#include "net/wire/update.hpp"
 #include "quire/net/client.hpp"
 
 namespace quire::detail::replication {
@@ -55,16 +56,12 @@ struct Replica {
   std::vector<ReplicaValue> values;
 };
 
-/// When an update was sent, and the highest message that the server had read by then.
-struct TickStamp {
-  Tick tick = 0;
-  std::uint64_t input = 0;
-};
-
 /// All entries that it is given have been checked. A call that an exception has cut short may be made again.
 class Replicas {
  public:
-  Replicas(WorldRef world, const KindCatalog& catalog, ValueCodec& codec);
+  /// `plans` go by the server's numbers for the kinds.
+  Replicas(WorldRef world, const KindCatalog& catalog, ValueCodec& codec,
+           const std::vector<std::shared_ptr<const ValuePlan>>& plans);
 
   void spawn(Entity remote, std::span<const ValueEntry> entries, TickStamp stamp);
   /// Does nothing if the replica is gone, or has something newer.
@@ -102,7 +99,8 @@ class Replicas {
 
   [[nodiscard]] bool owns(const Replica& replica) const noexcept { return replica.identity.authority == client; }
   [[nodiscard]] const void* current(const Replica& replica, const Kind& kind) const;
-  [[nodiscard]] bool matches_world(const Replica& replica, const ReplicaValue& value);
+  /// With `rounded`, it is enough that the server would send the world's value as the confirmed one.
+  [[nodiscard]] bool matches_world(const Replica& replica, const ReplicaValue& value, bool rounded = false);
   void remove(const Replica& replica, const Kind& kind);
   [[nodiscard]] bool is_at(Entity local, NetworkId id) const;
   void remember(const Replica& replica);
@@ -134,6 +132,9 @@ class Replicas {
   [[nodiscard]] bool partner_agrees(const Replica& replica, const ReplicaValue& value, const Replica& partner);
   void recheck_owned_partners(const Replica& replica);
   void order_symmetric_links();
+  void note_source(const Replica& replica, const ReplicaValue& value, Entity target);
+  [[nodiscard]] std::optional<std::uint64_t> sequence_of(Entity source, const Kind& kind) const;
+  void order_sources();
   /// False, with nothing changed, if the lists that have arrived contradict each other.
   bool order_links(const Kind& kind, const std::set<std::uint32_t>& indices);
   void make_again(const Kind& kind, LinkEnds link);
@@ -141,6 +142,7 @@ class Replicas {
   WorldRef world_;
   const KindCatalog& catalog_;
   ValueCodec& codec_;
+  const std::vector<std::shared_ptr<const ValuePlan>>& plans_;
   /// By the server's index.
   std::unordered_map<std::uint32_t, Replica> replicas_;
   std::unordered_map<NetworkId, std::uint32_t> by_id_;
@@ -154,6 +156,8 @@ class Replicas {
   /// By this side's number for a kind of symmetric links, the indices of the replicas whose targets may be out of
   /// order.
   std::map<std::uint32_t, std::set<std::uint32_t>> unordered_;
+  /// The targets whose sources may be out of order, each with this side's number for the kind.
+  std::set<std::pair<Entity, std::uint32_t>> unsorted_;
   /// By a replica's index, the components that come with a set because others need them, and that the server lacks.
   std::vector<std::pair<std::uint32_t, const Kind*>> surplus_;
   /// The latest entities that have ceased to be replicas, which a restore may bring back.

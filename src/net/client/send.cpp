@@ -22,6 +22,11 @@ void ClientState::run_alone(std::string_view call, FunctionRef<void()> job) {
   job();
 }
 
+ClientMoment ClientState::moment() const noexcept {
+  const double delay = (static_cast<double>(session.newest_tick) - session.clock.tick()) * 65536;
+  return {session.newest_tick, static_cast<std::uint32_t>(std::clamp(delay + 0.5, 0.0, double{UINT32_MAX}))};
+}
+
 void ClientState::write_acknowledgements(Bytes& out) const {
   // A gap or a length takes at most 4 bytes, as the numbers lie within the reach of a header's 24 bits.
   constexpr std::size_t most = 128;
@@ -47,6 +52,7 @@ void ClientState::send(net::Client::Sink sink) {
   // Gathered first, so that a sink may hand the server's answer straight back.
   std::vector<Bytes> writes;
   run_alone("Client::send", [&] {
+    take_early(true);
     replicas.resolve(session.synced);
     replicas.collect_writes([&](ByteSpan body) { put_bytes(writes.emplace_back(), body); });
   });
@@ -56,14 +62,16 @@ void ClientState::send(net::Client::Sink sink) {
     write_acknowledgements(packet.edit());
     put(Channel::unreliable, packet.seal({.topic = Topic::acknowledgements}));
   }
+  const Header of_write = moment().put_in({.topic = Topic::write});
   for (Bytes& write : writes) {
     if (write.size() <= max_body_size) {
-      put(Channel::unreliable, Packet(write).seal({.topic = Topic::write}));
+      put(Channel::unreliable, Packet(write).seal(of_write));
     } else {
-      session.outgoing.send({.topic = Topic::write}, write, put);
+      session.outgoing.send(of_write, write, put);
     }
   }
   try_again.dismiss();
+  if (!is_told_time) session.clock.pass(1);
   flush_messages(sink);
 }
 

@@ -18,12 +18,17 @@ const void* Replicas::current(const Replica& replica, const Kind& kind) const {
   return replica.remote ? world_->get(local_of(replica), id) : world_->resource(id);
 }
 
-bool Replicas::matches_world(const Replica& replica, const ReplicaValue& value) {
+bool Replicas::matches_world(const Replica& replica, const ReplicaValue& value, bool rounded) {
   const Component& component = *value.kind->component;
   const void* now = current(replica, *value.kind);
   if (now == nullptr || value.kind->is_links()) return false;
   if (value.number == identity_kind) return *static_cast<const NetworkIdentity*>(now) == replica.identity;
-  return as_key(codec_.encode(component, now, [&](Entity local) { return to_remote(local); })) == value.confirmed;
+  std::string bytes(as_key(codec_.encode(component, now, [&](Entity local) { return to_remote(local); })));
+  if (const ValuePlan* plan = rounded ? plans_[value.number].get() : nullptr;
+      plan != nullptr && bytes.size() == value.confirmed.size() && plan->can_split(as_byte_span(bytes))) {
+    plan->round(std::as_writable_bytes(std::span(bytes)));
+  }
+  return bytes == value.confirmed;
 }
 
 void Replicas::remove(const Replica& replica, const Kind& kind) {
@@ -183,7 +188,9 @@ void Replicas::resolve(bool all) {
     value->stale = true;
     refresh(*replica);
   }
-  if (all) order_symmetric_links();
+  if (!all) return;
+  order_symmetric_links();
+  order_sources();
 }
 
 void Replicas::rewind() {
@@ -206,6 +213,7 @@ void Replicas::rewind() {
   }
   resolve(false);
   order_symmetric_links();
+  order_sources();
 }
 
 }  // namespace quire::detail::replication

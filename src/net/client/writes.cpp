@@ -21,7 +21,9 @@ void Replicas::notice_writes(Replica& replica) {
 void Replicas::settle_writes(Replica& replica, std::uint64_t up_to) {
   for (ReplicaValue& value : replica.values) {
     if (value.write == 0 || value.write > up_to) continue;
-    value.stale = value.kind->component->holds_entities || !matches_world(replica, value);
+    // An echo that is only rounded must not take away an owner's steps that are finer than the precision.
+    const bool is_exact = plans_[value.number]->is_exact();
+    value.stale = (is_exact && value.kind->component->holds_entities) || !matches_world(replica, value, !is_exact);
     value.write = 0;
   }
 }

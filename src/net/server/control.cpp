@@ -12,11 +12,7 @@ std::string title_of(const ShadowEntity& entity) {
 
 }  // namespace
 
-bool Sender::write_values(const ShadowEntity& entity, Tick since) {
-  if (entity.write(client_, since, links_.of(entity.entity.index()), item_)) return true;
-  failure_ = located(title_of(entity), too_deep_error());
-  return false;
-}
+void Sender::refuse_too_deep(const ShadowEntity& entity) { failure_ = located(title_of(entity), too_deep_error()); }
 
 void Sender::put_item() {
   if (control_.size() + item_.size() > max_body_size) flush_control();
@@ -25,11 +21,15 @@ void Sender::put_item() {
 }
 
 void Sender::flush_control() {
-  if (control_.empty()) return;
-  stream_.send(header(Topic::control), control_, *emit_);
+  if (!control_.empty()) queue_reliably(Topic::control, control_);
 }
 
-void Sender::send_reliably(Topic topic, Bytes& body, const ShadowEntity& entity) {
+void Sender::queue_reliably(Topic topic, Bytes& body) {
+  reliable_.stream.send(header(topic), body,
+                        [&](Channel /*channel*/, ByteSpan packet) { reliable_.push(packet, shadow_.tick()); });
+}
+
+void Sender::queue_reliably(Topic topic, Bytes& body, const ShadowEntity& entity) {
   if (body.size() > net::max_server_payload) {
     failure_.emplace(ErrorCode::limit_exceeded, text(title_of(entity), " take ", body.size(),
                                                      " bytes, above the limit of ", net::max_server_payload));
@@ -37,7 +37,7 @@ void Sender::send_reliably(Topic topic, Bytes& body, const ShadowEntity& entity)
   }
   flush_control();
   spent_ += header_size + body.size();
-  stream_.send(header(topic), body, *emit_);
+  queue_reliably(topic, body);
 }
 
 void Sender::send_definitions() {
@@ -53,7 +53,10 @@ void Sender::send_definitions() {
   }
   for (; kinds_defined_ < catalog_.kinds().size(); ++kinds_defined_) {
     item_.assign(1, static_cast<std::byte>(Control::define));
-    KindCatalog::write_definition(*catalog_.kinds()[kinds_defined_], item_);
+    const Kind& kind = *catalog_.kinds()[kinds_defined_];
+    KindCatalog::write_definition(kind, item_);
+    if (kind.plan) kind.plan->write_precision(item_);
+    last_trouble_ = last_definition_ = shadow_.tick();
     put_item();
   }
 }
@@ -78,44 +81,44 @@ void Sender::follow_changes(const World& world) {
 }
 
 void Sender::enqueue(std::uint32_t index) {
-  if (index >= marks_.size()) marks_.resize(shadow_.limit());
-  if (marks_[index].waiting) return;
-  marks_[index].waiting = true;
+  if (index >= is_waiting_.size()) is_waiting_.resize(shadow_.limit());
+  if (is_waiting_[index]) return;
+  is_waiting_[index] = true;
   waiting_.push_back(index);
 }
 
 void Sender::withdraw(std::uint32_t index, Control why) {
   links_.remove_source(index);
   if (!knows(index)) return;
-  marks_[index].known = false;
-  --known_;
+  known_.erase(index);
   item_.assign(1, static_cast<std::byte>(why));
   put_varint(item_, index);
   put_item();
 }
 
 void Sender::spawn_waiting(const World& world, std::size_t budget) {
-  for (bool any = false; !waiting_.empty() && unacknowledged() < reliable_window; waiting_.pop_front()) {
+  for (bool any = false; !waiting_.empty() && reliable_.unacknowledged() < reliable_window; waiting_.pop_front()) {
     const std::uint32_t index = waiting_.front();
     const ShadowEntity* entity = shadow_.at(index);
     if (entity != nullptr && !knows(index) && (index == resource_index || interest.shows(world, entity->entity))) {
+      if (!takes_long_bodies_) return;
       item_.assign(1, static_cast<std::byte>(Control::spawn));
       put_varint(item_, index);
       put_varint(item_, entity->entity.generation());
       const std::size_t prefix = item_.size();
       links_.add_source(world, *entity);
-      if (!write_values(*entity, 0)) return;
+      if (!updates_.builder.write_whole(*entity, recipient(), item_)) return refuse_too_deep(*entity);
       if (any && spent_ + (2 * header_size) + item_.size() > budget) return;
       any = any || item_.size() != prefix;
       if (item_.size() > max_body_size) {
-        send_reliably(Topic::control, item_, *entity);
+        queue_reliably(Topic::control, item_, *entity);
       } else if (item_.size() != prefix) {
         put_item();
       }
-      marks_[index].known = true;
-      ++known_;
+      known_.insert(index, shadow_.tick());
+      if (entity->born != shadow_.tick()) last_trouble_ = shadow_.tick();
     }
-    marks_[index].waiting = false;
+    is_waiting_[index] = false;
   }
   if (waiting_.empty() && !failure_ && !std::exchange(synced_, true)) {
     item_.assign(1, static_cast<std::byte>(Control::synced));

@@ -41,9 +41,14 @@ Result<void> ServerState::dispatch(ClientId client, Peer& peer, ByteSpan packet)
 
 Result<void> ServerState::use_body(ClientId client, Peer& peer, const Header& header, ByteSpan body) {
   if (header.topic == Topic::acknowledgements) return peer.sender.acknowledge(body);
-  if (header.topic == Topic::write) return take_write(client, peer, body);
+  ClientMoment moment = ClientMoment::of(header);
+  if (moment.newest != 0) moment.newest = std::min(widen(moment.newest, 24, shadow.tick()), shadow.tick());
+  if (header.topic == Topic::write) {
+    peer.sender.messages.set_last_moment(moment);
+    return take_write(client, peer, body);
+  }
   peer.sender.messages.discard_read();
-  return peer.sender.messages.deliver(body, header.reliable);
+  return peer.sender.messages.deliver(body, header.reliable, moment);
 }
 
 Result<void> ServerState::take_write(ClientId client, const Peer& peer, ByteSpan body) {

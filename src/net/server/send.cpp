@@ -24,6 +24,8 @@ void ServerState::remove(ClientId client, Peer& peer) noexcept {
   peer.removed = any_removed_ = true;
   updater.client_left();
   settings.remove_client(client);
+  views.remove(client);
+  peer.sender.interest.leave_all();
 }
 
 void ServerState::drop(ClientId client, Peer& peer) noexcept {
@@ -87,7 +89,7 @@ void ServerState::Peer::flush_messages(ClientId client, net::Server::Sink sink) 
 void ServerState::send_last_messages(net::Server::Sink sink) {
   for (auto& entry : peers) {
     Peer& peer = entry.second;
-    if (!std::exchange(peer.flush_pending, false) || !peer.sender.messages.has_messages()) continue;
+    if (!std::exchange(peer.flush_pending, false) || !peer.sender.has_messages()) continue;
     // A sink may throw over a client whose connection it has closed, and no one is left to drop.
     FirstException().run([&] { peer.flush_messages(entry.first, sink); });
   }
@@ -103,9 +105,11 @@ void ServerState::send(net::Server::Sink sink) {
   settings.catch_up();
   catalog.refresh();
   catalog.refresh_relations(world.core());
-  if (!std::exchange(unsent_, true)) shadow.advance();
+  if (!std::exchange(unsent_, true)) shadow.advance(!peers.empty());
   updater.run([&](ClientId client) { return find(client) != nullptr; });
-  updates_.compile(shadow);
+  audiences.regrant(shadow);
+  views.update(shadow);
+  updates_.begin();
   unsent_ = false;
 
   for (auto& entry : peers) {
@@ -115,7 +119,7 @@ void ServerState::send(net::Server::Sink sink) {
       OnExit unless_sent([&] { drop(entry.first, peer); });
       peer.sender.messages.discard_read();
       acknowledge_inputs(peer);
-      const Result<void> sent = peer.sender.send(*world, updates_, [&](Channel channel, ByteSpan packet) {
+      const Result<void> sent = peer.sender.send(*world, [&](Channel channel, ByteSpan packet) {
         if (peer.removed) {
           if (channel == Channel::reliable) peer.flush_pending = false;
           return;

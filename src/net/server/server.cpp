@@ -10,7 +10,10 @@ namespace quire::net {
 
 using detail::replication::ServerState;
 
-Server::Server(World& world, const ServerOptions& options) : state_(std::make_shared<ServerState>(world, options)) {}
+Server::Server(World& world, const ServerOptions& options) {
+  if (options.history_ticks > 4096) detail::fail("ServerOptions::history_ticks may be at most 4096");
+  state_ = std::make_shared<ServerState>(world, options);
+}
 Server::Server(Server&& other) noexcept = default;
 Server& Server::operator=(Server&& other) noexcept = default;
 Server::~Server() = default;
@@ -22,7 +25,8 @@ ServerState& Server::state() const {
 
 ClientId Server::add_client() {
   const ClientId id = ++state().last_client;
-  if (id == server_authority) detail::fail("a net::Server has run out of client ids. Make a new one");
+  if (id >= detail::replication::Audiences::first_id)
+    detail::fail("a net::Server has run out of client ids. Make a new one");
   ServerState::Peer& peer = state().peers.try_emplace(id, id, state()).first->second;
   detail::OnExit undo([&] { state().peers.erase(id); });
   state().settings.add_client(id, peer.sender.interest);
@@ -91,18 +95,9 @@ detail::Function<Server::TrafficByClient()> Server::traffic_reader() const {
   };
 }
 
-bool Server::set_visible(ClientId client, Entity entity, bool visible) {
-  if (!has_client(client) || !state().world->alive(entity)) return false;
-  state().settings.set_visible(client, entity, visible);
-  return true;
-}
-
-bool Server::visible(ClientId client, Entity entity) const {
-  ServerState::Peer* peer = state().find(client);
-  if (peer == nullptr || !state().world->alive(entity)) return false;
-  state().settings.catch_up();
-  peer->sender.interest.forget();
-  return peer->sender.interest.shows(*state().world, entity);
+std::optional<double> Server::rate_limit(ClientId client) const {
+  const ServerState::Peer* peer = state().find(client);
+  return peer != nullptr ? peer->sender.rate_limit() : std::nullopt;
 }
 
 bool Server::set_authority(Entity entity, ClientId client) {

@@ -5,32 +5,12 @@
 
 namespace quire::detail::replication {
 
-bool ShadowEntity::write(ClientId client, Tick since, std::span<const ShadowValue> own, Bytes& out) const {
-  const bool handed_over = entity && values[identity_kind].changed > since;
-  EntryWriter entries(out);
-  for (const ShadowValue& common : values) {
-    const auto replaced = std::ranges::find(own, common.kind, &ShadowValue::kind);
-    const ShadowValue& value = replaced != own.end() ? *replaced : common;
-    bool present = value.present;
-    bool due = value.changed > since;
-    if (value.owner_only && client == identity.authority) {
-      due = due || handed_over;
-    } else if (value.owner_only) {
-      present = false;
-      due = handed_over && value.kind != receipt_kind;
-    }
-    if (due && present && value.too_deep) return false;
-    if (due && (present || since != 0)) entries.put(value.kind, !present, as_byte_span(value.bytes));
-  }
-  return true;
-}
-
-Shadow::Shadow() {
+Shadow::Shadow(Tick history_ticks, std::size_t history_bytes) : log_(history_ticks, history_bytes) {
   add(Entity{}).born = 1;
   static_assert(Entity{}.index() == resource_index);
 }
 
-void Shadow::advance() {
+void Shadow::advance(bool keeps_history) {
   for (const std::uint32_t index : changes_.died) {
     std::unique_ptr<ShadowBlock>& block = blocks_[index / block_size];
     if (block && block->used == 0) block.reset();
@@ -43,6 +23,8 @@ void Shadow::advance() {
   changes_.changed.clear();
   changes_.moved.clear();
   changes_.relinked.clear();
+  changes_.bytes = 0;
+  log_.advance(tick_, keeps_history);
 }
 
 ShadowEntity& Shadow::add(Entity entity) {
@@ -65,11 +47,27 @@ void Shadow::erase(ShadowEntity& entity) {
   --size_;
 }
 
-void Shadow::touch(ShadowEntity& entity, const Kind& kind, ShadowValue& value) {
-  if (kind.is_links() && value.changed != tick_ && entity.born != tick_)
-    changes_.relinked.push_back({entity.entity.index(), value});
+void Shadow::touch(ShadowEntity& entity) {
   if (entity.changed != tick_ && entity.born != tick_) changes_.changed.push_back(entity.entity.index());
-  entity.changed = value.changed = tick_;
+  entity.changed = tick_;
+}
+
+void Shadow::touch(ShadowEntity& entity, const Kind& kind, ShadowValue& value) {
+  if (value.changed == tick_) return;
+  if (kind.is_links() && entity.born != tick_) changes_.relinked.push_back({entity.entity.index(), value});
+  const bool is_kept = kind.plan && !value.too_deep;
+  const std::uint32_t past = value.changed == 0 ? ValueVersion::first
+                             : is_kept          ? log_.keep(value.version())
+                                                : ValueVersion::unkept;
+  touch(entity);
+  if (kind.number == identity_kind) entity.regranted = tick_;
+  value.past = past;
+  value.changed = tick_;
+}
+
+void Shadow::regrant(ShadowEntity& entity) {
+  touch(entity);
+  entity.regranted = tick_;
 }
 
 void Shadow::store(ShadowEntity& entity, const Kind& kind, std::optional<ByteSpan> encoded) {
@@ -80,6 +78,7 @@ void Shadow::store(ShadowEntity& entity, const Kind& kind, std::optional<ByteSpa
   }
   if (value->present && value->bytes == as_chars(bytes) && value->too_deep == !encoded) return;
   touch(entity, kind, *value);
+  if (entity.born != tick_) changes_.bytes += bytes.size() + 2;
   if (value->bytes.size() != bytes.size()) resize_to_fit(value->bytes, bytes.size());
   copy_small(reinterpret_cast<std::byte*>(value->bytes.data()), bytes.data(), bytes.size());
   value->present = true;

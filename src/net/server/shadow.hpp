@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "net/server/value_log.hpp"
 #include "net/wire/entries.hpp"
 
 namespace quire::detail::replication {
@@ -22,6 +23,9 @@ struct ShadowValue {
   bool owner_only = false;
   /// The value nests too deeply to encode, so it has no bytes and cannot be sent.
   bool too_deep = false;
+  std::uint32_t past = ValueVersion::first;
+
+  [[nodiscard]] ValueVersion version() const noexcept { return {as_byte_span(bytes), changed, past, present}; }
 };
 
 struct ShadowEntity {
@@ -31,11 +35,9 @@ struct ShadowEntity {
   Tick changed = 0;
   /// 0 while the index is unused.
   Tick born = 0;
+  /// The last tick at which some client may have gained or lost the right to one of its values.
+  Tick regranted = 0;
   NetworkIdentity identity;
-
-  /// Appends all that a client needs which has the entity as of `since`, or with 0 does not have it. It may be nothing.
-  /// `own` are that client's versions of some values. False if one of the values is too deep.
-  [[nodiscard]] bool write(ClientId client, Tick since, std::span<const ShadowValue> own, Bytes& out) const;
 };
 
 /// A list of links as it was before this tick changed it.
@@ -53,14 +55,17 @@ struct TickChanges {
   /// The entities whose parent changed, with or without an identity.
   std::vector<Entity> moved;
   std::vector<FormerLinks> relinked;
+  /// At least what the values of the changed ones take.
+  std::size_t bytes = 0;
 };
 
 class Shadow {
  public:
-  Shadow();
+  Shadow(Tick history_ticks, std::size_t history_bytes);
 
-  /// Starts the next tick, with no changes.
-  void advance();
+  /// Starts the next tick, with no changes. Only with `keeps_history` does the log take what they replace.
+  void advance(bool keeps_history);
+  [[nodiscard]] const ValueLog& log() const noexcept { return log_; }
   [[nodiscard]] Tick tick() const noexcept { return tick_; }
   [[nodiscard]] TickChanges& changes() noexcept { return changes_; }
   [[nodiscard]] const TickChanges& changes() const noexcept { return changes_; }
@@ -88,6 +93,7 @@ class Shadow {
   /// Storing or removing counts as a change only if it makes a difference. With no bytes, the value is too deep.
   void store(ShadowEntity& entity, const Kind& kind, std::optional<ByteSpan> encoded);
   void remove(ShadowEntity& entity, const Kind& kind);
+  void regrant(ShadowEntity& entity);
 
  private:
   static constexpr std::uint32_t block_size = 256;
@@ -96,12 +102,14 @@ class Shadow {
     std::uint32_t used = 0;
   };
 
+  void touch(ShadowEntity& entity);
   void touch(ShadowEntity& entity, const Kind& kind, ShadowValue& value);
 
   std::vector<std::unique_ptr<ShadowBlock>> blocks_;
   std::size_t size_ = 0;
   Tick tick_ = 0;
   TickChanges changes_;
+  ValueLog log_;
 };
 
 }  // namespace quire::detail::replication

@@ -7,6 +7,7 @@
 #include "core/access/change_feed.hpp"
 #include "core/access/links.hpp"
 #include "core/types/registry/process.hpp"
+#include "core/types/values.hpp"
 #include "net/wire/link_list.hpp"
 #include "quire/core/detail/row_loop.hpp"
 
@@ -209,8 +210,18 @@ void ShadowUpdater::store(ShadowEntity& entity, const Kind& kind, const void* va
   if (kind.is_links()) {
     store_links(entity, kind);
   } else {
-    shadow_.store(entity, kind, codec_.encode(*kind.component, value));
+    const std::optional<ByteSpan> encoded = codec_.encode(*kind.component, value);
+    encoded&& kind.plan->can_split(*encoded) ? store_rounded(entity, kind, *encoded)
+                                             : shadow_.store(entity, kind, std::nullopt);
   }
+}
+
+void ShadowUpdater::store_rounded(ShadowEntity& entity, const Kind& kind, ByteSpan value) {
+  if (kind.plan->is_exact()) return shadow_.store(entity, kind, value);
+  bytes_.resize(value.size());
+  copy_small(bytes_.data(), value.data(), value.size());
+  kind.plan->round(bytes_);
+  shadow_.store(entity, kind, bytes_);
 }
 
 void ShadowUpdater::store_links(ShadowEntity& entity, const Kind& kind) {
@@ -223,7 +234,7 @@ void ShadowUpdater::store_links(ShadowEntity& entity, const Kind& kind) {
     const std::optional<ByteSpan> value =
         kind.has_link_values() ? codec_.encode(relation, links.value(entity.entity, target)) : ByteSpan();
     too_deep = too_deep || !value;
-    list.put({target, value.value_or(ByteSpan())});
+    list.put({target, value.value_or(ByteSpan()), kind.orders_sources() ? links.sequence({entity.entity, target}) : 0});
   });
   list.finish();
   if (bytes_.empty()) {
@@ -289,7 +300,7 @@ void ShadowUpdater::read_values(KindReader& reader) {
     ShadowEntity* entity = shadow_.find(holder);
     if (entity == nullptr) continue;
     if (plain) {
-      shadow_.store(*entity, kind, ByteSpan(static_cast<const std::byte*>(value), size));
+      store_rounded(*entity, kind, ByteSpan(static_cast<const std::byte*>(value), size));
     } else {
       store(*entity, kind, value);
     }

@@ -55,6 +55,7 @@ class ShadowUpdater {
   void read_values(KindReader& reader);
   void read_resources();
   void store(ShadowEntity& entity, const Kind& kind, const void* value);
+  void store_rounded(ShadowEntity& entity, const Kind& kind, ByteSpan value);
   void store_links(ShadowEntity& entity, const Kind& kind);
   void follow_targets();
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <unordered_map>
 
 #include "core/access/world_ref.hpp"
 #include "net/server/sender.hpp"
 #include "net/server/shadow_updater.hpp"
 #include "net/server/stored_settings.hpp"
+#include "net/server/views.hpp"
 #include "quire/net/server.hpp"
 
 namespace quire::detail::replication {
@@ -14,7 +16,8 @@ namespace quire::detail::replication {
 class ServerState {
  public:
   struct Peer {
-    Peer(ClientId id, const ServerState& server) : sender(id, server.options, server.catalog, server.shadow) {}
+    Peer(ClientId id, ServerState& server)
+        : sender(id, server.options, server.catalog, server.shadow, server.updates_) {}
 
     [[nodiscard]] net::Traffic total() const noexcept;
     void count_sent(ByteSpan packet) noexcept {
@@ -40,9 +43,12 @@ class ServerState {
   ServerState(World& target, net::ServerOptions chosen)
       : world(target, "a net::Server"),
         options(std::move(chosen)),
-        catalog(options.also_replicate),
+        catalog(options.also_replicate, options.precision),
+        shadow(std::max(options.history_ticks, oldest_base), options.history_bytes),
         updater(world, catalog, codec, shadow),
-        settings(world) {}
+        settings(world),
+        audiences(world, settings),
+        views(world) {}
 
   [[nodiscard]] Peer* find(ClientId client) noexcept {
     const auto found = peers.find(client);
@@ -63,10 +69,14 @@ class ServerState {
   net::ServerOptions options;
   KindCatalog catalog;
   ValueCodec codec;
+  /// Held while a const call uses the codec.
+  std::mutex sampling;
   MessageKeys keys;
   Shadow shadow;
   ShadowUpdater updater;
   StoredSettings settings;
+  Audiences audiences;
+  Views views;
   std::map<ClientId, Peer> peers;
   ClientId last_client = 0;
   /// Of the clients that are gone, and of packets from no client.
@@ -90,7 +100,7 @@ class ServerState {
   Result<OwnedValue> decode_write(const Peer& peer, const ValueEntry& entry, const void* existing);
   Result<void> apply_write(ClientId client, const Peer& peer, Entity entity, std::span<const ValueEntry> entries);
 
-  TickUpdates updates_;
+  TickUpdates updates_{catalog, shadow, audiences};
   bool sending_ = false;
   bool receiving_ = false;
   bool any_removed_ = false;

@@ -114,6 +114,11 @@ void StoredSettings::set_visible(ClientId client, Entity entity, bool visible) {
   apply({client, entity, visible});
 }
 
+std::span<const ClientId> StoredSettings::hidden_from(Entity entity) const {
+  const auto* audience = world_->get<Audience>(entity);
+  return audience != nullptr && audience->server == id_ ? audience->hidden : std::span<const ClientId>();
+}
+
 void StoredSettings::apply(const VisibilityCall& call) {
   forget_predecessor(call.entity);  // inside a loop, a new entity has yet to get its identity
   const auto interest = interests_.find(call.client);

@@ -39,6 +39,8 @@ class StoredSettings {
   void remove_client(ClientId client) noexcept { interests_.erase(client); }
 
   void set_visible(ClientId client, Entity entity, bool visible);
+  /// The clients for which the entity itself is set to hidden. Good until the world changes.
+  [[nodiscard]] std::span<const ClientId> hidden_from(Entity entity) const;
   /// Gives the interests what restores and loads have brought back. What they hide stays hidden. Takes
   /// back the authority that came with a snapshot from another Server.
   void catch_up();

@@ -4,60 +4,63 @@
 
 namespace quire::detail::replication {
 
-void UpdatePacket::clear() {
-  packet.clear();
-  oldest = UINT64_MAX;
-  if (changes.use_count() != 1) {
-    const std::size_t usual = changes->size();
-    changes = std::make_shared<MissingChanges>();
-    changes->reserve(usual);
-  }
-  changes->clear();
-}
-
-TickUpdates::SharedPacket& TickUpdates::packet_for(ByteSpan entries) {
-  if (used_ != 0 && packets_[used_ - 1].contents.has_room(entries)) return packets_[used_ - 1];
-  if (used_ == packets_.size()) packets_.emplace_back();
-  SharedPacket& shared = packets_[used_++];
-  shared.contents.clear();
-  shared.updates.clear();
-  shared.needs = 0;
-  return shared;
-}
-
-void TickUpdates::compile(Shadow& shadow) {
+void TickUpdates::begin() {
   used_ = 0;
-  others_.clear();
-  const Tick now = shadow.tick();
-  if (now % trim_period == 0) free_buffers(packets_, others_, entries_);
-  std::vector<std::uint32_t>& changed = shadow.changes().changed;
-  // Neighbours make short steps.
-  if (!std::ranges::is_sorted(changed)) std::ranges::sort(changed);
-  for (const std::uint32_t index : changed) {
-    const ShadowEntity& entity = *shadow.slot(index);
-    if (entity.born == 0 || entity.born == now) continue;
-    entries_.clear();
-    EntryWriter writer(entries_);
-    Tick needs = 0;
-    bool personal = false;
-    for (const ShadowValue& value : entity.values) {
-      if (value.changed == now) {
-        personal = personal || value.owner_only || value.too_deep || value.kind == identity_kind;
-        writer.put(value.kind, !value.present, as_byte_span(value.bytes));
-      } else if (value.changed > entity.born) {
-        needs = std::max(needs, value.changed);
+  changed_.clear();
+  if (shadow_.tick() % trim_period == 0) {
+    free_buffers(changed_, bits_, shared_);
+    independent.trim();
+    dependent.trim();
+  }
+  const std::vector<std::uint32_t>& indices = shadow_.changes().changed;
+  if (indices.empty()) return;
+  bits_.resize(std::max<std::size_t>(bits_.size(), shadow_.limit() / 64));
+  changed_.reserve(std::min(indices.size(), bits_.size()));
+  for (const std::uint32_t index : indices) {
+    if (bits_[index / 64] == 0) changed_.push_back({index / 64, 0});
+    bits_[index / 64] |= bit(index);
+  }
+  if (!std::ranges::is_sorted(changed_, {}, &ChangedWord::word)) std::ranges::sort(changed_, {}, &ChangedWord::word);
+  for (ChangedWord& changed : changed_) changed.bits = std::exchange(bits_[changed.word], 0);
+}
+
+KnownTicks TickUpdates::ticks_for(Tick settled) const noexcept {
+  // The slack lets a round trip grow by a little without the next tick's earlier value being below this floor.
+  constexpr Tick slack = 4;
+  const Tick now = shadow_.tick();
+  const auto back = [](Tick tick, Tick ticks) { return tick - std::min(tick, ticks); };
+  const Tick earlier = back(settled, now - settled);
+  return {settled, earlier, std::max(back(earlier, slack), back(now, oldest_base))};
+}
+
+TickUpdates::Shared& TickUpdates::shared_for(Tick settled) {
+  for (std::size_t i = 0; i < used_; ++i) {
+    if (shared_[i].settled == settled) return shared_[i];
+  }
+  Shared& shared = used_ < shared_.size() ? shared_[used_] : shared_.emplace_back();
+  const Tick now = shadow_.tick();
+  const KnownTicks known = ticks_for(settled);
+  shared.settled = settled;
+  shared.others.clear();
+  shared.filler.start({.tick = now}, {known.floor});
+  for (const auto& [word, all_bits] : changed_) {
+    for (std::uint64_t bits = all_bits; bits != 0; bits &= bits - 1) {
+      const std::uint32_t index = (word * 64) + lowest_bit(bits);
+      const ShadowEntity* entity = shadow_.at(index);
+      if (entity == nullptr) continue;
+      const auto outcome =
+          entity->born > settled ? UpdateBuilder::Outcome::personal : builder.build(*entity, known, nullptr);
+      if (outcome == UpdateBuilder::Outcome::built &&
+          shared.filler.fits_in_packet(builder.update, builder.whole_size)) {
+        shared.filler.add(builder.update, builder.whole_size, now, settled, SIZE_MAX);
+      } else if (outcome != UpdateBuilder::Outcome::nothing) {
+        shared.others.push_back(index);
       }
     }
-    if (personal || max_step_size + entries_.size() > max_body_size) {
-      others_.push_back(index);
-      continue;
-    }
-    SharedPacket& shared = packet_for(entries_);
-    shared.contents.add({index, now}, entries_);
-    shared.updates.push_back({index, static_cast<std::uint32_t>(shared.contents.packet.body().size() - entries_.size()),
-                              static_cast<std::uint32_t>(entries_.size()), needs});
-    shared.needs = std::max(shared.needs, needs);
   }
+  shared.filler.close();
+  ++used_;
+  return shared;
 }
 
 }  // namespace quire::detail::replication

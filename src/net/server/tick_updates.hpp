@@ -1,75 +1,56 @@
-// One tick's changes, packed once for all clients.
+// One tick's changes, packed once for all the clients that see everything and have lost nothing.
 #pragma once
 
-#include <memory>
+#include <deque>
 #include <vector>
 
-#include "net/server/shadow.hpp"
+#include "net/server/packet_filler.hpp"
+#include "net/server/update_builder.hpp"
 
 namespace quire::detail::replication {
 
-/// A client lacks the changes of the entity with this index from this tick on.
-struct MissingChange {
-  std::uint32_t index = 0;
-  Tick since = 0;
-};
-
-using MissingChanges = std::vector<MissingChange>;
-
-/// A packet of updates, and the changes that the client will lack if it is lost.
-struct UpdatePacket {
-  Packet packet;
-  /// Shared with the delivery tracker of each client that it goes to.
-  std::shared_ptr<MissingChanges> changes = std::make_shared<MissingChanges>();
-  Tick oldest = UINT64_MAX;
-
-  [[nodiscard]] bool has_room(ByteSpan entries) const noexcept {
-    return packet.has_room(max_step_size + entries.size());
-  }
-  void add(const MissingChange& change, ByteSpan entries) {
-    put_step(packet.edit(), changes->empty() ? 0 : changes->back().index, change.index);
-    put_bytes(packet.edit(), entries);
-    changes->push_back(change);
-    oldest = std::min(oldest, change.since);
-  }
-  void clear();
-};
-
 class TickUpdates {
  public:
-  /// What changed of one entity.
-  struct Update {
-    std::uint32_t index;
-    std::uint32_t offset;
-    std::uint32_t size;
-    /// The update leaves out changes up to this tick, so it is complete only for a client that has those.
-    Tick needs;
+  /// The entities of 64 indices in a row that have changed.
+  struct ChangedWord {
+    std::uint32_t word;
+    std::uint64_t bits;
   };
 
-  struct SharedPacket {
-    UpdatePacket contents;
-    std::vector<Update> updates;
-    Tick needs = 0;
-
-    [[nodiscard]] ByteSpan entries(const Update& update) const noexcept {
-      return contents.packet.body().subspan(update.offset, update.size);
-    }
+  /// For the clients that have every change up to one tick, and had each on time.
+  struct Shared {
+    Tick settled = 0;
+    PacketFiller filler;
+    /// The entities whose update is not the same for all of those, or is longer than a packet. By rising index.
+    std::vector<std::uint32_t> others;
   };
 
-  void compile(Shadow& shadow);
+  TickUpdates(const KindCatalog& catalog, const Shadow& shadow, const Audiences& audiences) noexcept
+      : builder(catalog, shadow, audiences), shadow_(shadow) {}
 
-  [[nodiscard]] std::span<SharedPacket> packets() noexcept { return std::span(packets_).first(used_); }
-  /// The entities whose update is not the same for every client, or is longer than a packet.
-  [[nodiscard]] const std::vector<std::uint32_t>& others() const noexcept { return others_; }
-  [[nodiscard]] bool empty() const noexcept { return used_ == 0 && others_.empty(); }
+  /// Takes in the shadow's tick.
+  void begin();
+  /// By rising word. It leaves out those that were born in this tick.
+  [[nodiscard]] std::span<const ChangedWord> changed() const noexcept { return changed_; }
+  /// The ticks that the packets for clients with that settled tick refer to.
+  [[nodiscard]] KnownTicks ticks_for(Tick settled) const noexcept;
+  /// Packs them at the first call of a tick.
+  [[nodiscard]] Shared& shared_for(Tick settled);
+
+  /// One client at a time may use these too.
+  UpdateBuilder builder;
+  PacketFiller independent;
+  PacketFiller dependent;
+  /// Has no body.
+  Packet idle;
 
  private:
-  SharedPacket& packet_for(ByteSpan entries);
-
-  std::vector<SharedPacket> packets_;
+  const Shadow& shadow_;
+  std::vector<ChangedWord> changed_;
+  /// By word, and all 0 between ticks.
+  std::vector<std::uint64_t> bits_;
+  std::deque<Shared> shared_;
   std::size_t used_ = 0;
-  std::vector<std::uint32_t> others_;
-  Bytes entries_;
 };
 
 }  // namespace quire::detail::replication

@@ -1,6 +1,7 @@
 #include "net/wire/catalog.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/base/support.hpp"
 #include "core/types/registry/process.hpp"
@@ -19,13 +20,21 @@ bool is_made_on_demand(const Kind& kind) {
   return kind.has_link_values() && !kind.component->relation->described_as_relation();
 }
 
+/// The path of fields that follows the component's name, or nothing if the name is another's.
+std::optional<std::string_view> field_named(const net::Precision& given, const Component& component) {
+  if (given.name == component.name) return "";
+  if (!given.name.starts_with(component.name + ".")) return std::nullopt;
+  return std::string_view(given.name).substr(component.name.size() + 1);
+}
+
 Error schemas_differ(std::string_view name, std::string_view how) {
   return {ErrorCode::incompatible, text("the schemas differ: the component \"", name, "\" ", how)};
 }
 
 }  // namespace
 
-KindCatalog::KindCatalog(std::vector<ComponentId> extra) : extra_(std::move(extra)) {
+KindCatalog::KindCatalog(std::vector<ComponentId> extra, std::vector<net::Precision> precision)
+    : extra_(std::move(extra)), precision_(std::move(precision)) {
   for (const ComponentId id : extra_) {
     if (!id.described()) fail(text(id.name(), " cannot be replicated. Describe it with QUIRE_COMPONENT"));
   }
@@ -35,6 +44,30 @@ KindCatalog::KindCatalog(std::vector<ComponentId> extra) : extra_(std::move(extr
   register_component<ChildOf>();
   register_component<IsA>();
   refresh();
+  for (const net::Precision& given : precision_) {
+    const auto is_named = [&](const Kind* kind) { return kind->plan && field_named(given, *kind->component); };
+    if (std::ranges::any_of(numbered_, is_named)) continue;
+    fail(text("ServerOptions::precision names \"", given.name, "\", which is no replicated component or field of one"));
+  }
+}
+
+std::shared_ptr<const ValuePlan> KindCatalog::plan_for(const Component& component) const {
+  std::vector<FieldPrecision> precision = component.attributes.precision;
+  const auto depth = [](const FieldPrecision& one) { return one.field.size(); };
+  std::ranges::stable_sort(precision, {}, depth);
+  const auto described = static_cast<std::ptrdiff_t>(precision.size());
+  for (const net::Precision& given : precision_) {
+    if (const auto field = field_named(given, component)) precision.push_back({std::string(*field), given.step});
+  }
+  std::ranges::stable_sort(precision.begin() + described, precision.end(), {}, depth);
+
+  auto plan = std::make_shared<ValuePlan>(*component.type);
+  const auto insist = [&](std::string_view what, const Result<void>& set) {
+    if (!set) fail(text("the ", what, " of ", component.name, " is wrong: ", set.error().message()));
+  };
+  for (const FieldPrecision& one : precision) insist("precision", plan->set_precision(one));
+  for (const std::string& field : component.attributes.angles) insist("angle", plan->set_angle(field));
+  return plan;
 }
 
 const Kind& KindCatalog::add(const Component& stored, const Component& described) {
@@ -43,7 +76,8 @@ const Kind& KindCatalog::add(const Component& stored, const Component& described
   if (stored.index >= by_component_.size()) by_component_.resize(stored.index + 1);
   const Kind& kind =
       kinds_.emplace_back(Kind{&stored, static_cast<std::uint32_t>(kinds_.size()), described.attributes.owner_only,
-                               described.attributes.predicted, layout_hash(*described.type)});
+                               described.attributes.predicted, layout_hash(*described.type),
+                               stored.relation == nullptr && !kinds_.empty() ? plan_for(stored) : nullptr});
   numbered_.push_back(&kind);
   by_component_[stored.index] = &kind;
   return kind;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "core/access/links.hpp"
 #include "core/types/registry/registry.hpp"
 #include "net/wire/packet.hpp"
+#include "net/wire/value_plan.hpp"
 
 namespace quire::detail::replication {
 
@@ -19,10 +21,15 @@ struct Kind {
   bool owner_only = false;
   bool predicted = false;
   std::uint64_t layout = 0;
+  /// Null for links, the identity and the receipt, which always go whole.
+  std::shared_ptr<const ValuePlan> plan{};
 
   [[nodiscard]] bool is_links() const noexcept { return component != nullptr && component->relation != nullptr; }
   [[nodiscard]] bool has_link_values() const noexcept { return is_links() && component->relation->size != 0; }
   [[nodiscard]] bool is_symmetric() const noexcept { return is_links() && component->relation->attributes.symmetric; }
+  [[nodiscard]] bool orders_sources() const noexcept {
+    return is_links() && component->relation->attributes.exclusive && !is_symmetric();
+  }
 };
 
 // The kinds whose numbers are fixed, and so need no definition.
@@ -40,7 +47,8 @@ struct Receipt {
 
 class KindCatalog {
  public:
-  explicit KindCatalog(std::vector<ComponentId> extra);
+  /// A precision or an angle of a field that a component lacks is a failure.
+  explicit KindCatalog(std::vector<ComponentId> extra, std::vector<net::Precision> precision = {});
 
   /// Takes in the components that the process has met since the last call.
   void refresh();
@@ -62,9 +70,11 @@ class KindCatalog {
 
  private:
   const Kind& add(const Component& stored, const Component& described);
+  [[nodiscard]] std::shared_ptr<const ValuePlan> plan_for(const Component& component) const;
   const Kind& add_links(const Component& relation) { return add(*relation.id().related().component(), relation); }
 
   std::vector<ComponentId> extra_;
+  std::vector<net::Precision> precision_;
   std::deque<Kind> kinds_;
   std::vector<const Kind*> numbered_;
   std::vector<const Kind*> by_component_;

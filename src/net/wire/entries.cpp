@@ -34,15 +34,23 @@ Result<ByteSpan> read_value(ByteReader& in, const Kind& kind, ValueCodec& codec)
   return in.since(start);
 }
 
-bool may_hold(std::uint32_t index, const Kind& kind) {
-  if (index == resource_index) {
-    return kind.number >= first_defined_kind && !kind.is_links() &&
-           (kind.component == nullptr || !kind.component->attributes.entity_only);
-  }
-  return kind.component == nullptr || !kind.component->attributes.resource_only;
+Result<void> check_place(const ValueEntry& entry, std::uint32_t index) {
+  const Kind& kind = *entry.kind;
+  const bool is_defined = entry.number >= first_defined_kind;
+  const bool fits = index == resource_index ? is_defined && !kind.is_links() && !kind.component->attributes.entity_only
+                    : is_defined            ? !kind.component->attributes.resource_only
+                                            : !entry.removed;
+  return fits ? Result<void>() : malformed("kind ", entry.number, " is out of place at index ", index);
 }
 
 }  // namespace
+
+Result<void> check_entry(const ValueEntry& entry, std::uint32_t index, ValueCodec& codec) {
+  if (Result<void> fits = check_place(entry, index); !fits || entry.removed) return fits;
+  ByteReader in(entry.bytes);
+  if (const Result<ByteSpan> read = read_value(in, *entry.kind, codec); !read) return read.error();
+  return in.at_end() ? Result<void>() : malformed("bytes follow a value");
+}
 
 Result<void> read_entries(ByteReader& in, std::uint32_t index, std::span<const Kind* const> kinds, ValueCodec& codec,
                           std::vector<ValueEntry>& entries) {
@@ -53,9 +61,7 @@ Result<void> read_entries(ByteReader& in, std::uint32_t index, std::span<const K
     if (number < lowest || number >= kinds.size()) return malformed("kind ", number, " is unknown or out of order");
     lowest = number + 1;
     ValueEntry entry{kinds[number], static_cast<std::uint32_t>(number), (tag & 2) != 0, {}};
-    if (!may_hold(index, *entry.kind) || (entry.removed && number < first_defined_kind)) {
-      return malformed("kind ", number, " is out of place at index ", index);
-    }
+    if (Result<void> fits = check_place(entry, index); !fits) return fits;
     if (!entry.removed) {
       const Result<ByteSpan> bytes = read_value(in, *entry.kind, codec);
       if (!bytes) return bytes.error();

@@ -1,4 +1,4 @@
-// The values of one entity on the wire: a run of entries, by rising kind.
+// The whole values of one entity, in a spawn or a write: a run of entries, by rising kind.
 #pragma once
 
 #include <span>
@@ -39,22 +39,10 @@ class EntryWriter {
   std::size_t last_ = none;
 };
 
+/// Checks that an entity with this index may have the entry, and that its bytes are one value.
+Result<void> check_entry(const ValueEntry& entry, std::uint32_t index, ValueCodec& codec);
 /// Checks one run for the entity at `index`, values and all, and appends it to `entries`.
 Result<void> read_entries(ByteReader& in, std::uint32_t index, std::span<const Kind* const> kinds, ValueCodec& codec,
                           std::vector<ValueEntry>& entries);
-
-/// In a body of updates, each index is written as its distance from the one before.
-inline constexpr std::size_t max_step_size = 4;
-
-inline void put_step(Bytes& out, std::uint32_t from, std::uint32_t to) {
-  put_varint(out, to >= from ? (to - from) * 2 : ((from - to) * 2) - 1);
-}
-
-inline std::uint32_t read_step(ByteReader& in, std::uint32_t from) {
-  const auto step = static_cast<std::uint32_t>(in.varint(2 * Entity::max_index));
-  const std::uint32_t to = step % 2 == 0 ? from + (step / 2) : from - ((step + 1) / 2);
-  if (to > Entity::max_index) in.fail();
-  return to;
-}
 
 }  // namespace quire::detail::replication

@@ -39,7 +39,8 @@ std::uint32_t MessageKeys::of(const Component& type) {
   return keys_[&type] = static_cast<std::uint32_t>(hash_bytes(identity));
 }
 
-std::uint64_t MessageQueue::post(std::uint32_t key, std::optional<ByteSpan> message, Channel channel) {
+std::uint64_t MessageQueue::post(std::uint32_t key, std::optional<ByteSpan> message, Channel channel,
+                                 ClientMoment moment) {
   constexpr std::size_t longest_prefix = 18;
   if (closed_ || !message || message->size() > longest_sent_) {
     ++dropped_;
@@ -54,8 +55,9 @@ std::uint64_t MessageQueue::post(std::uint32_t key, std::optional<ByteSpan> mess
     return 0;
   }
   std::deque<Outgoing>& queue = reliable ? reliable_ : unreliable_;
-  if (queue.empty() || queue.back().first <= last_flushed_ || queue.back().body.size() + size > max_body_size) {
-    queue.push_back({last_posted_ + 1});
+  if (queue.empty() || queue.back().first <= last_flushed_ || queue.back().moment != moment ||
+      queue.back().body.size() + size > max_body_size) {
+    queue.push_back({last_posted_ + 1, moment});
   }
   Bytes& body = queue.back().body;
   make_room(body, size);
@@ -96,24 +98,28 @@ void MessageQueue::flush(const Header& header, StreamWriter& stream, std::uint64
   const auto is_due = [&](const std::deque<Outgoing>& queue) {
     return !queue.empty() && queue.front().first <= last_flushed_;
   };
+  const auto header_of = [&](const Outgoing& next) {
+    return next.moment.newest != 0 ? next.moment.put_in(header) : header;
+  };
   for (;;) {
     const bool reliable = is_due(reliable_) && may_send() && stream.packets() < packet_limit;
     if (reliable && (!is_due(unreliable_) || reliable_.front().first < unreliable_.front().first)) {
       Outgoing next = std::move(reliable_.front());
       reliable_.pop_front();
       sent_ += next.cost;
-      stream.send(header, next.body, emit);
+      stream.send(header_of(next), next.body, emit);
     } else if (is_due(unreliable_)) {
       Packet packet(unreliable_.front().body);
+      const Header head = header_of(unreliable_.front());
       unreliable_.pop_front();
-      emit(Channel::unreliable, packet.seal(header));
+      emit(Channel::unreliable, packet.seal(head));
     } else {
       return;
     }
   }
 }
 
-Result<void> MessageQueue::deliver(ByteSpan body, bool reliable) {
+Result<void> MessageQueue::deliver(ByteSpan body, bool reliable, ClientMoment moment) {
   std::list<Incoming> arrived;
   std::uint64_t credited = credited_;
   std::size_t cost = 0;
@@ -127,7 +133,7 @@ Result<void> MessageQueue::deliver(ByteSpan body, bool reliable) {
     if (number == credit_number) {
       credited = std::clamp(ByteReader(bytes).fixed<std::uint64_t>(), credited, sent_);
     } else if (reliable || seen_.insert(number)) {
-      arrived.push_back({key, number, Bytes(bytes.begin(), bytes.end()), reliable});
+      arrived.push_back({key, number, Bytes(bytes.begin(), bytes.end()), moment, reliable});
       cost += cost_of(bytes.size());
     }
   }
@@ -138,6 +144,7 @@ Result<void> MessageQueue::deliver(ByteSpan body, bool reliable) {
   // So that the gaps which they leave among the unreliable ones do not fill the set.
   for (const Incoming& message : arrived) seen_.insert(message.number);
   credited_ = credited;
+  if (!arrived.empty()) set_last_moment(moment);
   incoming_.splice(incoming_.end(), arrived);
   if (reliable) {
     received_ += cost;
@@ -172,6 +179,7 @@ std::uint64_t MessageQueue::read(std::uint32_t key, const Component& type, Value
     const Result<OwnedValue> value = codec.decode(type, in, nullptr, map);
     if (!std::exchange(first, false) && codec.exhausted()) break;
     if (value && in.at_end()) {
+      if (message.number > highest) last_moment_ = message.moment;
       highest = std::max(highest, message.number);
       take((*value)->get());
     } else {

@@ -34,7 +34,7 @@ class MessageQueue {
 
   /// Returns the message's number, or 0 if it could not be encoded, is too long, or finds the backlog full or the queue
   /// closed.
-  std::uint64_t post(std::uint32_t key, std::optional<ByteSpan> message, Channel channel);
+  std::uint64_t post(std::uint32_t key, std::optional<ByteSpan> message, Channel channel, ClientMoment moment = {});
   /// Drops what waits to be sent, and takes no more.
   void close() noexcept;
   [[nodiscard]] bool closed() const noexcept { return closed_; }
@@ -43,7 +43,7 @@ class MessageQueue {
   /// Starts no reliable message once the stream has sent `packet_limit` packets.
   void flush(const Header& header, StreamWriter& stream, std::uint64_t packet_limit, Emit emit);
 
-  Result<void> deliver(ByteSpan body, bool reliable);
+  Result<void> deliver(ByteSpan body, bool reliable, ClientMoment moment = {});
   /// Returns the highest number among those that it read, or 0. Those for which the memory to decode them has run
   /// out stay unread, until the ones before them have been discarded.
   std::uint64_t read(std::uint32_t key, const Component& type, ValueCodec& codec, MapEntity map,
@@ -54,6 +54,11 @@ class MessageQueue {
     if (std::exchange(any_read_, false)) erase_read();
   }
 
+  /// Of the latest message that has arrived, or of the latest that a read has given since.
+  [[nodiscard]] ClientMoment last_moment() const noexcept { return last_moment_; }
+  void set_last_moment(ClientMoment moment) noexcept {
+    if (moment.newest >= last_moment_.newest) last_moment_ = moment;
+  }
   [[nodiscard]] std::uint64_t last_posted() const noexcept { return last_posted_; }
   [[nodiscard]] std::uint64_t dropped() const noexcept { return dropped_; }
   /// Messages wait here because the peer has left too many unread.
@@ -69,6 +74,7 @@ class MessageQueue {
   struct Outgoing {
     /// The number of its first message.
     std::uint64_t first = 0;
+    ClientMoment moment{};
     Bytes body{};
     std::size_t cost = 0;
     std::size_t messages = 0;
@@ -78,6 +84,7 @@ class MessageQueue {
     std::uint32_t key = 0;
     std::uint64_t number = 0;
     Bytes bytes;
+    ClientMoment moment{};
     bool reliable = false;
     bool read = false;
     bool malformed = false;
@@ -113,6 +120,7 @@ class MessageQueue {
   std::uint64_t reported_ = 0;
   std::size_t unreliable_held_ = 0;
   NumberSet seen_;
+  ClientMoment last_moment_;
   bool any_read_ = false;
   bool overrun_ = false;
   std::uint64_t dropped_ = 0;

@@ -35,7 +35,7 @@ std::uint64_t hash_bytes(ByteSpan bytes) noexcept { return XXH3_64bits(bytes.dat
 ByteSpan Packet::seal(const Header& header) noexcept {
   if (!std::exchange(hashed_, true)) hash_ = hash_bytes(body());
   const std::uint64_t flags = static_cast<std::uint64_t>(header.topic) | (header.asks ? 8U : 0U) |
-                              (header.chained ? 16U : 0U) | (header.reliable ? 32U : 0U) | (header.more ? 64U : 0U) |
+                              (header.dependent ? 16U : 0U) | (header.reliable ? 32U : 0U) | (header.more ? 64U : 0U) |
                               (header.complete ? 128U : 0U);
   HeaderWords words{flags << 24 | (header.tick & low_24) << 32 | header.sequence << 56,
                     (header.sequence >> 8 & low_16) | (header.open & low_16) << 16 | (header.after & low_16) << 32 |
@@ -52,7 +52,7 @@ Header peek_header(ByteSpan packet) noexcept {
           .reliable = (flags & 32) != 0,
           .more = (flags & 64) != 0,
           .complete = (flags & 128) != 0,
-          .chained = (flags & 16) != 0,
+          .dependent = (flags & 16) != 0,
           .asks = (flags & 8) != 0,
           .tick = words[0] >> 32 & low_24,
           .sequence = words[0] >> 56 | (words[1] & low_16) << 8,
@@ -72,9 +72,9 @@ Result<Header> read_header(ByteSpan packet) {
     return malformed("its checksum is wrong. It is damaged, or of another version of the protocol");
   }
   const Header header = peek_header(packet);
-  if (header.topic < Topic::updates) return malformed("its topic is unknown");
+  if (header.topic < Topic::updates || header.topic > Topic::write) return malformed("its topic is unknown");
   if (!header.reliable && (header.more || header.topic == Topic::control)) return malformed("it ought to be reliable");
-  if (header.chained && (header.reliable || header.topic != Topic::updates)) return malformed("it cannot be chained");
+  if (header.dependent && (header.reliable || header.topic != Topic::updates)) return malformed("it cannot wait");
   return header;
 }
 

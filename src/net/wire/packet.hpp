@@ -25,16 +25,8 @@ inline constexpr std::uint64_t max_open = 0xFFFF;
 /// How many updates a client keeps that it cannot apply yet.
 inline constexpr std::size_t max_early_packets = 1024;
 
-/// What a body holds. The first four come from a server, and the others from a client.
-enum class Topic : std::uint8_t {
-  updates = 1,
-  control,
-  server_messages,
-  progress,
-  client_messages,
-  acknowledgements,
-  write
-};
+/// What a body holds. The first three come from a server, and the others from a client.
+enum class Topic : std::uint8_t { updates = 1, control, server_messages, client_messages, acknowledgements, write };
 
 /// The items of a control body.
 enum class Control : std::uint8_t { welcome, define, spawn, despawn, hide, synced };
@@ -47,18 +39,38 @@ struct Header {
   bool more = false;
   /// The last packet of a tick after which this client lacks nothing.
   bool complete = false;
-  /// The packet's updates depend on those of the packets still open, so it may be applied only after all of them.
-  bool chained = false;
+  /// Some of the packet's updates depend on reliable packets that the client may not have yet.
+  bool dependent = false;
   /// The server awaits an acknowledgement of a reliable packet.
   bool asks = false;
   Tick tick = 0;
   std::uint64_t sequence = 0;
   /// How far back from `sequence` the oldest packet is for which the server awaits an acknowledgement.
   std::uint64_t open = 0;
-  /// How many reliable packets must be applied before this one.
+  /// How many reliable packets come before this one.
   std::uint64_t after = 0;
   /// The highest number of a message that the server has read.
   std::uint64_t input = 0;
+};
+
+/// What a client was drawing when it acted. The header of a message or a write carries it in `tick`, `open` and
+/// `after`.
+struct ClientMoment {
+  /// The latest tick that it had heard of, or 0.
+  Tick newest = 0;
+  /// How far behind that its render tick was, in 65,536ths of a tick.
+  std::uint32_t delay = 0;
+
+  [[nodiscard]] static ClientMoment of(const Header& header) noexcept {
+    return {header.tick, static_cast<std::uint32_t>((header.open << 16) | header.after)};
+  }
+  [[nodiscard]] Header put_in(Header header) const noexcept {
+    header.tick = newest;
+    header.open = delay >> 16;
+    header.after = delay & 0xFFFF;
+    return header;
+  }
+  friend bool operator==(const ClientMoment&, const ClientMoment&) = default;
 };
 
 /// The number nearest to `near` that has these low bits.

@@ -170,4 +170,13 @@ Result<OwnedValue> ValueCodec::decode(const Component& component, ByteReader& in
   return value;
 }
 
+void ValueCodec::sample(const Component& component, const ValuePlan& plan, const Between& values, MapEntity map,
+                        FunctionRef<void(void*)> take) {
+  encoded_.assign(values.from.begin(), values.from.end());
+  if (values.share != 0) plan.blend(encoded_, values.to, values.share);
+  ByteReader in(encoded_);
+  expect(std::max(encoded_.size(), net::max_server_payload));
+  if (const Result<OwnedValue> value = decode(component, in, nullptr, map)) take((*value)->get());
+}
+
 }  // namespace quire::detail::replication

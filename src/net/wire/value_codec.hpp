@@ -11,6 +11,7 @@
 #include "core/types/registry/unload.hpp"
 #include "core/types/values.hpp"
 #include "net/wire/scratch.hpp"
+#include "net/wire/value_plan.hpp"
 
 namespace quire::detail::replication {
 
@@ -53,6 +54,16 @@ class ValueCodec {
   /// The members that are not sent are copied from `existing`, if there is one.
   [[nodiscard]] Result<OwnedValue> decode(const Component& component, ByteReader& in, const void* existing,
                                           MapEntity map);
+
+  /// Two encodings that have been checked, and how far to go from the first to the second.
+  struct Between {
+    ByteSpan from;
+    ByteSpan to;
+    double share;
+  };
+  /// Calls `take`, which may move from it, with the value that lies between two. It does not if a Codec refuses that.
+  void sample(const Component& component, const ValuePlan& plan, const Between& values, MapEntity map,
+              FunctionRef<void(void*)> take);
 
  private:
   /// What it has learnt of types, by their addresses.

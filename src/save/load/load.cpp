@@ -10,6 +10,7 @@
 #include "save/background_state.hpp"
 #include "save/files.hpp"
 #include "save/forms.hpp"
+#include "save/keyframe.hpp"
 #include "save/load/outside_references.hpp"
 #include "save/load/staged.hpp"
 #include "save/memory_limit.hpp"
@@ -27,7 +28,8 @@ Error with_remedy(const Error& error, bool over_budget) {
   return {error.code(), error.message() + ". To accept that, name it in LoadOptions::allow_loss_of"};
 }
 
-Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const LoadOptions& options) {
+Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const LoadOptions& options,
+                              bool is_keyframe = false) {
   Core& core = world.core();
   if (catch_up(core)) return Error(ErrorCode::busy, "the world is inside a loop or a hook. Let that end first");
   Budget budget = budget_for(input.size(), options.memory_limit);
@@ -45,10 +47,16 @@ Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const
   if (!undefined.empty() && !is_binary(input)) add_outside_references_to_history(*document);
   StagedFile staged;
   staged.keeps_originals = mode == LoadMode::replace && has_hooks(core);
+  staged.is_keyframe = is_keyframe;
   LoadReport report;
   if (const Result<void> done = stage(core, *document, mode, options, budget, staged, report); !done) {
     return with_remedy(done.error(), budget.exceeded());
   }
+  if (is_keyframe && !report.unknown.empty())
+    return Error(ErrorCode::incompatible,
+                 text("it has values of ", report.unknown[0], ", which this program does not have"));
+  if (const Result<void> done = is_keyframe ? stage_arrangement(staged, budget) : Result<void>(); !done)
+    return done.error();
   report.ignored.insert(report.ignored.end(), undefined.begin(), undefined.end());
   staged.ids = document->ids.sorted();
   if (mode == LoadMode::replace) {
@@ -102,6 +110,14 @@ auto from_file(std::string_view action, const std::filesystem::path& path, const
 }
 
 }  // namespace
+
+Result<void> load_keyframe(World& world, ByteSpan keyframe, std::uint64_t memory_limit) {
+  if (!is_binary(keyframe)) return Error(ErrorCode::corrupt, "it is no keyframe");
+  const Result<LoadReport> loaded =
+      load_world(world, keyframe, LoadMode::replace, {.memory_limit = memory_limit}, true);
+  return loaded ? Result<void>() : loaded.error();
+}
+
 }  // namespace detail
 
 Entity LoadReport::find(Entity saved) const {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/access/blocks.hpp"
 #include "core/access/bulk_insert.hpp"
 #include "core/types/encoding/decode.hpp"
 #include "core/types/registry/component_names.hpp"
@@ -64,7 +65,7 @@ class Stager {
       if (!found) return found.error();
       if (*found != nullptr && (*found)->relation != nullptr) return incompatible(**found, "is never in a file");
       components_.push_back(*found);
-      if (*found != nullptr && is_saved(**found) && !is_schedule_resource(saved.name))
+      if (*found != nullptr && is_stored(**found, staged_.is_keyframe) && !is_schedule_resource(saved.name))
         staged_.listed[(*found)->index] = *found;
     }
     return {};
@@ -73,7 +74,7 @@ class Stager {
   /// Null if the values are unknown or to be ignored.
   const Component* target_of(std::uint32_t number) {
     const Component* component = components_[number];
-    if (component != nullptr && is_saved(*component)) return component;
+    if (component != nullptr && is_stored(*component, staged_.is_keyframe)) return component;
     (component == nullptr ? unknown_names_ : ignored_names_).insert(document_.components[number].name);
     return nullptr;
   }
@@ -151,13 +152,26 @@ class Stager {
                            StagedValues& values) {
     ByteReader in(column.values());
     for (std::size_t row = 0; row < std::max<std::size_t>(ids.size(), 1); ++row) {
-      const Result<void> decoded = decoder_.decode(match, values.component().name, in, values.add_default());
+      void* value = values.add_default();
+      if (ids.empty() && staged_.is_keyframe) keep_skipped_members(values.component(), value);
+      const Result<void> decoded = decoder_.decode(match, values.component().name, in, value);
       if (decoded) continue;
       return Error(decoded.error().code(),
                    text(line_prefix(column.lines, row), ids.empty() ? "resource " : text("entity ", ids[row], ", "),
                         decoded.error().message()));
     }
     return {};
+  }
+
+  /// A keyframe has no say in what a resource skips, which may point at something that only this process has.
+  void keep_skipped_members(const Component& resource, void* value) const {
+    const void* existing = find_resource(core_, resource);
+    if (existing == nullptr || !is_copyable(resource)) return;
+    const TypeInfo& type = *resource.type;
+    TemporaryValue copy(type);
+    type.lifetime.copy_construct(type, copy.get(), existing);
+    copy.adopt();
+    type.lifetime.move_assign(type, value, copy.get());
   }
 
   Result<void> add_relations() {
@@ -239,6 +253,7 @@ class Stager {
         ignored_names_.insert(document_.name(column));
       } else if (const Component* component = target_of(column.component)) {
         if (component->attributes.entity_only) return incompatible(*component, "is entity_only, but is a resource");
+        if (is_external_resource(*component)) return incompatible(*component, "is external, but is in the file");
         if (!seen.insert(component).second) return incompatible(*component, "is a resource under two of its names");
         added = decode(*component, column, {}, staged_.resources);
       } else if (components_[column.component] == nullptr) {

@@ -108,7 +108,7 @@ class ScheduleStager {
                           std::set<std::string>& ignored) {
     const Result<const Component*> found = names_.find(name);
     if (!found) return found.error();
-    if (*found == nullptr || !is_saved(**found) || (*found)->relation != nullptr) {
+    if (*found == nullptr || !is_stored(**found, staged_.is_keyframe) || (*found)->relation != nullptr) {
       ignored.insert(document_.name(column));
       return {};
     }

@@ -48,6 +48,7 @@ struct EventCursor {
   EventChannel* channel = nullptr;
   std::size_t reader = 0;
   bool same_tick = false;
+  bool confirmed = false;
 
   /// SystemBuilder::receives has declared it, so a SystemContext may read it.
   bool untyped = false;

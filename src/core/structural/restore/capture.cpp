@@ -65,13 +65,14 @@ Shared<WorldImage> capture_world(const Core& core, const Baseline& base, bool pl
 std::size_t entity_count(const SnapshotData& snapshot) noexcept { return snapshot.image->entities.size; }
 std::size_t copied_bytes(const SnapshotData& snapshot) noexcept { return snapshot.copied_bytes; }
 
-Result<std::shared_ptr<const SnapshotData>> capture_snapshot(Core& core) {
+Result<std::shared_ptr<const SnapshotData>> capture_snapshot(Core& core, CaptureOf what) {
+  const bool whole = what == CaptureOf::everything;
   BaselineKeeper& keeper = BaselineKeeper::of(core);
   const std::scoped_lock lock(keeper.mutex);
   if (core.queue.busy()) {
     return Error(ErrorCode::busy, "cannot take a snapshot while a loop or a hook is running. Take it after the loop");
   }
-  if (const Result<void> applied = core.systems.check_settled(); !applied) {
+  if (const Result<void> applied = core.systems.check_settled(); whole && !applied) {
     return Error(applied.error().code(), "cannot take a snapshot: " + applied.error().message());
   }
   if (const Result<void> remade = core.systems.check_externals_return(false); !remade) {
@@ -84,9 +85,9 @@ Result<std::shared_ptr<const SnapshotData>> capture_snapshot(Core& core) {
     return Error(fetched.error().code(), "cannot take a snapshot: " + fetched.error().message());
   }
   Scope scope(core);
-  Result<std::vector<EventImage>> events = capture_events(core.events);
+  Result<std::vector<EventImage>> events = whole ? capture_events(core.events) : std::vector<EventImage>();
   if (!events) return events.error();
-  Result<std::vector<SystemImage>> systems = capture_systems(core);
+  Result<std::vector<SystemImage>> systems = whole ? capture_systems(core) : std::vector<SystemImage>();
   if (!systems) return systems.error();
   // Closed first, so that what a copy constructor writes belongs to the next snapshot.
   Baseline next;

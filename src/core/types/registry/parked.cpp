@@ -12,6 +12,9 @@ void park_traits(Traits& traits) {
   traits.attributes.replicated = false;
   traits.attributes.owner_only = false;
   traits.attributes.predicted = false;
+  traits.attributes.interpolated = false;
+  traits.attributes.precision.clear();
+  traits.attributes.angles.clear();
   traits.attributes.has_needs = false;
   for (std::string& name : traits.attributes.formerly) name = parked_name(name);
 }

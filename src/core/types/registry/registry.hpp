@@ -127,6 +127,12 @@ struct Component {
   return type.described && !type.attributes.transient && !type.attributes.external;
 }
 
+/// True if a file holds the type. A keyframe also holds what is transient, but for the library's own records.
+[[nodiscard]] inline bool is_stored(const Component& component, bool in_keyframe) noexcept {
+  const Component& type = component.link_type();
+  return is_saved(type) || (in_keyframe && type.described && !type.attributes.external && !type.attributes.uncounted);
+}
+
 [[nodiscard]] inline bool is_in_checksums(const Component& component) noexcept {
   return is_saved(component) && !component.attributes.uncounted;
 }

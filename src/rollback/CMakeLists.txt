@@ -1,0 +1,2 @@
+quire_add_library(rollback rollback)
+target_link_libraries(quire_rollback PUBLIC quire_save quire_net)

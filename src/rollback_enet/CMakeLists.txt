@@ -1,0 +1,2 @@
+quire_add_library(rollback_enet rollback_enet)
+target_link_libraries(quire_rollback_enet PUBLIC quire_rollback quire_net_enet)
