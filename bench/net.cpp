@@ -1,4 +1,4 @@
-// A server's send to many clients, against encoding the whole world once.
+// A server's send to many clients, against copying the changes and against encoding the whole world once.
 
 #include <quire/net.hpp>
 #include <quire/save.hpp>
@@ -44,7 +44,8 @@ struct Scene : Workload {
   void move() {
     for (std::size_t i = 0; i < shape.moving; ++i) {
       const std::size_t stride = shape.entities / shape.moving;
-      world.get_mut<Position>(ids[(i * stride) + (scramble(++moves) % stride)])->y += 1;
+      moved[i] = (i * stride) + (scramble(++moves) % stride);
+      world.get_mut<Position>(ids[moved[i]])->y += 1;
     }
   }
 
@@ -52,6 +53,7 @@ struct Scene : Workload {
   quire::World world;
   std::vector<quire::Entity> ids;
   std::uint64_t moves = 0;
+  std::vector<std::size_t> moved = std::vector<std::size_t>(shape.moving);
 };
 
 /// All clients are sent the same, so one real client answers for all of them, outside the timed part.
@@ -114,13 +116,52 @@ struct Encoding : Scene {
   std::vector<std::byte> bytes;
 };
 
-Benchmark net_row(const std::string& row, const Shape& shape, std::optional<double> bar) {
-  return {row, bar, {contestant<Sending>("Quire", shape), contestant<Encoding>("one encoding", shape)}};
+/// Plain arrays, and a list of what has changed that costs nothing to keep.
+struct Copying : Scene {
+  struct Change {
+    std::uint32_t id;
+    Position position;
+  };
+
+  explicit Copying(const Shape& chosen) : Scene(chosen, 1), packets(chosen.clients) {
+    for (const quire::Entity id : ids) positions.push_back(*world.get<Position>(id));
+    replica = positions;
+  }
+  void prepare() override {
+    deliver();
+    move();
+    for (const std::size_t i : moved) positions[i].y += 1;
+  }
+  void run() override {
+    changes.resize(moved.size());
+    for (std::size_t i = 0; i < moved.size(); ++i)
+      changes[i] = {static_cast<std::uint32_t>(moved[i]), positions[moved[i]]};
+    for (std::vector<Change>& packet : packets) packet = changes;
+  }
+  void deliver() {
+    for (const Change& change : packets.back()) replica[change.id] = change.position;
+  }
+  std::uint64_t checksum() override {
+    deliver();
+    std::uint64_t sum = 0;
+    for (const Position& position : replica) sum += digest(position);
+    return sum;
+  }
+
+  std::vector<Position> positions;
+  std::vector<Position> replica;
+  std::vector<Change> changes;
+  std::vector<std::vector<Change>> packets;
+};
+
+template <class Baseline>
+Benchmark net_row(const std::string& row, const Shape& shape, const std::string& baseline, std::optional<double> bar) {
+  return {row, bar, {contestant<Sending>("Quire", shape), contestant<Baseline>(baseline, shape)}};
 }
 
-const Registration rows{net_row("net_tick", {usual_entities, usual_entities / 100, 32}, 1),
-                        net_row("net_idle", {usual_entities, 0, 32, 100}, 100),
-                        net_row("net_crowd", {10'000, 10'000, 64}, std::nullopt)};
+const Registration rows{net_row<Copying>("net_tick", {usual_entities, usual_entities / 100, 32}, "copies", 0.1),
+                        net_row<Encoding>("net_idle", {usual_entities, 0, 32, 100}, "one encoding", 100),
+                        net_row<Encoding>("net_crowd", {10'000, 10'000, 64}, "one encoding", std::nullopt)};
 
 }  // namespace
 }  // namespace bench::networking

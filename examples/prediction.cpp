@@ -1,11 +1,11 @@
 // Client prediction: the player's ship answers at once, though the server's word takes four ticks to come back.
 #include <quire/net.hpp>
 
+#include <chrono>
 #include <cstdio>
-#include <deque>
+
 #include <map>
 #include <span>
-#include <vector>
 
 using quire::net::Channel;
 using Packet = std::span<const std::byte>;
@@ -34,12 +34,12 @@ int main() {
   server.send([&](quire::net::ClientId, Channel, Packet packet) { *client.receive(packet); });
   const quire::Entity my_ship = client.find(world.get<quire::NetworkIdentity>(ship)->id);
 
-  std::deque<std::vector<std::vector<std::byte>>> on_the_way(4);
+  constexpr std::chrono::milliseconds tick_length{16};
+  quire::net::SimulatedLink link({.latency = 4 * tick_length});
   std::map<std::uint64_t, Input> unconfirmed;
   for (int tick = 1; tick <= 10; ++tick) {
     // The client takes the server's word, and replays on top of it the inputs that the server had not yet seen.
-    for (const std::vector<std::byte>& packet : on_the_way.front()) *client.receive(packet);
-    on_the_way.pop_front();
+    link.receive([&](Channel, Packet packet) { *client.receive(packet); });
     if (const Input input{1}; tick <= 6) unconfirmed[client.send_message(input)] = input;
     unconfirmed.erase(unconfirmed.begin(), unconfirmed.upper_bound(client.acknowledged_input(my_ship)));
     client.rewind();
@@ -51,10 +51,8 @@ int main() {
     // The server has the last word: a gust that the client could not foresee.
     for (const Input& input : server.messages<Input>(player)) steer(*world.get_mut<Position>(ship), input);
     if (tick == 3) world.get_mut<Position>(ship)->x += 100;
-    on_the_way.emplace_back();
-    server.send([&](quire::net::ClientId, Channel, Packet packet) {
-      on_the_way.back().emplace_back(packet.begin(), packet.end());
-    });
+    server.send([&](quire::net::ClientId, Channel channel, Packet packet) { link.send(channel, packet); });
+    link.advance(tick_length);
   }
 }
 

@@ -1,21 +1,24 @@
-// Rollback: a peer guesses the other player's input, and when the real one arrives late, rewinds and plays again.
+// Rollback: two players, each in a process of its own, send each other only their inputs over an encrypted link.
+//
+//   rollback         listens, and starts the other player
+//   rollback PORT    is that other player
 
-#include <quire/codec.hpp>
-#include <quire/schedule.hpp>
+#include <quire/rollback_enet.hpp>
 
-#include <algorithm>
-#include <array>
+#include <cstdlib>
+#include <future>
 #include <iostream>
+#include <string>
+
+using namespace std::chrono_literals;
+namespace rollback = quire::rollback;
 
 struct Input {
   int move = 0;
   bool fire = false;
+};
+QUIRE_FIELDS(Input, (move, fire));
 
-  friend bool operator==(Input, Input) = default;
-};
-struct Inputs {
-  std::array<Input, 2> players;
-};
 struct Ship {
   int player;
   int hits = 0;
@@ -31,100 +34,85 @@ struct Shot {
 QUIRE_COMPONENT(Shot, "game::shot", (speed));
 struct Hit {
   quire::Entity ship;
+  std::uint64_t tick;
 };
+QUIRE_COMPONENT(Hit, "game::hit", (ship, tick));
 
-void steer(quire::Query<const Ship, Position>& ships, quire::Res<const Inputs>& inputs, quire::Commands& commands) {
+constexpr std::uint64_t last_tick = 120;
+
+void steer(quire::Query<const Ship, Position>& ships, quire::Res<const rollback::Inputs<Input>>& inputs,
+           quire::Commands& commands) {
   for (auto [ship, position] : ships) {
-    const Input input = inputs->players[ship.player];
+    const Input input = (*inputs)[ship.player];
     const int speed = ship.player == 0 ? 3 : -3;
     position.x += input.move;
     if (input.fire) commands.spawn(Position{position.x + speed}, Shot{speed});
   }
 }
 
-void fly(quire::Query<const Shot, Position, quire::Without<Ship>>& shots,
-         quire::Query<const Position, quire::With<Ship>>& ships, quire::EventWriter<Hit>& hits,
-         quire::Commands& commands) {
+void fly(quire::Query<const Shot, Position, quire::Without<Ship>>& shots, quire::Query<Ship, const Position>& ships,
+         quire::Res<const quire::Time>& time, quire::EventWriter<Hit>& hits, quire::Commands& commands) {
   for (auto [id, shot, position] : shots.with_entity()) {
     position.x += shot.speed;
-    for (auto [ship, target] : ships.with_entity()) {
-      if (position.x < target.x - 1 || position.x > target.x + 1) continue;
-      hits.send(Hit{ship});
+    for (auto [victim, ship, target] : ships.with_entity()) {
+      if (std::abs(position.x - target.x) > 1) continue;
+      ++ship.hits;
+      hits.send(Hit{victim, time->tick});
       commands.despawn(id);
     }
   }
 }
 
-void score(quire::EventReader<Hit>& hits, quire::Lookup<Ship>& ships) {
-  for (const Hit& hit : hits.read()) ++ships.get(hit.ship)->hits;
+/// Stands in for the keyboard. After the last tick nothing happens any more.
+Input pressed(int player, std::uint64_t tick) {
+  const int now = static_cast<int>(tick);
+  return tick + 20 < last_tick ? Input{((now / (7 + player)) % 3) - 1, now % (9 + (4 * player)) == 0} : Input{};
 }
 
-struct Game {
-  Game() {
-    world.set_resource(Inputs{});
-    world.spawn(Ship{0}, Position{0});
-    world.spawn(Ship{1}, Position{40});
-    schedule.add(quire::Stage::pre_physics, "steer", steer);
-    schedule.add(quire::Stage::physics, "fly", fly);
-    schedule.add(quire::Stage::post_physics, "score", score);
-  }
-
-  void step(Input local, Input remote) {
-    world.set_resource(Inputs{{local, remote}});
-    schedule.step();
-  }
-
+int main(int argc, char** argv) {
   quire::World world;
-  quire::Schedule schedule{world, {.threads = 1}};
-};
+  world.spawn(Ship{0}, Position{0});
+  world.spawn(Ship{1}, Position{40});
+  quire::Schedule schedule(world, {.threads = 1});
+  schedule.add(quire::Stage::pre_physics, "steer", steer);
+  schedule.add(quire::Stage::physics, "fly", fly);
 
-constexpr int ticks = 120;
-constexpr int latency = 5;
+  // A hit that was only guessed makes no sound, and a true one sounds once however often its tick is run.
+  int sounds = 0;
+  schedule.add(quire::Stage::render, "sounds", [&](quire::EventReader<Hit, quire::Confirmed>& hits) {
+    for (const Hit& hit : hits.read()) sounds += hit.tick <= last_tick ? 1 : 0;
+  });
 
-/// What a player really pressed.
-Input pressed(int player, int tick) { return {((tick / (7 + player)) % 3) - 1, tick % (9 + (4 * player)) == 0}; }
+  const int player = argc > 1 ? 1 : 0;
+  rollback::Session<Input> session(schedule, {.players = 2, .local = player});
+  rollback::EnetLink link =
+      player == 0 ? *rollback::EnetLink::listen(session, {.simulated_loss = 0.1, .simulated_latency = 20ms})
+                  : *rollback::EnetLink::connect(session, {.port = static_cast<std::uint16_t>(std::atoi(argv[1]))});
+  std::future<int> other;
+  if (player == 0) {
+    const std::string command = std::string("\"") + argv[0] + "\" " + std::to_string(link.port());
+    other = std::async(std::launch::async, [command] { return std::system(command.c_str()); });
+  }
 
-int main() {
-  Game straight;
-  for (int tick = 0; tick < ticks; ++tick) straight.step(pressed(0, tick), pressed(1, tick));
-
-  Game peer;
-  std::array<quire::Snapshot, 16> ring;  // the world before each of the last ticks
-  std::array<Input, ticks> remote{};     // confirmed, and from there on guessed
-  const auto play = [&](int tick) {
-    ring[tick % ring.size()] = *quire::snapshot(peer.world);
-    peer.step(pressed(0, tick), remote[tick]);
+  // The listener has the last word, and stays until the other has gone.
+  const auto is_over = [&] {
+    if (player == 0) return other.wait_for(0s) == std::future_status::ready && link.connections() == 0;
+    return link.error() || session.confirmed_tick() > last_tick + 30;
   };
-
-  int rollbacks = 0;
-  for (int now = 0; now < ticks + latency; ++now) {
-    const int late = now - latency;
-    if (late >= 0 && pressed(1, late) != remote[late]) {
-      std::fill(remote.begin() + late, remote.end(), pressed(1, late));  // the guess is that nothing changes
-      *quire::restore(peer.world, ring[late % ring.size()]);
-      for (int tick = late; tick < std::min(now, ticks); ++tick) play(tick);
-      ++rollbacks;
-    }
-    if (now < ticks) play(now);
+  while (!is_over() && !session.desync()) {
+    link.receive(4ms);
+    session.advance(pressed(player, session.tick()));
+    link.send();
+    schedule.frame(0.004F);
   }
 
-  std::cout << "rollbacks: " << rollbacks << '\n';
-  for (auto [ship] : peer.world.query<const Ship>()) {
-    std::cout << "player " << ship.player << " was hit " << ship.hits << " times\n";
-  }
-  std::cout << std::hex << "straight run:  " << quire::checksum(straight.world) << '\n'
-            << "with rollback: " << quire::checksum(peer.world) << '\n';
-
-  // When checksums do disagree, this finds the place.
-  peer.step({}, {.move = 1});
-  straight.step({}, {});
-  std::cout << quire::first_difference(straight.world, peer.world)->message << '\n';
+  if (const auto desync = session.desync())
+    std::cout << "tick " << desync->tick << ": " << desync->difference.message << '\n';
+  std::cout << "player " << player << " heard " << sounds << " hits:";
+  for (auto [ship] : world.query<const Ship>()) std::cout << ' ' << ship.hits;
+  std::cout << (player == 0 && session.stats().rollbacks != 0 ? ", after some rollbacks\n" : "\n");
+  return player == 0 ? other.get() : 0;
 }
 
 // Output:
-// rollbacks: 32
-// player 0 was hit 7 times
-// player 1 was hit 10 times
-// straight run:  1fd337b9b35838e0
-// with rollback: 1fd337b9b35838e0
-// 2v0, game::position, x: 40 on the left, 41 on the right
+// player 1 heard 0 hits: 0 0

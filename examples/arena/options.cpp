@@ -32,6 +32,8 @@ constexpr Option all_options[] = {
     {"--data", "FOLDER", &Options::data, "Where the prefabs and mods are."},
     {"--seed", "N", &Options::seed, "Picks the field of rocks."},
     {"--loss", "F", &Options::loss, "Throws away this share of the datagrams, each way."},
+    {"--latency", "MS", &Options::latency, "Delays each packet by so many milliseconds, each way.", 0, 400},
+    {"--jitter", "MS", &Options::jitter, "Delays each by up to so many more.", 0, 400},
     {"--inspect", "", &Options::inspect, "Serves the inspector, for the server or with --join for the client."},
     {"--no-gpu", "", &Options::no_gpu, "Moves the sparks on the CPU, even where Vulkan is there."},
     {"--autopilot", "", &Options::autopilot, "Lets a bot fly your ship."},

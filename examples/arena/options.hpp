@@ -32,6 +32,8 @@ struct Options {
   std::string data;
   std::uint64_t seed = 1;
   double loss = 0;
+  std::uint64_t latency = 0;
+  std::uint64_t jitter = 0;
   bool inspect = false;
 
   bool no_gpu = false;

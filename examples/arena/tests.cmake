@@ -15,8 +15,8 @@ set(some "[1-9][0-9]*")
 set(agrees "agrees on [1-9][0-9]+ of the ${some} entities")
 
 function(agrees_under_loss)
-  play(0 "; ${some} of ${some} packets not.*${agrees}, and predicted its ship right [1-9][0-9]+ times.*\n2 of 2 clients agree\n"
-    --bots 2 --ticks 160 --loss 0.2)
+  play(0 "; [12]?[0-9]?[0-9][0-9][0-9] bytes a second for each client; ${some} of ${some} packets not.*${agrees}, and predicted its ship right [1-9][0-9]+ times.*\n2 of 2 clients agree\n"
+    --bots 2 --ticks 160 --loss 0.2 --latency 10 --jitter 10)
 endfunction()
 
 function(late_join)

@@ -10,21 +10,11 @@ namespace quire::detail::rolling {
 namespace {
 
 constexpr std::string_view replay_mark = "QUIREPLY";
-constexpr std::size_t file_header_size = 32;
+
 /// A block's kind and size, and its check.
 constexpr std::size_t block_start_size = 9;
 constexpr std::size_t block_end_size = 4;
 enum BlockKind : std::uint8_t { game_block = 1, keyframe_block, ticks_block };
-
-Bytes file_header(std::uint64_t length, bool is_closed) {
-  Bytes header;
-  put_bytes(header, as_byte_span(replay_mark));
-  put_fixed(header, replay_format_version);
-  put_fixed(header, std::uint32_t{is_closed ? 1U : 0U});
-  put_fixed(header, length);
-  put_fixed(header, replication::hash_bytes(header));
-  return header;
-}
 
 /// Each check covers the one before, so blocks cannot change places.
 std::uint32_t check_of_block(std::uint32_t previous, ByteSpan start_and_body) noexcept {
@@ -39,6 +29,16 @@ Error damaged(const Parts&... how) {
 
 }  // namespace
 
+Bytes replay_header(std::uint64_t length, bool is_closed) {
+  Bytes header;
+  put_bytes(header, as_byte_span(replay_mark));
+  put_fixed(header, replay_format_version);
+  put_fixed(header, std::uint32_t{is_closed ? 1U : 0U});
+  put_fixed(header, length);
+  put_fixed(header, replication::hash_bytes(header));
+  return header;
+}
+
 RecordedGame RecordedGame::of(Schedule& schedule, const InputCodec& codec) {
   RecordedGame game{codec.players(), schedule.options().fixed_step, codec.layout()};
   Runner& runner = schedule.runner();
@@ -52,30 +52,31 @@ Result<ReplayWriter> ReplayWriter::create(const std::filesystem::path& path, con
                                           const Keyframe& first) {
   ReplayWriter writer;
   writer.path_ = path;
-  writer.unwritten_.resize(file_header_size);
+  writer.unwritten_.bytes.resize(replay_header_size);
   Bytes body;
   put_varint(body, game.players);
   put_fixed(body, game.fixed_step);
   put_fixed(body, game.input_layout);
   for (const std::string& name : game.systems) put_string(body, name);
-  writer.add_block(game_block, body);
+  writer.unwritten_.add(game_block, body);
   writer.add_keyframe(first);
-  writer.length_ = writer.unwritten_.size();
-  std::ranges::copy(file_header(writer.length_, false), writer.unwritten_.begin());
-  if (const Result<void> made = replace_file(path, std::exchange(writer.unwritten_, {})); !made) return made.error();
+  writer.length_ = writer.unwritten_.bytes.size();
+  std::ranges::copy(replay_header(writer.length_, false), writer.unwritten_.bytes.begin());
+  if (const Result<void> made = replace_file(path, std::exchange(writer.unwritten_.bytes, {})); !made)
+    return made.error();
   writer.file_.open(path, std::ios::binary | std::ios::in | std::ios::out);
   if (!writer.file_) return Error(ErrorCode::io, "it cannot be opened to add to it");
   return writer;
 }
 
-void ReplayWriter::add_block(std::uint8_t kind, ByteSpan body) {
-  make_room(unwritten_, block_start_size + body.size() + block_end_size);
-  const std::size_t start = unwritten_.size();
-  put_fixed(unwritten_, kind);
-  put_fixed(unwritten_, std::uint64_t{body.size()});
-  put_bytes(unwritten_, body);
-  check_ = check_of_block(check_, ByteSpan(unwritten_).subspan(start));
-  put_fixed(unwritten_, check_);
+void ReplayBlocks::add(std::uint8_t kind, ByteSpan body) {
+  make_room(bytes, block_start_size + body.size() + block_end_size);
+  const std::size_t start = bytes.size();
+  put_fixed(bytes, kind);
+  put_fixed(bytes, std::uint64_t{body.size()});
+  put_bytes(bytes, body);
+  check = check_of_block(check, ByteSpan(bytes).subspan(start));
+  put_fixed(bytes, check);
 }
 
 void ReplayWriter::add_tick(std::span<const TickInput> inputs, std::uint64_t checksum) {
@@ -87,7 +88,7 @@ void ReplayWriter::add_tick(std::span<const TickInput> inputs, std::uint64_t che
 }
 
 void ReplayWriter::end_ticks() {
-  if (!ticks_.empty()) add_block(ticks_block, ticks_);
+  if (!ticks_.empty()) unwritten_.add(ticks_block, ticks_);
   ticks_.clear();
 }
 
@@ -97,19 +98,19 @@ void ReplayWriter::add_keyframe(const Keyframe& keyframe) {
   put_varint(body, keyframe.tick);
   put_fixed(body, keyframe.checksum);
   put_bytes(body, keyframe.bytes);
-  add_block(keyframe_block, body);
+  unwritten_.add(keyframe_block, body);
 }
 
 Result<void> ReplayWriter::flush(bool is_last) {
   end_ticks();
-  if (unwritten_.empty() && !is_last) return {};
+  if (unwritten_.bytes.empty() && !is_last) return {};
   const auto write_at = [&](std::uint64_t offset, ByteSpan bytes) {
     file_.seekp(static_cast<std::streamoff>(offset));
     file_.write(as_chars(bytes).data(), static_cast<std::streamsize>(bytes.size())).flush();
   };
-  write_at(length_, unwritten_);
-  length_ += std::exchange(unwritten_, {}).size();
-  write_at(0, file_header(length_, is_last));
+  write_at(length_, unwritten_.bytes);
+  length_ += std::exchange(unwritten_.bytes, {}).size();
+  write_at(0, replay_header(length_, is_last));
   if (file_) return {};
   return Error(ErrorCode::io, text("cannot go on recording ", path_.string(), ". The disk may be full"));
 }
@@ -127,14 +128,14 @@ Result<ReplayReader> ReplayReader::open(const std::filesystem::path& path, const
 }
 
 Result<void> ReplayReader::read_header() {
-  Bytes header(file_header_size);
-  file_.read(reinterpret_cast<char*>(header.data()), file_header_size);
+  Bytes header(replay_header_size);
+  file_.read(reinterpret_cast<char*>(header.data()), replay_header_size);
   ByteReader in(header);
   if (as_chars(in.take(replay_mark.size())) != replay_mark) return Error(ErrorCode::corrupt, "it is no replay file");
   const auto version = in.fixed<std::uint32_t>();
   const bool is_closed = in.fixed<std::uint32_t>() != 0;
   const auto length = in.fixed<std::uint64_t>();
-  if (!file_ || in.fixed<std::uint64_t>() != replication::hash_bytes(ByteSpan(header).first(file_header_size - 8)) ||
+  if (!file_ || in.fixed<std::uint64_t>() != replication::hash_bytes(ByteSpan(header).first(replay_header_size - 8)) ||
       version == 0)
     return damaged("its header is cut short, or fails its check");
   if (version > replay_format_version) {
@@ -202,7 +203,7 @@ Result<void> ReplayReader::read_ticks(ByteReader& in, InputCodec& codec) {
 Result<void> ReplayReader::read_blocks(const InputType& type) {
   std::optional<InputCodec> codec;
   std::uint32_t check = 0;
-  for (std::uint64_t offset = file_header_size; offset < length_;) {
+  for (std::uint64_t offset = replay_header_size; offset < length_;) {
     Place place{0, offset, check};
     const auto block = read_block(offset, check);
     if (!block) return block.error();

@@ -12,6 +12,17 @@
 namespace quire::detail::rolling {
 
 inline constexpr std::uint32_t replay_format_version = 1;
+inline constexpr std::size_t replay_header_size = 32;
+
+[[nodiscard]] Bytes replay_header(std::uint64_t length, bool is_closed);
+
+/// Appends blocks, each with a check that covers the one before.
+struct ReplayBlocks {
+  void add(std::uint8_t kind, ByteSpan body);
+
+  Bytes bytes;
+  std::uint32_t check = 0;
+};
 
 /// What a file says of the program that recorded it.
 struct RecordedGame {
@@ -37,14 +48,12 @@ class ReplayWriter {
   Result<void> flush(bool is_last);
 
  private:
-  void add_block(std::uint8_t kind, ByteSpan body);
   void end_ticks();
 
   std::filesystem::path path_;
   std::fstream file_;
   std::uint64_t length_ = 0;
-  std::uint32_t check_ = 0;
-  Bytes unwritten_;
+  ReplayBlocks unwritten_;
   Bytes ticks_;
   std::vector<TickInput> previous_;
 };

@@ -152,6 +152,12 @@ void drive(const DriverOptions& options, std::uint32_t first_seed, int steps, bo
       moment.bring_back(driver, options.observed);
       away = away_then;
     });
+    driver.add_action("checksum", 10, [&] {
+      const std::uint64_t kept_up = checksum(driver.world());
+      World fresh(options.world);
+      *restore(fresh, *snapshot(driver.world()));
+      EXPECT_EQ(kept_up, checksum(fresh));
+    });
     driver.add_action("drop a snapshot", 1, [&] {
       if (!ring.empty()) ring.pop_back();
     });

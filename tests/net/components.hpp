@@ -12,6 +12,11 @@ struct Place {
 };
 QUIRE_COMPONENT(Place, "net::place", (x, y, z), quire::replicated, quire::predicted);
 
+struct Spot {
+  float x, y;
+};
+QUIRE_COMPONENT(Spot, "net::spot", (x, y), quire::replicated, quire::precision(0.01), quire::interpolated);
+
 struct Score {
   int value = 0;
   int local = 0;

@@ -3,6 +3,7 @@
 #include <quire/save.hpp>
 #include <set>
 
+#include <cmath>
 #include "net/session.hpp"
 
 namespace net_test {
@@ -20,7 +21,9 @@ std::string values_of(const quire::World& world, Entity e) {
   const auto* place = world.get<Place>(e);
   const auto* score = world.get<Score>(e);
   const auto* note = world.get<Note>(e);
-  return (place != nullptr ? std::to_string(place->x) : "") + "|" +
+  const auto* spot = world.get<Spot>(e);
+  return (spot != nullptr ? std::to_string(std::lround(spot->x)) : "") + "|" +
+         (place != nullptr ? std::to_string(place->x) : "") + "|" +
          (score != nullptr ? std::to_string(score->value) : "") + "|" +
          (note != nullptr ? std::to_string(note->text.size()) : "") + (world.has<Likes>(e) ? "|tag" : "|") +
          (world.has<Badge>(e) ? "|badge" : "|");
@@ -35,6 +38,8 @@ View view_of(const quire::World& world, ClientId client, const std::function<boo
     const ClientId authority = world.get<NetworkIdentity>(e)->authority;
     std::string line =
         values_of(world, e) + " by " + std::to_string(authority) + " in " + name(world.target<ChildOf>(e));
+    line += " parent of ";
+    for (const Entity child : world.sources<ChildOf>(e)) line += name(child);
     line += " likes ";
     for (const Entity target : world.targets<Likes>(e)) line += name(target);
     line += " is a " + name(world.target<quire::IsA>(e)) + " married to " + name(world.target<Married>(e)) + " owes ";
@@ -75,7 +80,7 @@ struct Model : Session {
     const Entity other = all[random() % all.size()];
     const Player& player = players[random() % players.size()];
     const int number = ++changes;
-    switch (random() % 28) {
+    switch (random() % 29) {
       case 0:
         world.despawn(e);
         break;
@@ -149,6 +154,12 @@ struct Model : Session {
       case 24:
         attach();
         break;
+      case 25:
+        world.set(e, Spot{static_cast<float>(number) + 0.123F, 0});
+        break;
+      case 26:
+        static_cast<void>(world.relate<ChildOf>(e, all.front()));
+        break;
       default:
         world.set(e, Place{static_cast<float>(number), 0, 0});
     }
@@ -220,7 +231,7 @@ TEST(NetModel, EveryClientConvergesThroughStatesThatExisted) {
     SCOPED_TRACE(seed);
     Model model(seed, seed % 2 == 0 ? 150 : 100'000);
     model.add_player({});
-    model.add_player({30, 20, 5});
+    model.add_player({40, 20, 5});
     model.add_player({2, 10, 1, 4});
     for (int tick = 0; tick < 100 && !HasFailure(); ++tick) {
       if (tick == 40) model.add_player({50, 0, 2});

@@ -69,8 +69,10 @@ struct Pipe {
 };
 
 struct Player {
+  explicit Player(const quire::net::ClientOptions& options = {}) : client(world, options) {}
+
   quire::World world;
-  quire::net::Client client{world};
+  quire::net::Client client;
   ClientId id = 0;
   Pipe down;
   Pipe up;
@@ -82,8 +84,8 @@ struct Player {
 struct Session {
   explicit Session(const quire::net::ServerOptions& options = {}) : server(world, options) {}
 
-  Player& join() {
-    Player& player = players.emplace_back();
+  Player& join(const quire::net::ClientOptions& options = {}) {
+    Player& player = players.emplace_back(options);
     player.id = server.add_client();
     player.down.link = quire::net::SimulatedLink({.seed = player.id});
     player.up.link = quire::net::SimulatedLink({.seed = player.id + 100});

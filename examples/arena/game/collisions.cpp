@@ -33,17 +33,19 @@ void collide_bodies(Places& places, Solids& solids, quire::Lookup<Motion>& motio
   });
 }
 
-void land_bolts(quire::Query<const Bolt, const Transform, const Team>& bolts, Places& places, Solids& solids,
-                quire::EventWriter<Hit>& hits, quire::Commands& commands) {
-  const Bodies bodies(places, solids);
-  bolts.each([&](Entity entity, const Bolt& bolt, const Transform& transform, const Team& team) {
-    for (const Body& body : bodies.touching(place(transform), 5)) {
-      if (body.side == team.side) continue;
-      hits.send({body.entity, bolt.shooter, bolt.damage, bolt.charge});
-      commands.despawn(entity);
-      return;
-    }
-  });
+using Bolts = quire::Query<const Bolt, const Transform, const Team, quire::Optional<const Lag>>;
+
+/// The first body that a bolt touches, where its shooter saw that body.
+Entity victim_of(const quire::net::Server& server, const Bodies& bodies, vec2 at, Side side, float lag) {
+  constexpr float bolt_radius = 5;
+  constexpr float fastest_body = 600;
+  for (Body body : bodies.touching(at, bolt_radius + (fastest_body * step * lag))) {
+    if (body.side == side) continue;
+    const double then = static_cast<double>(server.tick() + 1) - lag;
+    if (const auto seen = lag >= 1 ? server.as_of<Transform>(then, body.entity) : std::nullopt) body.at = place(*seen);
+    if (glm::distance(at, body.at) < bolt_radius + body.radius) return body.entity;
+  }
+  return {};
 }
 
 void catch_crates(quire::Query<const Crate, const Transform>& crates, Places& places, Solids& solids,
@@ -60,7 +62,17 @@ void catch_crates(quire::Query<const Crate, const Transform>& crates, Places& pl
 
 }  // namespace
 
-void add_collision_systems(quire::GameWorld& game) {
+void add_collision_systems(quire::GameWorld& game, const quire::net::Server& server) {
+  const auto land_bolts = [&server](Bolts& bolts, Places& places, Solids& solids, quire::EventWriter<Hit>& hits,
+                                    quire::Commands& commands) {
+    const Bodies bodies(places, solids);
+    bolts.each([&](Entity entity, const Bolt& bolt, const Transform& transform, const Team& team, const Lag* lag) {
+      const Entity victim = victim_of(server, bodies, place(transform), team.side, lag != nullptr ? lag->ticks : 0);
+      if (!victim) return;
+      hits.send({victim, bolt.shooter, bolt.damage, bolt.charge});
+      commands.despawn(entity);
+    });
+  };
   game.add_system(quire::Stage::physics, "collide bodies", collide_bodies);
   game.add_system(quire::Stage::physics, "land bolts", land_bolts);
   game.add_system(quire::Stage::physics, "catch crates", catch_crates);

@@ -11,8 +11,15 @@
 
 namespace arena {
 
-using quire::debuggable, quire::guest_readonly, quire::guest_visible, quire::pooled, quire::predicted,
+using quire::debuggable, quire::guest_readonly, quire::guest_visible, quire::pooled, quire::precision, quire::predicted,
     quire::replicated;
+
+/// Things come into a client's view at this distance from its ship, a little beyond the corners of the window.
+inline constexpr float sight = 1100;
+
+/// Transform is not described here, so the server is told its precision by name.
+inline const std::vector<quire::net::Precision> transform_precision{{"quire::transform.translation", 0.125},
+                                                                    {"quire::transform.rotation", 0.03}};
 
 // Bodies
 
@@ -20,7 +27,8 @@ struct Motion {
   vec2 velocity{};
   float spin = 0;
 };
-QUIRE_COMPONENT(Motion, "arena::motion", (velocity, spin), predicted, debuggable, guest_visible);
+QUIRE_COMPONENT(Motion, "arena::motion", (velocity, spin), predicted, precision("velocity", 0.25),
+                precision("spin", 0.02), debuggable, guest_visible);
 
 struct Collider {
   float radius = 10;
@@ -125,6 +133,12 @@ struct Bolt {
 };
 QUIRE_COMPONENT(Bolt, "arena::bolt", (shooter, damage, charge), replicated, debuggable);
 
+/// On a pilot's bolt: how many ticks behind the server they saw things when they fired. It hits what they saw.
+struct Lag {
+  float ticks = 0;
+};
+QUIRE_COMPONENT(Lag, "arena::lag", (ticks), debuggable);
+
 struct Lifetime {
   float seconds = 0;
 };
@@ -135,35 +149,38 @@ QUIRE_COMPONENT(Lifetime, "arena::lifetime", (seconds), debuggable);
 struct Shielded {
   float seconds = 0;
 };
-QUIRE_COMPONENT(Shielded, "arena::shielded", (seconds), pooled, replicated, debuggable);
+QUIRE_COMPONENT(Shielded, "arena::shielded", (seconds), pooled, replicated, precision("seconds", 0.125), debuggable);
 
 struct Spread {
   float seconds = 0;
 };
-QUIRE_COMPONENT(Spread, "arena::spread", (seconds), pooled, replicated, debuggable);
+QUIRE_COMPONENT(Spread, "arena::spread", (seconds), pooled, replicated, precision("seconds", 0.125), debuggable);
 
 struct Charged {
   float seconds = 0;
   Charge charge = Charge::plain;
 };
-QUIRE_COMPONENT(Charged, "arena::charged", (seconds, charge), pooled, replicated, debuggable);
+QUIRE_COMPONENT(Charged, "arena::charged", (seconds, charge), pooled, replicated, precision("seconds", 0.125),
+                debuggable);
 
 struct Burning {
   float seconds = 0;
   Entity lit_by{};
 };
-QUIRE_COMPONENT(Burning, "arena::burning", (seconds, lit_by), pooled, replicated, debuggable);
+QUIRE_COMPONENT(Burning, "arena::burning", (seconds, lit_by), pooled, replicated, precision("seconds", 0.125),
+                debuggable);
 
 struct Chilled {
   float seconds = 0;
 };
-QUIRE_COMPONENT(Chilled, "arena::chilled", (seconds), pooled, replicated, debuggable);
+QUIRE_COMPONENT(Chilled, "arena::chilled", (seconds), pooled, replicated, precision("seconds", 0.125), debuggable);
 
 /// A ship that waits to fly again.
 struct Wrecked {
   float seconds = 0;
 };
-QUIRE_COMPONENT(Wrecked, "arena::wrecked", (seconds), pooled, replicated, debuggable, guest_readonly);
+QUIRE_COMPONENT(Wrecked, "arena::wrecked", (seconds), pooled, replicated, precision("seconds", 0.125), debuggable,
+                guest_readonly);
 
 /// A disabled ship that waits for its pilot to come back.
 struct Docked {

@@ -16,7 +16,7 @@ void expire(quire::Query<Lifetime>& mortals, quire::Commands& commands) {
 
 }  // namespace
 
-void install_rules(quire::GameWorld& game, Hangar hangar) {
+void install_rules(quire::GameWorld& game, Hangar hangar, const quire::net::Server& server) {
   game.set_resource(std::move(hangar));
   game.set_resource(Beacons{});
 
@@ -26,7 +26,7 @@ void install_rules(quire::GameWorld& game, Hangar hangar) {
   add_rock_systems(game);
   game.add_system(quire::Stage::physics, "move", move_bodies);
   game.add_system(quire::Stage::physics, "place turrets", [&game](quire::World&) { game.propagate_transforms(); });
-  add_collision_systems(game);
+  add_collision_systems(game, server);
   add_weapon_systems(game);
   add_damage_systems(game);
   add_effect_systems(game);

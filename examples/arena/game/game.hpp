@@ -9,14 +9,15 @@
 namespace arena {
 
 /// Gives the world its systems and the resources that they need. Call it before start_match or a load.
-void install_rules(quire::GameWorld& game, Hangar hangar);
+/// The server says where pilots saw what they shot at.
+void install_rules(quire::GameWorld& game, Hangar hangar, const quire::net::Server& server);
 void start_match(quire::World& world, std::uint64_t seed);
 
 // The parts of install_rules, a file each.
 void add_pilot_systems(quire::GameWorld& game);
 void add_raider_systems(quire::GameWorld& game);
 void add_rock_systems(quire::GameWorld& game);
-void add_collision_systems(quire::GameWorld& game);
+void add_collision_systems(quire::GameWorld& game, const quire::net::Server& server);
 void add_weapon_systems(quire::GameWorld& game);
 void add_damage_systems(quire::GameWorld& game);
 void add_effect_systems(quire::GameWorld& game);

@@ -24,8 +24,10 @@ struct Orders {
   std::uint32_t newest = 0;
   /// How many it may fly now. It grows with time, so sending more inputs makes no ship much faster.
   float allowance = 0;
+  /// As in Lag, for the latest input.
+  float lag = 0;
 };
-QUIRE_COMPONENT(Orders, "arena::orders", (QUIRE_SKIP(waiting), newest, allowance), quire::transient);
+QUIRE_COMPONENT(Orders, "arena::orders", (QUIRE_SKIP(waiting), newest, allowance, lag), quire::transient);
 
 /// The ship of that name, docked or not, or null.
 Entity find_ship(const quire::World& world, const std::string& name);

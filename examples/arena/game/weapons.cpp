@@ -3,6 +3,7 @@
 
 #include "game/bodies.hpp"
 #include "game/game.hpp"
+#include "game/pilots.hpp"
 
 namespace arena {
 namespace {
@@ -53,11 +54,13 @@ void fire_guns(quire::World& world) {
 
     const auto* charged = world.get<Charged>(craft);
     const Bolt bolt{craft, gun.damage, charged != nullptr ? charged->charge : Charge::plain};
+    const auto* orders = world.get<Orders>(mount);  // a turret aims by what the server knows
+    const Lag lag{orders != nullptr ? orders->lag : 0};
     const int extra = world.has<Spread>(mount) ? 1 : 0;
     for (int i = -extra; i <= extra; ++i) {
       const float angle = heading(global) + (0.14F * static_cast<float>(i));
       quire::Vessel::at(world, pose(place(global) + (direction(angle) * 16.0F), angle))
-          .with(quire::NetworkIdentity{}, bolt, *team, Motion{direction(angle) * gun.speed},
+          .with(quire::NetworkIdentity{}, bolt, lag, *team, Motion{direction(angle) * gun.speed},
                 Lifetime{bolt_range / gun.speed})
           .build();
     }

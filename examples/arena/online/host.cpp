@@ -13,7 +13,6 @@
 #include "game/pilots.hpp"
 #include "inspector.hpp"
 #include "online/inputs.hpp"
-#include "online/interest.hpp"
 
 namespace arena {
 namespace {
@@ -56,7 +55,7 @@ quire::Result<void> Host::set_up_match(const Options& options) {
   mods_ = *std::move(mods);
   quire::Result<Hangar> hangar = Hangar::load(options.data);
   if (!hangar) return hangar.error();
-  install_rules(game_, *std::move(hangar));
+  install_rules(game_, *std::move(hangar), server_);
   if (!options.load.empty()) return load(options.load);
   start_match(game_, options.seed);
   return {};
@@ -75,17 +74,21 @@ quire::Result<void> Host::set_up_link(const Options& options) {
        .on_join = [this](ClientId client, const JoinRequest& request) { seat(client, Login::from(request.token)); },
        .on_leave = [this](ClientId client) { unseat(client); },
        .simulated_loss = options.loss,
-       .identity = *identity});
+       .identity = *identity,
+       .simulated_latency = std::chrono::milliseconds(options.latency),
+       .simulated_jitter = std::chrono::milliseconds(options.jitter)});
   if (!link) return link.error();
   link_ = *std::move(link);
   std::printf("Listening on %s, port %d\nFingerprint: %s\n", options.address.c_str(), port(), fingerprint().c_str());
 
   quire::net::install(game_.schedule(), *link_);
   game_.add_system(quire::Stage::input, "take inputs", [this](quire::World&) { take_inputs(); });
-  const auto choose_views = [this](quire::World& world) {
-    for (const auto& [client, taken] : seats_) update_interest(server_, client, world, taken.ship);
+  // Pilots know where each other are, however far apart.
+  const auto show_ships = [this](quire::World& world) {
+    world.query<quire::With<Pilot>, quire::AnyOf<Pilot, quire::Disabled>>().each(
+        [&](Entity ship) { server_.set_visible(pilots_, ship, !world.has<Docked>(ship)); });
   };
-  game_.add_system(quire::Stage::network_sync, "update interest", choose_views).before("quire::net::send");
+  game_.add_system(quire::Stage::network_sync, "show ships", show_ships).before("quire::net::send");
   return game_.schedule().build();
 }
 
@@ -137,6 +140,11 @@ void Host::give_ship(ClientId client, Seat& taken) {
   if (may_fly(taken)) {
     taken.ship = board(game_, taken.name, client);
     game_.set(taken.ship, Claim{taken.secret});
+    server_.set_view<Transform>(client, taken.ship, sight, "translation");
+    server_.set_priority(client, taken.ship, 8);
+    // No one else draws what its turrets have chosen.
+    for (const Entity turret : game_.sources<quire::ChildOf>(taken.ship))
+      server_.set_audience<Turret>(turret, taken.crew);
   } else {
     taken.ship = {};
     server_.remove_client(client);
@@ -145,7 +153,8 @@ void Host::give_ship(ClientId client, Seat& taken) {
 
 void Host::seat(ClientId client, const Login& login) {
   const bool returns = static_cast<bool>(find_ship(game_, login.name));
-  Seat& taken = seats_[client] = {login, {}};
+  Seat& taken = seats_[client] = {login, {}, server_.add_audience()};
+  for (const quire::net::AudienceId audience : {pilots_, taken.crew}) server_.join(audience, client);
   give_ship(client, taken);
   played_ = true;
   if (quiet_) return;
@@ -156,6 +165,7 @@ void Host::seat(ClientId client, const Login& login) {
 void Host::unseat(ClientId client) {
   const Seat left = seats_.extract(client).mapped();
   dock(game_, left.ship);
+  server_.remove_audience(left.crew);
   if (!quiet_) std::printf("%s leaves\n", left.name.c_str());
 }
 
@@ -164,7 +174,12 @@ void Host::take_inputs() {
     // A mod or the inspector may have despawned the ship.
     if (!game_.has<Orders>(taken.ship)) give_ship(client, taken);
     for (const Inputs& inputs : server_.messages<Inputs>(client)) {
-      game_.get_mut<Orders>(taken.ship)->take(inputs.first, inputs.controls);
+      // No one is hit where they were more than half a second ago, whatever a client claims.
+      constexpr double longest_lag = 30;
+      const auto now = static_cast<double>(server_.tick() + 1);
+      Orders& orders = *game_.get_mut<Orders>(taken.ship);
+      orders.take(inputs.first, inputs.controls);
+      orders.lag = static_cast<float>(std::clamp(now - server_.seen_tick(client).value_or(now), 0.0, longest_lag));
     }
   }
 }

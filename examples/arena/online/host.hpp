@@ -18,6 +18,8 @@ class Host {
  public:
   struct Seat : Login {
     Entity ship;
+    /// This client alone.
+    quire::net::AudienceId crew;
   };
 
   Host() = default;
@@ -55,7 +57,9 @@ class Host {
   // A match is too small to gain from more threads.
   quire::GameWorld game_{quire::ScheduleOptions{.threads = 1, .fixed_step = step}};
   // The transport's clock says when a client is gone, since a trial's ticks are far shorter than real ones.
-  quire::net::Server server_{game_, {.timeout_ticks = 100'000, .visible_by_default = false}};
+  quire::net::Server server_{game_,
+                             {.timeout_ticks = 100'000, .visible_by_default = false, .precision = transform_precision}};
+  quire::net::AudienceId pilots_ = server_.add_audience();
   std::optional<quire::net::EnetServer> link_;
   std::map<quire::net::ClientId, Seat> seats_;
   std::shared_ptr<void> mods_;

@@ -38,7 +38,9 @@ quire::net::EnetClientOptions route_to_server(const Options& options, const std:
           .simulated_loss = options.loss,
           .fingerprint = options.fingerprint,
           .known_servers = remembers ? folder / "known_servers" : "",
-          .token_for = log_in};
+          .token_for = log_in,
+          .simulated_latency = std::chrono::milliseconds(options.latency),
+          .simulated_jitter = std::chrono::milliseconds(options.jitter)};
 }
 
 }  // namespace arena

@@ -18,6 +18,11 @@ quire::Result<void> Player::join(const quire::net::EnetClientOptions& route) {
   return {};
 }
 
+std::size_t Player::frame(float seconds) {
+  client_.pass_time(seconds);
+  return game_.frame(seconds);
+}
+
 void Player::steer() {
   // With no word from the server for a second, the ship stops.
   constexpr std::size_t longest_lead = 60;
@@ -47,7 +52,8 @@ void Player::forget_confirmed() {
     const std::optional<vec2> outcome = unconfirmed_.front().outcome;
     if (first_unconfirmed_ != applied || !outcome) continue;
     ++foresight_.checked;
-    if (glm::distance(*outcome, place(*game_.transform(ship_))) < 0.01F) ++foresight_.right;
+    // Both the start of the guess and the server's word were rounded.
+    if (glm::distance(*outcome, place(*game_.transform(ship_))) < 0.5F) ++foresight_.right;
   }
 }
 

@@ -10,7 +10,7 @@
 
 namespace arena {
 
-/// A client: the part of the match that it can see, with its own ship predicted. Run frames of its game to run it.
+/// A client: the part of the match that it can see, with its own ship predicted.
 class Player {
  public:
   /// Asked once in each step. The ship may be null.
@@ -28,6 +28,9 @@ class Player {
 
   /// Call it once, before the first frame.
   quire::Result<void> join(const quire::net::EnetClientOptions& route);
+
+  /// Returns how many steps it ran.
+  std::size_t frame(float seconds);
 
   [[nodiscard]] quire::GameWorld& game() { return game_; }
   [[nodiscard]] quire::net::Client& client() { return client_; }

@@ -36,12 +36,15 @@ std::map<ClientId, Report> gather_reports(Host& host) {
 }
 
 bool judge(Host& host, ClientId client, const char* name, const Report& report) {
-  const quire::World due = view_of(host.game(), [&](Entity entity) { return host.server().visible(client, entity); });
+  quire::World due = view_of(host.game(), [&](Entity entity, quire::ComponentId component) {
+    return host.server().visible(client, entity, component);
+  });
   quire::World seen;
   if (const auto loaded = quire::load_memory(seen, report.view); !loaded) {
     std::printf("%s sent a bad report: %s\n", name, loaded.error().message().c_str());
     return false;
   }
+  forgive_rounding(due, seen);
   if (const auto difference = quire::first_difference(due, seen)) {
     std::printf("%s disagrees (the server is on the left): %s\n", name, difference->message.c_str());
     return false;

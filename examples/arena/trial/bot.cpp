@@ -19,7 +19,8 @@ void send_report(Player& player, bool tamper) {
   player.client().rewind();
   if (auto* hull = player.game().get_mut<Hull>(player.ship()); hull != nullptr && tamper) hull->points += 1;
   Report report{{}, player.foresight().checked, player.foresight().right};
-  *quire::save_memory(view_of(player.game(), [](Entity /*entity*/) { return true; }), report.view);
+  *quire::save_memory(view_of(player.game(), [](Entity /*entity*/, quire::ComponentId /*component*/) { return true; }),
+                      report.view);
   player.client().send_message(report);
 }
 
@@ -40,7 +41,7 @@ quire::Result<void> run_bot(const Options& options) {
   for (std::uint64_t steps = 0; interrupted == 0 && (options.ticks == 0 || steps < options.ticks);) {
     const bool flies = player.link().state() == quire::net::ConnectionState::connected && player.lead() < bot_lead;
     if (!flies) player.link().receive(longest_wait);
-    steps += player.game().frame(flies ? step : 0);
+    steps += player.frame(flies ? step : 0);
     if (const auto& error = player.link().error()) return *error;
   }
   return {};

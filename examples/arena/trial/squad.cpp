@@ -18,6 +18,8 @@ quire::Result<void> Squad::start_bot() {
                                      "--port", std::to_string(host_.port()),
                                      "--loss", std::to_string(options_.loss)};
   arguments.insert(arguments.end(), {"--keys", options_.keys, "--fingerprint", host_.fingerprint()});
+  arguments.insert(arguments.end(),
+                   {"--latency", std::to_string(options_.latency), "--jitter", std::to_string(options_.jitter)});
   const bool first = started_ == 1;
   const bool leaves = leaving_ && !first;
   const int longest_stay = static_cast<int>(std::clamp<std::uint64_t>(options_.ticks / 3, 1, 4000));

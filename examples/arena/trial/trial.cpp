@@ -47,11 +47,12 @@ quire::Result<void> play_match(Host& host, Squad& squad, const Options& options)
   if (log) log->conclude();
 
   const quire::net::Traffic traffic = host.server().traffic();
-  std::printf("%" PRIu64 " ticks in %.1f s, to wave %d; %" PRIu64 " bytes a tick for each client; %" PRIu64
-              " of %" PRIu64 " packets not acknowledged in time\n",
+  const double each_tick =
+      static_cast<double>(traffic.bytes_sent) / static_cast<double>(std::max<std::uint64_t>(client_ticks, 1));
+  std::printf("%" PRIu64 " ticks in %.1f s, to wave %d; %.0f bytes a second for each client; %" PRIu64 " of %" PRIu64
+              " packets not acknowledged in time\n",
               options.ticks, std::chrono::duration<double>(steady_clock::now() - start).count(),
-              host.game().resource<Match>()->wave, traffic.bytes_sent / std::max<std::uint64_t>(client_ticks, 1),
-              traffic.packets_lost, traffic.packets_sent);
+              host.game().resource<Match>()->wave, each_tick / step, traffic.packets_lost, traffic.packets_sent);
   return {};
 }
 

@@ -9,13 +9,24 @@ bool is_sent(quire::ComponentId component) {
   return component.attributes().replicated || component.attributes().predicted;
 }
 
+double step_of(quire::ComponentId component, const quire::Field& field) {
+  for (const quire::FieldPrecision& described : component.attributes().precision) {
+    if (described.field == field.name) return described.step;
+  }
+  for (const quire::net::Precision& given : transform_precision) {
+    if (given.name == quire::net::Precision(component.name(), field.name, 0).name) return given.step;
+  }
+  return 0;
+}
+
 }  // namespace
 
-quire::World view_of(const quire::World& world, const std::function<bool(Entity)>& sees) {
+quire::World view_of(const quire::World& world, const std::function<bool(Entity, quire::ComponentId)>& sees) {
   std::map<quire::net::NetworkId, Entity> seen;
   for (const Entity entity : world.entities()) {
     const auto* identity = world.get<quire::NetworkIdentity>(entity);
-    if (identity != nullptr && sees(entity)) seen.emplace(identity->id, entity);
+    if (identity != nullptr && sees(entity, quire::ComponentId::of<quire::NetworkIdentity>()))
+      seen.emplace(identity->id, entity);
   }
 
   // The index is the rank, and the generation the network id, so that a message about "7v1234" names that id.
@@ -29,7 +40,7 @@ quire::World view_of(const quire::World& world, const std::function<bool(Entity)
 
   for (const auto& [entity, copy] : copies) {
     for (const quire::ComponentId component : world.components(entity)) {
-      if (!is_sent(component)) continue;
+      if (!is_sent(component) || !sees(entity, component)) continue;
       view.set(copy, component, world.get(entity, component));
       for (const quire::Field& field : component.fields()) {
         if (field.type->kind != quire::TypeKind::entity) continue;
@@ -43,6 +54,23 @@ quire::World view_of(const quire::World& world, const std::function<bool(Entity)
     if (is_sent(resource)) view.set_resource(resource, world.resource(resource));
   }
   return view;
+}
+
+void forgive_rounding(quire::World& due, const quire::World& seen) {
+  for (const Entity entity : due.entities()) {
+    for (const quire::ComponentId component : due.components(entity)) {
+      const auto* theirs = static_cast<const float*>(seen.get(entity, component));
+      for (const quire::Field& field : component.fields()) {
+        const double half_step = step_of(component, field) / 2;
+        if (theirs == nullptr || half_step == 0) continue;
+        // Each such field of this game is made of floats.
+        auto* ours = static_cast<float*>(due.get_mut(entity, component));
+        for (std::size_t i = field.offset / sizeof(float); i < (field.offset + field.type->size) / sizeof(float); ++i) {
+          if (std::abs(ours[i] - theirs[i]) <= half_step) ours[i] = theirs[i];
+        }
+      }
+    }
+  }
 }
 
 }  // namespace arena

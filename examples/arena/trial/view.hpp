@@ -10,9 +10,12 @@
 
 namespace arena {
 
-/// A copy of what is replicated of the world's resources and of the entities that pass `sees`. It owes nothing to the
+/// A copy of what is replicated of the world's resources and of the components that pass `sees`. It owes nothing to the
 /// packets: it is read from the world. Ids follow from the network ids, so two views that agree are equal worlds.
-quire::World view_of(const quire::World& world, const std::function<bool(Entity)>& sees);
+quire::World view_of(const quire::World& world, const std::function<bool(Entity, quire::ComponentId)>& sees);
+
+/// Takes over from a client's view the numbers that are within half a step of the server's, in fields with a precision.
+void forgive_rounding(quire::World& due, const quire::World& seen);
 
 /// From the server: the world has stopped, so report once this tick has arrived.
 struct Audit {

@@ -1,6 +1,5 @@
 #include <string>
 
-#include "online/interest.hpp"
 #include "window/draw.hpp"
 #include "window/palette.hpp"
 #include "window/text.hpp"

@@ -15,12 +15,18 @@ void each_outline(const quire::World& world, F draw) {
     const Entity root = parent ? parent : part;
     const auto* shown = world.get<Shown>(root);
     if (shown == nullptr || world.has<Wrecked>(root)) continue;
-    const vec2 slip = shown->at - place(*world.get<Transform>(root));
+    // The matrix is of the root's latest Transform.
+    const Transform& latest = *world.get<Transform>(root);
+    const vec2 turn = direction(shown->heading - heading(latest));
+    const auto as_shown = [&](vec2 point) {
+      const vec2 arm = vec2(global.matrix * glm::vec4(point, 0, 1)) - place(latest);
+      return shown->at + (turn * arm.x) + (vec2(-turn.y, turn.x) * arm.y);
+    };
     corners.clear();
-    for (const vec2 corner : outline.corners) corners.push_back(vec2(global.matrix * glm::vec4(corner, 0, 1)) + slip);
+    for (const vec2 corner : outline.corners) corners.push_back(as_shown(corner));
     vec3 colour = world.has<Chilled>(root) ? look_of(Gift::frost).colour : outline.colour;
     if (parent) colour *= 0.55F;  // or a turret's short lines would add up to a blot
-    draw(place(global) + slip, corners, glm::mix(colour, vec3(1), shown->flash * 0.7F));
+    draw(as_shown({}), corners, glm::mix(colour, vec3(1), shown->flash * 0.7F));
   }
 }
 
@@ -38,10 +44,10 @@ void draw_loose_things(Canvas& canvas, const quire::World& world) {
     canvas.glow(shown.at, 8 + bolt.damage, colour * 0.6F);
     canvas.beam(shown.at, shown.at - (limited(motion.velocity, 1) * (6 + (bolt.damage * 1.6F))), colour);
   }
-  for (const auto [shown, transform, crate] : world.query<const Shown, const Transform, const Crate>()) {
+  for (const auto [shown, crate] : world.query<const Shown, const Crate>()) {
     const GiftLook look = look_of(crate.gift);
     std::array<vec2, 6> corners{};
-    float angle = heading(transform);
+    float angle = shown.heading;
     for (vec2& corner : corners) corner = shown.at + (direction(angle += pi / 3) * 17.0F);
     canvas.glow(shown.at, 50, look.colour * 0.35F);
     canvas.loop(corners, look.colour);

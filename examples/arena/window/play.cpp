@@ -70,9 +70,11 @@ class Session {
   }
 
   quire::Result<void> advance(float seconds) {
-    player_.game().frame(seconds);
-    for (Player& wingman : wingmen_) wingman.game().frame(seconds);
-    if (host_ != nullptr) host_->game().frame(seconds);
+    player_.frame(seconds);
+    for (Player& wingman : wingmen_) wingman.frame(seconds);
+    // The server sends once for each step, whatever the screen's rate, so that its ticks are evenly apart.
+    for (owed_ = std::min(owed_ + seconds, 8 * step); host_ != nullptr && owed_ >= step; owed_ -= step)
+      host_->game().tick();
     notice_seconds_ -= seconds;
     if (const auto& error = player_.link().error()) return *error;
     return {};
@@ -126,6 +128,8 @@ class Session {
   std::list<Player> wingmen_;
   std::string notice_ = "arrows: fly   space: fire   F5: save   F9: load";
   float notice_seconds_ = 10;
+  /// The seconds that the server has yet to run.
+  float owed_ = 0;
 };
 
 }  // namespace

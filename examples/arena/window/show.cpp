@@ -32,21 +32,25 @@ void Show::glide(quire::World& world, float seconds) {
   world.query<const Transform, const Motion>().each([&](Entity it, const Transform& transform, const Motion& motion) {
     const auto* hull = world.get<Hull>(it);
     const float points = hull != nullptr ? hull->points : 0;
+    const bool is_own = it == player_.ship();
+    const Transform drawn = is_own ? transform : player_.client().sample<Transform>(it).value_or(transform);
     Shown* shown = world.get_mut<Shown>(it);
-    if (shown == nullptr || glm::distance(shown->at, place(transform)) > 200) {
-      world.set(it, Shown{place(transform), points});
+    if (shown == nullptr || glm::distance(shown->at, place(drawn)) > 200) {
+      world.set(it, Shown{place(drawn), heading(drawn), points});
       return;
     }
-    shown->at = glm::mix(shown->at + (motion.velocity * seconds), place(transform), easing(14, seconds));
+    shown->at =
+        is_own ? glm::mix(shown->at + (motion.velocity * seconds), place(drawn), easing(14, seconds)) : place(drawn);
+    shown->heading = heading(drawn);
     shown->flash = points < shown->hull - 1 ? 1 : std::max(0.0F, shown->flash - (6 * seconds));
     shown->hull = points;
   });
 }
 
 void Show::smoke(quire::World& world, float seconds) {
-  world.query<const Shown, const Transform, const Motion, const Helm, quire::Without<Wrecked>>().each(
-      [&](const Shown& shown, const Transform& transform, const Motion& motion, const Helm& helm) {
-        const vec2 back = -direction(heading(transform));
+  world.query<const Shown, const Motion, const Helm, quire::Without<Wrecked>>().each(
+      [&](const Shown& shown, const Motion& motion, const Helm& helm) {
+        const vec2 back = -direction(shown.heading);
         if (!helm.thrusting) return;
         spray(shown.at + (back * 18.0F), motion.velocity + (back * 380.0F), 70, {1, 0.55, 0.2}, 260 * seconds);
       });

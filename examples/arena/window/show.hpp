@@ -8,8 +8,9 @@ namespace arena {
 
 /// On each root that is drawn.
 struct Shown {
-  /// It glides after the Transform, which jumps when a packet is late or a prediction wrong.
+  /// Where it was at the render tick. The own ship glides after its prediction, which jumps when it was wrong.
   vec2 at;
+  float heading = 0;
   float hull = 0;
   /// From 1 when it is hit, to 0.
   float flash = 0;

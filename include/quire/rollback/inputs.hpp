@@ -60,7 +60,7 @@ template <class Input>
 QUIRE_DETAIL_PER_MODULE auto quire_description(TypeTag<rollback::Inputs<Input>> /*tag*/) {
   static const std::string name =
       std::string(inputs_prefix).append(default_state_name(signature_of<Input>(), default_state_names())).append(")");
-  return describe<rollback::Inputs<Input>, true>(name, external, resource_only);
+  return describe<rollback::Inputs<Input>, true>(name, external, resource_only, unchecked_members);
 }
 template <class Input>
 constexpr auto quire_fields(TypeTag<rollback::Inputs<Input>> /*tag*/) {

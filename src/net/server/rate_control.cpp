@@ -28,15 +28,16 @@ void RateControl::last_packet(Tick sent, bool lost) noexcept {
   if (tail_evidence_ >= (limit_ ? 12 : 28)) cut(0.9);
 }
 
-double RateControl::delivery_rate() const noexcept {
+double RateControl::carried() const noexcept {
   std::size_t bytes = 0;
   for (const Slot& slot : slots_) bytes += slot.delivered;
-  return static_cast<double>(bytes) / static_cast<double>(std::clamp<Tick>(now_ - first_answer_, 1, window - 1));
+  return static_cast<double>(bytes) / static_cast<double>(std::clamp<Tick>(now_ - first_answer_, 1, window - 1)) /
+         (1 - std::min(random_loss_, 0.5));
 }
 
 void RateControl::cut(double share) noexcept {
   constexpr double least = 64;
-  capacity_ = std::max(delivery_rate() / (1 - std::min(random_loss_, 0.5)), least);
+  capacity_ = std::max(carried(), least);
   limit_ = std::max(capacity_ * share, least);
   cut_at_ = now_;
   tail_evidence_ = 0;
@@ -67,12 +68,15 @@ void RateControl::begin_tick(Tick now, std::size_t ceiling) noexcept {
   Tick round_trip = none;
   for (Tick back = 1; back <= std::min(recent, now); ++back)
     round_trip = std::min(round_trip, slots_[(now - back) % window].round_trip);
-  const double tolerance = 3 + (6 * jitter_);
+  const double tolerance = (limit_ ? 2 : 3) + (6 * jitter_);
   if (round_trip != none && static_cast<double>(round_trip - shortest_) > tolerance) return drain(round_trip);
-  if (!limit_) return;
+  const bool is_all_used = std::exchange(is_all_used_, false);
+  if (!limit_ || (round_trip == none && is_all_used && drain_)) return;
   if (std::exchange(drain_, std::nullopt)) limit_ = 0.95 * capacity_;
   // It lingers near what the link last carried, and then climbs ever faster.
   *limit_ *= 1 + std::min(0.0005 * static_cast<double>(now - cut_at_), 0.1);
+  // A queue shows only a round trip later, so the limit may not run far ahead of what arrives.
+  if (is_all_used) limit_ = std::min(*limit_, std::max(capacity_, 1.2 * carried()));
   if (*limit_ >= static_cast<double>(ceiling)) limit_.reset();
 }
 

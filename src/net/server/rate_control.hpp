@@ -17,6 +17,8 @@ class RateControl {
   void begin_tick(Tick now, std::size_t ceiling) noexcept;
   [[nodiscard]] std::optional<double> limit() const noexcept { return limit_; }
 
+  /// This tick had more to send than the limit let through.
+  void used_all() noexcept { is_all_used_ = true; }
   void delivered(std::size_t bytes) noexcept { current().delivered += bytes; }
   /// An acknowledgement has news, and the latest packet that the client had then was of tick `sent`.
   void answered(Tick sent) noexcept;
@@ -43,7 +45,8 @@ class RateControl {
   };
 
   [[nodiscard]] Slot& current() noexcept { return slots_[now_ % window]; }
-  [[nodiscard]] double delivery_rate() const noexcept;
+  /// The bytes a tick that have lately arrived, or were lost at random.
+  [[nodiscard]] double carried() const noexcept;
   void drain(Tick round_trip) noexcept;
   void cut(double share) noexcept;
 
@@ -60,6 +63,7 @@ class RateControl {
   int tail_evidence_ = 0;
 
   std::optional<double> limit_;
+  bool is_all_used_ = false;
   double capacity_ = 0;
   Tick cut_at_ = 0;
   std::optional<Drain> drain_;

@@ -50,6 +50,7 @@ Result<void> Sender::send(const World& world, Emit emit) {
   }
   if (update_credit_ > 0 && reliable_.has_waiting()) reliable_credit_ += std::exchange(update_credit_, 0);
   send_waiting();
+  if (!missing_.empty() || !waiting_.empty() || reliable_.has_waiting()) rate_.used_all();
   if (now % trim_period == 0) trim();
   if (failure_) return *failure_;
   return {};

@@ -2,8 +2,11 @@
 
 #include <quire/codec.hpp>
 
+#include <cmath>
+#include <quire/scene.hpp>
 #include "net/components.hpp"
 #include "net/wire/packet.hpp"
+#include "support/fuzz_edit.hpp"
 #include "support/standard_types.hpp"
 
 namespace fuzz {
@@ -16,20 +19,8 @@ using quire::detail::ByteSpan;
 using quire::net::Channel;
 namespace wire = quire::detail::replication;
 
-void require(bool holds, const char* promise) {
-  if (!holds) quire::detail::fail(promise);
-}
-
-/// Reads an edit, and returns the packet after it.
-Bytes edit(Bytes packet, ByteReader& in) {
-  const auto how = in.fixed<std::uint8_t>();
-  if (how % 2 == 0) return packet;
-  const std::size_t at = in.fixed<std::uint16_t>() % packet.size();
-  const ByteSpan bytes = in.take(std::min<std::size_t>(how / 8, in.rest().size()));
-  const std::size_t cut = how % 8 == 1 ? packet.size() : how % 8 == 3 ? 0 : bytes.size();
-  const auto place = packet.begin() + static_cast<std::ptrdiff_t>(at);
-  packet.insert(packet.erase(place, place + static_cast<std::ptrdiff_t>(std::min(cut, packet.size() - at))),
-                bytes.begin(), bytes.end());
+Bytes edit_and_mend(ByteSpan original, ByteReader& in) {
+  Bytes packet = edit(original, in);
   if (packet.size() < wire::header_size) return packet;
   wire::Packet mended;
   quire::detail::put_bytes(mended.edit(), ByteSpan(packet).subspan(wire::header_size));
@@ -41,8 +32,8 @@ Bytes edit(Bytes packet, ByteReader& in) {
 std::size_t play(ByteSpan input, bool edits_client) {
   quire::World world;
   quire::World replica;
-  const std::vector extra{quire::ComponentId::of<standard::Kit>()};
-  quire::net::Server server(world, {.also_replicate = extra});
+  const std::vector extra{quire::ComponentId::of<standard::Kit>(), quire::ComponentId::of<quire::Transform>()};
+  quire::net::Server server(world, {.also_replicate = extra, .precision = {{"quire::transform", 0.01}}});
   quire::net::Client client(replica, {.also_replicate = extra});
   const quire::net::ClientId id = server.add_client();
   for (const quire::ComponentId type : quire::ComponentId::all()) server.allow_writes(type);
@@ -54,21 +45,28 @@ std::size_t play(ByteSpan input, bool edits_client) {
     const quire::World& target = to_client ? replica : world;
     if (to_client == edits_client && !in.at_end()) {
       const std::uint64_t before = quire::checksum(target);
-      if (receive(edit({packet.begin(), packet.end()}, in))) return;
+      if (receive(edit_and_mend(packet, in))) return;
       ++refused;
       require(quire::checksum(target) == before, "a refused packet changed the world");
     }
     static_cast<void>(receive(packet));
   };
   const auto round = [&] {
+    world.query<Spot, quire::Transform>().each([&](Spot& spot, quire::Transform& transform) {
+      spot.x += 0.3F;
+      transform.rotation = {0, std::sin(spot.x), 0, std::cos(spot.x)};
+    });
     server.send([&](quire::net::ClientId, Channel, ByteSpan packet) { deliver(packet, true); });
     client.send([&](Channel, ByteSpan packet) { deliver(packet, false); });
     static_cast<void>(client.messages<Order>());
     static_cast<void>(server.messages<Order>(id));
+    for (const quire::Entity e : replica.entities()) static_cast<void>(client.sample<quire::Transform>(e));
+    for (const quire::Entity e : world.entities()) static_cast<void>(server.as_seen_by<Spot>(id, e));
   };
 
   const quire::Entity own = world.spawn(quire::NetworkIdentity{1, id}, Place{}, Score{1}, Hand{"aces"}, Note{});
-  const quire::Entity other = world.spawn(quire::NetworkIdentity{2}, Score{2}, Note{"hi", {own}}, Likes{});
+  const quire::Entity other =
+      world.spawn(quire::NetworkIdentity{2}, Score{2}, Note{"hi", {own}}, Likes{}, Spot{}, quire::Transform{});
   *world.relate<quire::ChildOf>(own, other);
   *world.relate(other, own, Owes{5, other});
   *world.relate(own, other, Allied{"peace"});
