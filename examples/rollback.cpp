@@ -115,4 +115,5 @@ int main(int argc, char** argv) {
 }
 
 // Output:
-// player 1 heard 0 hits: 0 0
+// player 1 heard 17 hits: 6 11
+// player 0 heard 17 hits: 6 11, after some rollbacks

@@ -1,6 +1,6 @@
 # Builds and runs consumer/ against a copy of Quire, outside the checkout. ROUTE is `install` or `fetch`, and
 # MODULES is `core` or `all`. With the core, EXECUTABLE may name a quire command to borrow for a manifest's header.
-# With `install`, BUILT may name a finished build to install, and then the copy is only configured.
+# With `install`, BUILT names the finished build to install, and the copy is only configured.
 # A failure leaves its temporary folder in place, to be looked at.
 cmake_minimum_required(VERSION 3.21)
 
@@ -36,10 +36,6 @@ if(ROUTE STREQUAL "install")
     -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None -DQUIRE_WERROR=ON)
   if(EXISTS ${work}/quire/build/CTestTestfile.cmake)
     message(FATAL_ERROR "BUILD_TESTING=OFF still configured tests")
-  endif()
-  if(NOT BUILT)
-    set(BUILT ${work}/quire/build)
-    run(${CMAKE_COMMAND} --build ${BUILT} --parallel 1)
   endif()
   run(${CMAKE_COMMAND} --install ${BUILT} --prefix ${work}/staged)
   # The package must need neither its sources nor the place where it was installed.
