@@ -3,6 +3,8 @@
 #include <xxhash.h>
 
 #include <type_traits>
+#include <array>
+#include <bit>
 
 namespace quire::detail {
 namespace {
@@ -79,8 +81,8 @@ std::uint64_t FactHasher::of_links(const Component& tag, const LinkView& links, 
   const std::uint64_t name = hash_of_name(tag);
   std::uint64_t sum = 0;
   links.for_each_link_in(chunk, [&](LinkEnds link, const void* value) {
-    encoded_.clear();
-    put_fixed(encoded_, link.target.bits());
+    const auto target = std::bit_cast<std::array<std::byte, sizeof(std::uint64_t)>>(link.target.bits());
+    encoded_.assign(target.begin(), target.end());
     if (tag.size != 0) encoder_.encode(*tag.type, value, 1, encoded_);
     sum += hash_of_fact(name, link.source, encoded_.data(), encoded_.size());
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "core/base/support.hpp"
+#include <cstring>
 
 namespace quire::detail::replication {
 namespace {
@@ -50,9 +51,9 @@ bool PeerLink::send_reliable(ByteSpan bytes) {
 
 bool PeerLink::send(FrameKind kind, ByteSpan body) {
   if (body.size() > max_frame_size) return false;
-  frame_.clear();
-  put_fixed(frame_, kind);
-  put_fixed(frame_, static_cast<std::uint32_t>(body.size()));
+  const auto size = static_cast<std::uint32_t>(body.size());
+  frame_.assign(1 + sizeof(size), static_cast<std::byte>(kind));
+  std::memcpy(&frame_[1], &size, sizeof(size));
   put_bytes(frame_, body);
   return tls_.started() ? tls_.write(frame_) && flush_tls() : send_reliable(frame_);
 }
