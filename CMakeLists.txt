@@ -10,6 +10,7 @@ endif()
 option(QUIRE_WERROR "Treat warnings in Quire's own code as errors" OFF)
 option(QUIRE_UNITY_BUILD "Compile each library's sources in batches, which is several times quicker" ON)
 option(QUIRE_THREAD_TESTS_ONLY "Of the tests, build only those that use threads" OFF)
+option(QUIRE_TRACY "Give the Tracy profiler a zone for each stage and system" OFF)
 option(QUIRE_INSTALL "Add Quire's install rules" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -2,9 +2,9 @@
 
 #include <xxhash.h>
 
-#include <type_traits>
 #include <array>
 #include <bit>
+#include <type_traits>
 
 namespace quire::detail {
 namespace {

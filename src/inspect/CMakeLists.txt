@@ -1,7 +1,7 @@
 quire_add_library(inspect inspect)
-target_link_libraries(quire_inspect PUBLIC quire_save PRIVATE CppHttplib::CppHttplib Threads::Threads)
+target_link_libraries(quire_inspect PUBLIC quire_save PRIVATE QuireHttplib::QuireHttplib Threads::Threads)
 if(NOT BUILD_SHARED_LIBS)
-  quire_export_dependency(CppHttplib)
+  quire_export_dependency(QuireHttplib)
 endif()
 
 file(GLOB page CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)

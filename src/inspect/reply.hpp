@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/support.hpp"
 #include "quire/core/error.hpp"
 #include "save/json/writer.hpp"
 
@@ -22,8 +23,5 @@ struct Reply {
 [[nodiscard]] std::string shortened(std::string_view chars, std::size_t size);
 
 /// For ASCII, whatever the locale.
-constexpr char lower_case(char letter) noexcept {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
 
 }  // namespace quire::detail::inspection

@@ -69,6 +69,10 @@ bool RequestGuard::has_token(std::string_view path) const noexcept {
 }
 
 std::optional<Reply> RequestGuard::answer(const RequestHead& head) const {
+  std::size_t size = head.path.size();
+  for (const auto& [name, value] : head.headers) size += name.size() + value.size();
+  if (size > max_head_size)
+    return refusal(431, text("the headers are longer than the limit of ", max_head_size, " bytes"));
   // A site may point its own name at 127.0.0.1, but it cannot make a browser send these.
   const std::string_view host = header(head, "host");
   if (host != "127.0.0.1" + port_ && host != "localhost" + port_) {

@@ -1,5 +1,5 @@
 quire_add_library(net_enet net_enet)
-target_link_libraries(quire_net_enet PUBLIC quire_net PRIVATE ENet::ENet OpenSSL::SSL)
+target_link_libraries(quire_net_enet PUBLIC quire_net PRIVATE QuireENet::QuireENet OpenSSL::SSL)
 if(NOT BUILD_SHARED_LIBS)
-  quire_export_dependency(ENet OpenSSL3)
+  quire_export_dependency(QuireENet QuireOpenSSL)
 endif()

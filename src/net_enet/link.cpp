@@ -1,8 +1,8 @@
 #include "net_enet/link.hpp"
 
 #include <algorithm>
-#include "core/base/support.hpp"
 #include <cstring>
+#include "core/base/support.hpp"
 
 namespace quire::detail::replication {
 namespace {

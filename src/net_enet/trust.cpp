@@ -11,7 +11,7 @@
 namespace quire::detail::replication {
 namespace {
 
-std::string lower_case(std::string_view name) {
+std::string in_lower_case(std::string_view name) {
   std::string lower(name);
   for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
   return lower;
@@ -43,7 +43,7 @@ Result<KnownServer> find_known(const std::filesystem::path& file, std::string_vi
       return Error(ErrorCode::corrupt, text(file.string(), ":", number, ": expected ADDRESS:PORT and a fingerprint ",
                                             "of 64 hexadecimal digits. Mend or remove that line"));
     }
-    if (lower_case(name) == server) known = {*fingerprint, number, known.file_ends_in_line};
+    if (in_lower_case(name) == server) known = {*fingerprint, number, known.file_ends_in_line};
   }
   return known;
 }
@@ -79,7 +79,7 @@ Result<Trust> Trust::from(const net::EnetClientOptions& options, bool on_loopbac
   Trust trust;
   trust.host_name_ = options.host_name;
   trust.known_servers_ = options.known_servers;
-  trust.server_ = text(lower_case(options.address), ":", options.port);
+  trust.server_ = text(in_lower_case(options.address), ":", options.port);
   if (!options.fingerprint.empty()) {
     const std::optional<std::string> fingerprint = parse_fingerprint(options.fingerprint);
     if (!fingerprint) {

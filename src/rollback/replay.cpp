@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "quire/codec/checksum.hpp"
 #include "rollback/driver.hpp"
 #include "rollback/keyframes.hpp"
 #include "rollback/replay_file.hpp"
@@ -14,7 +13,7 @@ class ReplayState {
  public:
   ReplayState(Schedule& schedule, const InputType& type, const std::filesystem::path& path, ReplayReader opened)
       : file(std::move(opened)),
-        title_(path.string()),
+        title_(text(path)),
         driver_(schedule, "a rollback::Replay"),
         codec_(type, file.game().players) {}
 
@@ -27,13 +26,12 @@ class ReplayState {
 
   Result<void> step(bool confirms) {
     if (tick == file.last_tick()) return Error(ErrorCode::invalid_argument, text("it ends at tick ", tick));
-    if (!is_true_ || driver_.tick() != tick) {
+    if (!is_true_ || driver_.tick() != tick || driver_.is_displaced()) {
       if (Result<void> back = seek(tick); !back) return back;
     }
     is_true_ = false;
     codec_.show(driver_.world(), file.inputs_of(tick + 1));
-    driver_.step(tick + 1);
-    if (!file.has_checksum(tick + 1, checksum(driver_.world()))) {
+    if (!file.has_checksum(tick + 1, driver_.step(tick + 1))) {
       driver_.retract_after(tick);
       return Error(ErrorCode::incompatible,
                    text("tick ", tick + 1, " comes out differently than it did in the match, so ", reason()));
@@ -49,7 +47,8 @@ class ReplayState {
                    text("it has the ticks ", file.first_tick(), " to ", file.last_tick(), ", and not ", wanted));
     }
     Result<void> done;
-    if (!is_true_ || driver_.tick() != tick || wanted < tick || file.keyframe_before(wanted) > tick)
+    if (!is_true_ || driver_.tick() != tick || driver_.is_displaced() || wanted < tick ||
+        file.keyframe_before(wanted) > tick)
       done = go_to_keyframe(wanted);
     while (done && tick < wanted) done = step(false);
     return done;
@@ -119,7 +118,7 @@ ReplayState& Replay::state() const {
 
 Result<Replay> Replay::open(Schedule& schedule, const detail::InputType& type, const std::filesystem::path& path) {
   Result<detail::rolling::ReplayReader> file = detail::rolling::ReplayReader::open(path, type);
-  if (!file) return detail::located("cannot replay " + path.string(), file.error());
+  if (!file) return detail::located(detail::text("cannot replay ", path), file.error());
   auto state = std::make_unique<ReplayState>(schedule, type, path, *std::move(file));
   if (const Result<void> started = state->explained(state->start()); !started) return started.error();
   return Replay(std::move(state));

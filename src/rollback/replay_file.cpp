@@ -112,7 +112,7 @@ Result<void> ReplayWriter::flush(bool is_last) {
   length_ += std::exchange(unwritten_.bytes, {}).size();
   write_at(0, replay_header(length_, is_last));
   if (file_) return {};
-  return Error(ErrorCode::io, text("cannot go on recording ", path_.string(), ". The disk may be full"));
+  return Error(ErrorCode::io, text("cannot go on recording ", path_, ". The disk may be full"));
 }
 
 Result<ReplayReader> ReplayReader::open(const std::filesystem::path& path, const InputType& type) {

@@ -44,7 +44,7 @@ SessionStats UntypedSession::stats() const { return state().stats; }
 
 Result<void> UntypedSession::admit(int peer) { return state().admit(peer); }
 void UntypedSession::remove(int peer) { state().remove(peer); }
-bool UntypedSession::playing() const { return !state().is_following; }
+bool UntypedSession::playing() const { return !state().is_following && !state().is_removed; }
 
 std::optional<std::uint64_t> UntypedSession::silence(int peer) const {
   const auto found = state().peers.find(peer);

@@ -35,7 +35,7 @@ void SessionState::dispute(SessionPeer& peer, Tick tick) {
   const Snapshot& own = timeline[tick].snapshot;
   const Result<World> world = world_at(timeline.driver.world(), own);
   Bytes bytes;
-  if (!world || !save_memory(*world, bytes, {.compress = true, .allow_loss = true})) return;
+  if (!world || !save_memory(*world, bytes, {.compress = can_compress(), .allow_loss = true})) return;
   comparison.own = own;
   comparison.own_size = bytes.size();
   peer.outgoing.emplace(TransferName{false, tick}, std::move(bytes));

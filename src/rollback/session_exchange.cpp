@@ -6,7 +6,17 @@
 namespace quire::detail::rolling {
 
 SessionPeer* SessionState::sender_of(int from, const PacketStart& start) {
+  // Another player may take over from a host that has fallen silent.
+  constexpr std::uint64_t silent_sends = 16;
+  const bool has_host =
+      peers.contains(host_) && (host_term_ != 0 ? sends - peers.at(host_).heard_at < silent_sends : from == host_);
+  if (is_following && start.follows && is_player(from) && from != host_ && !has_host) {
+    peers.clear();
+    peers[host_ = from];
+    host_term_ = 0;
+  }
   const auto found = peers.find(from);
+  if (found == peers.end() && !is_following && !start.follows && is_player(from)) unaware_.insert(from);
   if (found == peers.end()) return nullptr;
   SessionPeer& peer = found->second;
   if (!start.follows) {
@@ -20,7 +30,7 @@ SessionPeer* SessionState::sender_of(int from, const PacketStart& start) {
     host_term_ = start.term;
     has_keyframe_ = false;
   }
-  const bool is_from_host = host_term_ != 0 && from == options.host && peer.term == 0;
+  const bool is_from_host = host_term_ != 0 && from == host_ && peer.term == 0;
   return start.term != 0 && start.term == (is_from_host ? host_term_ : peer.term) ? &peer : nullptr;
 }
 
@@ -35,6 +45,13 @@ void SessionState::take_status(int from, SessionPeer& peer, const SessionPacket&
   if (is_following) return;
   const bool is_its_follower = peer.term != 0 && !peer.has_played;
   if (is_its_follower) return;
+  if (const PlaceReport& own = status.places[local()];
+      own.life == roster[local()].life && own.standing != Standing::playing) {
+    is_removed = true;
+    error.emplace(ErrorCode::forbidden,
+                  text("player ", from, " has removed this one. Come back with a new session, as a late player"));
+    return;
+  }
   constexpr std::int64_t longest_lead = 1024;
   peer.lead = std::clamp(static_cast<std::int64_t>(timeline.current() - status.tick), -longest_lead, longest_lead);
   if (!packet.start.follows && status.echo != 0)
@@ -60,7 +77,7 @@ void SessionState::take_inputs(int from, const InputRun& run) {
   const PlaceReport& place = roster[run.player];
   const bool is_own = run.player == static_cast<std::size_t>(from);
   if (!is_following && !is_own && place.standing != Standing::leaving)
-    last = std::min(last, std::max(place.vacated, from == options.host ? catches_up_to_ : 0));
+    last = std::min(last, std::max(place.vacated, from == host_ ? catches_up_to_ : 0));
   while (place.known < last && place.known + 1 >= run.first && place.known + 1 - run.first < run.inputs.size()) {
     TickInput input = run.inputs[static_cast<std::size_t>(place.known + 1 - run.first)];
     // No one can give away the place of a player who is there.
@@ -72,7 +89,7 @@ void SessionState::take_inputs(int from, const InputRun& run) {
 void SessionState::take_piece(int from, SessionPeer& peer, const Piece& piece) {
   if (!peer.incoming || peer.incoming->name() != piece.name) {
     const Comparison& comparison = peer.comparison;
-    const bool is_wanted = piece.name.is_keyframe ? is_following && from == options.host && !peer.incoming
+    const bool is_wanted = piece.name.is_keyframe ? is_following && from == host_ && !peer.incoming
                                                   : comparison.own && comparison.disputed == piece.name.tick;
     if (!is_wanted) return;
     constexpr std::size_t leeway = std::size_t{1} << 20;
@@ -183,12 +200,18 @@ void SessionState::write_to(SessionPeer& peer, std::vector<Bytes>& packets) {
 
 void SessionState::send(rollback::UntypedSession::Sink sink) {
   begin();
+  if (is_removed) return;
   ++sends;
   // Written first, so that a sink may hand an answer straight back.
   std::vector<std::pair<int, std::vector<Bytes>>> all;
   for (auto& [to, peer] : peers) {
     if (!is_advancing_) compare(to, peer);
     write_to(peer, all.emplace_back(to, std::vector<Bytes>()).second);
+  }
+  for (const int to : std::exchange(unaware_, {})) {
+    SessionPacketWriter({game_, local(), sends, false, roster[local()].life},
+                        all.emplace_back(to, std::vector<Bytes>()).second)
+        .add(status_for({}));
   }
   for (const auto& [to, packets] : all) {
     for (const Bytes& packet : packets) {

@@ -68,7 +68,7 @@ void SessionState::take_place(const PeerStatus& host) {
     return;
   }
   roster.copy_standings(host.places);
-  peers.at(options.host).life = roster[static_cast<std::size_t>(options.host)].life;
+  peers.at(host_).life = roster[static_cast<std::size_t>(host_)].life;
   catches_up_to_ = absent_until;
   is_following = false;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include <set>
 #include "rollback/replay_file.hpp"
 #include "rollback/session_packet.hpp"
 #include "rollback/timeline.hpp"
@@ -87,6 +88,8 @@ class SessionState {
   std::uint64_t sends = 0;
   /// It takes every input from its host, and gives none.
   bool is_following;
+  /// The others have gone on without it.
+  bool is_removed = false;
   std::optional<rollback::Desync> desync;
   std::optional<int> desync_peer;
   std::optional<Error> error;
@@ -128,6 +131,10 @@ class SessionState {
   void dispute(SessionPeer& peer, Tick tick);
   [[nodiscard]] Difference difference_from(SessionPeer& peer) const;
 
+  /// The player that it follows, or has followed.
+  int host_ = options.host;
+  /// The players who have been removed, and have been heard since the last send.
+  std::set<int> unaware_;
   std::uint32_t game_;
   std::uint32_t origin_ = 0;
   /// As a host, how many keyframes it has sent. As a follower, the host's number for the one that it has.

@@ -40,7 +40,7 @@ SessionState::SessionState(Schedule& schedule, const InputType& type, const roll
           {codec.layout(), codec.players(), std::bit_cast<std::uint32_t>(schedule.options().fixed_step)})) {
   codec.show(schedule.world(), std::vector<TickInput>(codec.players()));
   roster.start(codec.players(), 0);
-  if (is_following) peers[options.host];
+  if (is_following) peers[host_];
 }
 
 SessionState::~SessionState() {
@@ -64,7 +64,7 @@ void SessionState::begin() {
 }
 
 void SessionState::take_keyframe() {
-  SessionPeer* host = peers.contains(options.host) ? &peers.at(options.host) : nullptr;
+  SessionPeer* host = peers.contains(host_) ? &peers.at(host_) : nullptr;
   if (has_keyframe_ || host == nullptr || !host->incoming || !host->incoming->is_whole() ||
       host->incoming->bytes.empty())
     return;
@@ -144,7 +144,7 @@ bool SessionState::advance(const void* input) {
   const OnExit done([&] { is_advancing_ = false; });
   begin();
   if (is_following) take_keyframe();
-  if (is_following && !has_keyframe_) return false;
+  if (is_removed || (is_following && !has_keyframe_)) return false;
   timeline.correct();
   const bool has_stepped = input != nullptr && run_steps(input);
   confirm();
@@ -175,7 +175,7 @@ void SessionState::record_tick(Tick tick, const Timeline::Frame& frame) {
 }
 
 Result<void> SessionState::record(const std::filesystem::path& path, Tick keyframe_ticks) {
-  const auto refusal = [&](const Error& why) { return located("cannot record " + path.string(), why); };
+  const auto refusal = [&](const Error& why) { return located(text("cannot record ", path), why); };
   if (keyframe_ticks == 0) return refusal({ErrorCode::invalid_argument, "keyframe_ticks must be above 0"});
   if (is_advancing_) return refusal({ErrorCode::busy, "the session is running a step. Call it between steps"});
   begin();

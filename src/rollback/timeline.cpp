@@ -6,14 +6,14 @@
 
 namespace quire::detail::rolling {
 
-Timeline::Frame Timeline::capture() const {
+Timeline::Frame Timeline::capture(std::uint64_t sum) const {
   const Result<Snapshot> taken = snapshot(driver.world());
   if (!taken) fail(text("a rollback::Session ", taken.error().message()));
-  return {*taken, checksum(driver.world())};
+  return {*taken, sum};
 }
 
 void Timeline::start() {
-  frames_.assign(1, capture());
+  frames_.assign(1, capture(checksum(driver.world())));
   first_ = first_snapshot_ = confirmed_ = current_ = driver.tick();
   is_at_last_ = true;
 }
@@ -33,12 +33,14 @@ void Timeline::run_next() {
   for (std::size_t player = 0; player < roster_.size(); ++player) inputs.push_back(roster_.at(player, tick));
   is_at_last_ = false;
   codec_.show(driver.world(), inputs);
-  driver.step(tick);
-  frames_.emplace_back(capture()).inputs = std::move(inputs);
+  frames_.emplace_back(capture(driver.step(tick))).inputs = std::move(inputs);
   is_at_last_ = true;
 }
 
 void Timeline::correct() {
+  // A replay or a sync test may have used the schedule meanwhile.
+  const bool is_displaced = driver.is_displaced();
+  is_at_last_ = is_at_last_ && !is_displaced;
   if (is_at_last_ && driver.tick() != last()) {
     fail(
         text("a rollback::Session left its world at tick ", last(), " and finds it at ", driver.tick(),
@@ -51,7 +53,7 @@ void Timeline::correct() {
     return true;
   };
   Tick right = confirmed_;
-  while (right < last() && was_right(right + 1)) ++right;
+  while (!is_displaced && right < last() && was_right(right + 1)) ++right;
   if (right != last() || !is_at_last_) {
     is_at_last_ = false;
     frames_.resize(static_cast<std::size_t>(right + 1 - first_));

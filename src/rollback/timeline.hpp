@@ -52,7 +52,7 @@ class Timeline {
 
  private:
   [[nodiscard]] Tick last() const noexcept { return first_ + frames_.size() - 1; }
-  [[nodiscard]] Frame capture() const;
+  [[nodiscard]] Frame capture(std::uint64_t sum) const;
   void run_next();
 
   InputCodec& codec_;

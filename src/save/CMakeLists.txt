@@ -1,8 +1,36 @@
 quire_add_library(save save)
-find_library(xxHash_LIBRARY xxhash REQUIRED)
-target_link_libraries(quire_save PUBLIC quire_codec PRIVATE zstd::libzstd Threads::Threads
-  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:${xxHash_LIBRARY}> $<INSTALL_INTERFACE:xxhash>)
-target_include_directories(quire_save SYSTEM PRIVATE ${xxHash_INCLUDE_DIR})
-if(NOT BUILD_SHARED_LIBS)
-  quire_export_dependency(zstd)
+target_link_libraries(quire_save PUBLIC quire_codec PRIVATE Threads::Threads)
+# Only their headers are used, so users need not have them.
+foreach(library nlohmann_json::nlohmann_json QuireXxHash::QuireXxHash)
+  target_include_directories(quire_save SYSTEM PRIVATE $<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>)
+endforeach()
+set_source_files_properties(disk_windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Some builds of xxHash pick the processor's widest instructions at run time, which makes a large save quicker.
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_QUIET ON)
+set(CMAKE_REQUIRED_LIBRARIES QuireXxHash::QuireXxHash)
+check_cxx_source_compiles("#include <xxh_x86dispatch.h>\nint main() { return XXH3_64bits(nullptr, 0) == 0; }"
+  QUIRE_XXH_DISPATCH)
+set(linked "")
+if(QUIRE_XXH_DISPATCH)
+  target_compile_definitions(quire_save PRIVATE QUIRE_XXH_DISPATCH)
+  list(APPEND linked QuireXxHash)
+else()
+  target_compile_definitions(quire_save PRIVATE XXH_INLINE_ALL)
 endif()
+
+find_package(QuireZstd QUIET)
+if(QuireZstd_FOUND)
+  target_compile_definitions(quire_save PRIVATE QUIRE_ZSTD)
+  list(APPEND linked QuireZstd)
+else()
+  message(STATUS "Quire: saves will not be compressed; install libzstd-dev for that")
+endif()
+
+foreach(package ${linked})
+  target_link_libraries(quire_save PRIVATE ${package}::${package})
+  if(NOT BUILD_SHARED_LIBS)
+    quire_export_dependency(${package})
+  endif()
+endforeach()

@@ -12,7 +12,7 @@ Result<Document> read_document(ByteSpan input, Budget& budget) {
 
 Result<SaveOptions> resolve_format(SaveOptions options, const std::filesystem::path& path) {
   if (options.format == SaveFormat::automatic) {
-    std::string name = path.filename().string();
+    std::string name = text(path.filename());
     for (char& letter : name) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
     options.format = name.ends_with(".json") ? SaveFormat::json : SaveFormat::binary;
   }

@@ -54,7 +54,7 @@ class ScheduleGatherer {
                       [](const EventChannel* channel) { return std::string_view(channel->type->stands_for().name); });
     for (const EventChannel* channel : channels) add_events(*channel);
     for (const SystemState* state : systems_to_store(core_)) {
-      if (is_in_files(*state)) add_system(*state);
+      if (state->in_files || omissions_.program() != nullptr) add_system(*state);
     }
     const std::set<std::string> left_out = omissions_.left_out();
     saved_.left_out.assign(left_out.begin(), left_out.end());
@@ -66,12 +66,6 @@ class ScheduleGatherer {
   }
 
  private:
-  [[nodiscard]] bool is_in_files(const SystemState& state) const {
-    if (omissions_.program() == nullptr) return state.in_files;
-    return std::ranges::none_of(present_systems(*omissions_.program()),
-                                [&](const auto& real) { return !real->in_files && real->name == state.name; });
-  }
-
   [[nodiscard]] bool has_simulating_reader(const EventChannel& channel) const {
     const EventChannel* real =
         omissions_.program() != nullptr ? find_event_channel(*omissions_.program(), *channel.type) : &channel;

@@ -10,6 +10,7 @@
 #include "core/types/registry/component_names.hpp"
 #include "quire/core/describe.hpp"
 #include "save/save_steps.hpp"
+#include "save/skipped_numbers.hpp"
 
 namespace quire::detail {
 
@@ -103,6 +104,7 @@ Result<Bytes> write_keyframe(const World& program, const Snapshot& snapshot) {
   Result<World> copy = world_at(program, snapshot);
   if (!copy) return copy.error();
   copy->set_resource(converted<NamedType>(arrangement_of(copy->core()), names_of_types));
+  pack_skipped_numbers(*copy);
   return encode_keyframe(*copy, program);
 }
 
@@ -111,6 +113,7 @@ Result<World> read_keyframe(const World& program, ByteSpan keyframe, std::uint64
   Result<World> copy = present ? world_at(program, *present) : present.error();
   if (!copy) return copy.error();
   if (const Result<void> loaded = load_keyframe(*copy, keyframe, memory_limit); !loaded) return loaded.error();
+  if (const Result<void> whole = unpack_skipped_numbers(*copy); !whole) return whole.error();
   return copy;
 }
 

@@ -190,7 +190,7 @@ BackgroundSave save_file_async(const Region& region, const std::filesystem::path
 }
 
 Result<Region> load_region_file(const std::filesystem::path& path, const LoadOptions& options, LoadReport* report) {
-  return detail::load_region(" from " + path.string(), report,
+  return detail::load_region(detail::text(" from ", path), report,
                              [&](World& store) { return load_file(store, path, options); });
 }
 

@@ -124,13 +124,14 @@ Result<SaveReport> encode_file(const World& world, const std::filesystem::path& 
 
 Result<Bytes> encode_keyframe(const World& copy, const World& program) {
   Bytes out;
-  const Result<SaveReport> saved = save_world(copy, SaveSource::world, {}, {.compress = true}, out, &program.core());
+  const Result<SaveReport> saved =
+      save_world(copy, SaveSource::world, {}, {.compress = can_compress()}, out, &program.core());
   if (!saved) return saved.error();
   return out;
 }
 
 Error save_error(const std::filesystem::path& path, const Error& error) {
-  return located("cannot save " + path.string(), error);
+  return located(text("cannot save ", path), error);
 }
 
 }  // namespace detail

@@ -10,7 +10,10 @@ namespace quire::detail {
 SaveOutcome::~SaveOutcome() {
   if (given_) return;
   if (no_memory_) {
-    static_cast<void>(std::fprintf(stderr, "quire: cannot save %s: out of memory\n", path_.c_str()));
+    constexpr const char* format = sizeof(std::filesystem::path::value_type) == 1
+                                       ? "quire: cannot save %s: out of memory\n"
+                                       : "quire: cannot save %ls: out of memory\n";
+    static_cast<void>(std::fprintf(stderr, format, path_.c_str()));
   } else if (result_ && !*result_) {
     static_cast<void>(std::fprintf(stderr, "quire: %s\n", result_->error().message().c_str()));
   }

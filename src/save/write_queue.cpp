@@ -1,8 +1,10 @@
 #include "save/write_queue.hpp"
 
+#ifndef _WIN32
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
+#endif
 
 #include <atomic>
 #include <condition_variable>
@@ -10,7 +12,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <optional>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -19,12 +21,21 @@
 namespace quire::detail {
 namespace {
 
+/// Changes at a fork.
+std::int64_t process_number() noexcept {
+#ifdef _WIN32
+  return 0;
+#else
+  return ::getpid();
+#endif
+}
+
 class WriteQueue {
  public:
   /// Null until the process has given a job. The child of a fork has no queue, as it lacks the thread.
   [[nodiscard]] static WriteQueue* find() noexcept {
     WriteQueue* queue = latest();
-    return queue != nullptr && queue->process_ == ::getpid() ? queue : nullptr;
+    return queue != nullptr && queue->process_ == process_number() ? queue : nullptr;
   }
 
   /// A queue is closed and never destroyed, because a static object may save at any point of the program's exit.
@@ -43,8 +54,8 @@ class WriteQueue {
   void add(std::filesystem::path path, std::function<void()> run) {
     std::unique_lock lock(mutex_);
     job_finished_.wait(lock, [&] { return jobs_.size() < (closed_ ? 1 : most_jobs); });
-    if (!thread_ && !closed_) start_thread();
-    if (!thread_ || closed_) return run();
+    if (!closed_ && !thread_.joinable()) start_thread();
+    if (closed_ || !thread_.joinable()) return run();
     jobs_.push_back({std::move(path), std::move(run)});
     lock.unlock();
     job_added_.notify_one();
@@ -76,19 +87,13 @@ class WriteQueue {
     return queue;
   }
 
-  /// Not a std::thread, which can report a failure only by an exception.
+  /// Where there can be no thread, the caller does each job itself.
   void start_thread() {
-    const auto serve_queue = [](void* queue) -> void* {
-      static_cast<WriteQueue*>(queue)->serve();
-      return nullptr;
-    };
-    pthread_t thread{};
-    if (::pthread_create(&thread, nullptr, serve_queue, this) != 0) return;
-    thread_ = thread;
-#ifdef SCHED_BATCH
+    if (has_threads) FirstException().run([&] { thread_ = std::thread([this] { serve(); }); });
+#ifdef __linux__
     // Or else, when it is woken, it may take the processor from the thread that has woken it.
     const sched_param priority{};
-    static_cast<void>(::pthread_setschedparam(thread, SCHED_BATCH, &priority));
+    if (thread_.joinable()) static_cast<void>(::pthread_setschedparam(thread_.native_handle(), SCHED_BATCH, &priority));
 #endif
   }
 
@@ -112,17 +117,17 @@ class WriteQueue {
     closed_ = true;
     lock.unlock();
     job_added_.notify_one();
-    if (thread_) ::pthread_join(*thread_, nullptr);
+    if (thread_.joinable()) thread_.join();
   }
 
-  pid_t process_ = ::getpid();
+  std::int64_t process_ = process_number();
   std::mutex mutex_;
   std::condition_variable job_added_;
   std::condition_variable job_finished_;
   /// The first is the one that is running.
   std::list<Job> jobs_;
   std::uint64_t finished_ = 0;
-  std::optional<pthread_t> thread_;
+  std::thread thread_;
   bool closed_ = false;
 };
 

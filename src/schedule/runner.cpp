@@ -106,7 +106,13 @@ void Runner::run_stage(std::size_t index) {
 }
 
 void Runner::run_stages(std::size_t first, std::size_t end) {
-  for (std::size_t index = first; index < end; ++index) run_stage(index);
+  for (std::size_t index = first; index < end; ++index) {
+    run_stage(index);
+    if (phase_ != Phase::outside_physics || graphs_[index].nodes().empty()) continue;
+    // A system may end a driver.
+    for (std::size_t i = 0; i < drivers.size(); ++i)
+      drivers[i]->stage_has_run(graphs_[index]);  // NOLINT(modernize-loop-convert)
+  }
 }
 
 void Runner::run_physics() {
@@ -152,8 +158,16 @@ std::size_t Runner::steps_due(float dt) {
   return static_cast<std::size_t>(steps);
 }
 
+void Runner::follow_driven_steps(float dt) {
+  const double step = options.fixed_step;
+  const std::uint64_t last = std::exchange(driven_tick_, time().tick);
+  const auto steps = static_cast<double>(driven_tick_ - std::min(last, driven_tick_));
+  frame_time_.remainder = std::clamp(frame_time_.remainder + dt - (steps * step), 0.0, step);
+  frame_time_.alpha = static_cast<float>(frame_time_.remainder / step);
+}
+
 std::size_t Runner::run_frame(float real_dt, bool fixed) {
-  const bool is_driven = drivers != 0;
+  const bool is_driven = !drivers.empty();
   const char* call = fixed ? "frame()" : "tick()";
   if (phase_ != Phase::idle) fail(text(call, " was called during a tick of the same schedule. Let that one end first"));
   Core& core = begin_run(call);
@@ -163,6 +177,7 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   // The scale may have come from a file, so a senseless one is no failure.
   const float scale = std::isfinite(time().scale) ? std::max(time().scale, 0.0f) : 0;
   const float dt = std::min(real_dt * scale, std::numeric_limits<float>::max());
+  for (StepDriver* driver : drivers) driver->frame_starts();
   phase_ = Phase::outside_physics;
   const OnExit leave([this] { phase_ = Phase::idle; });
   const Clock::time_point started = now_ = Clock::now();
@@ -176,6 +191,7 @@ std::size_t Runner::run_frame(float real_dt, bool fixed) {
   run_stages(0, physics_first_);
   const std::size_t steps = fixed && !is_driven ? steps_due(dt) : 0;
   for (std::size_t step = 0; step < steps; ++step) run_step();
+  if (fixed && is_driven) follow_driven_steps(dt);
   if (fixed) write_time();
   if (!fixed && !paused && !is_driven) run_physics();
   // Their readers lag only if no step is on its way.

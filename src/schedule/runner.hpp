@@ -18,6 +18,17 @@
 
 namespace quire::detail {
 
+/// Runs a schedule's steps in place of its frames.
+class StepDriver {
+ public:
+  virtual void frame_starts() = 0;
+  /// A stage of a frame has run. It has systems.
+  virtual void stage_has_run(const StageGraph& graph) = 0;
+
+ protected:
+  ~StepDriver() = default;
+};
+
 /// The state behind a Schedule, and the running of its stages.
 class Runner {
  public:
@@ -93,9 +104,11 @@ class Runner {
   /// The Schedule that has it, for those who may outlive that. It points at null from then on.
   const std::shared_ptr<Schedule*> front = std::make_shared<Schedule*>();
   std::atomic<bool> paused{false};
-  /// How many rollback sessions, replays and sync tests run the steps. With any, ticks and frames only present, since
-  /// each peer has its own number of them.
-  std::size_t drivers = 0;
+  /// Rollback sessions, replays and sync tests. With any, ticks and frames run no steps, since each peer has its own
+  /// number of them.
+  std::vector<StepDriver*> drivers;
+  /// The one that has last moved the world.
+  const StepDriver* last_driver = nullptr;
   /// While it is set, the systems run one at a time.
   const TurnObserver* turn_observer = nullptr;
   Trace trace;
@@ -120,6 +133,7 @@ class Runner {
   /// Puts back what a restore or a load may have overwritten.
   void write_time() const;
   [[nodiscard]] std::size_t steps_due(float dt);
+  void follow_driven_steps(float dt);
   void run_step();
   void run_physics();
   void run_stages(std::size_t first, std::size_t end);
@@ -174,6 +188,8 @@ class Runner {
     float alpha = 1;
     double remainder = 0;
   } frame_time_;
+  /// The Time::tick that the last driven frame saw.
+  std::uint64_t driven_tick_ = 0;
   /// When the last stage ended, or zero.
   Clock::time_point now_;
   UnloadListener unload_listener_{

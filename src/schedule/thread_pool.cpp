@@ -65,7 +65,7 @@ ThreadPool::ThreadPool(std::size_t threads) : state_(std::make_unique<State>()) 
   if (threads > max_threads) {
     detail::fail(detail::text("a pool of ", threads, " threads was asked for. Use at most ", max_threads));
   }
-  const std::size_t workers = (threads != 0 ? threads : usable_cores()) - 1;
+  const std::size_t workers = detail::has_threads ? (threads != 0 ? threads : usable_cores()) - 1 : 0;
   state_->jobs.reserve(workers);
   while (state_->workers.size() < workers) state_->workers.emplace_back([state = state_.get()] { state->work(); });
 }

@@ -7,9 +7,9 @@ quire_add_test(net ${sources} fuzz/checks.cpp)
 
 if(TARGET quire::net_enet)
   # To play a peer of another version, and to make certificates.
-  find_package(ENet REQUIRED QUIET)
-  find_package(OpenSSL3 REQUIRED QUIET)
-  target_link_libraries(net_tests PRIVATE ENet::ENet OpenSSL::Crypto)
+  find_package(QuireENet REQUIRED QUIET)
+  find_package(QuireOpenSSL REQUIRED QUIET)
+  target_link_libraries(net_tests PRIVATE QuireENet::QuireENet OpenSSL::Crypto)
 
   add_executable(net_player player.cpp)
   target_link_libraries(net_player PRIVATE quire_all)

@@ -2,6 +2,7 @@
 
 #include <quire/net.hpp>
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,21 @@ struct Spot {
   float x, y;
 };
 QUIRE_COMPONENT(Spot, "net::spot", (x, y), quire::replicated, quire::precision(0.01), quire::interpolated);
+
+struct Wide {
+  double far;
+  float exact;
+  std::array<float, 2> pair;
+};
+QUIRE_COMPONENT(Wide, "net::wide", (far, exact, pair), quire::replicated, quire::precision("far", 0.5),
+                quire::precision("pair", 0.1));
+
+struct Facing {
+  float heading;
+  int frame;
+};
+QUIRE_COMPONENT(Facing, "net::facing", (heading, frame), quire::replicated, quire::interpolated,
+                quire::angle("heading"));
 
 struct Score {
   int value = 0;

@@ -1,5 +1,6 @@
 #include <random>
 
+#include <quire/scene.hpp>
 #include "rollback/fuzz/checks.hpp"
 #include "rollback/match.hpp"
 
@@ -68,6 +69,70 @@ TEST(Session, PlayersLeaveAndJoinLateWhileSpectatorsWatch) {
     EXPECT_FALSE(match[4].session.playing());
     EXPECT_THAT(match[0].session.admit(1).error().message(), HasSubstr("is there"));
   }
+}
+
+struct Gun {
+  int shots = 0;
+  int heat = 0;
+};
+QUIRE_COMPONENT(Gun, "rollback::gun", (shots, QUIRE_SKIP(heat)));
+
+TEST(Session, AKeyframeHoldsSkippedNumbersAndWhatThePropagatorHasSeen) {
+  Match match({}, {});
+  match.add(2);
+  std::vector<quire::TransformPropagator> propagators;
+  for (auto& [number, peer] : match.peers) {
+    peer.world.spawn(Gun{}, quire::Transform{});
+    propagators.emplace_back(peer.world).add_to(peer.schedule);
+    peer.schedule.add(quire::Stage::physics, "shoot",
+                      [](quire::Query<Gun>& guns, quire::Query<quire::Changed<quire::GlobalTransform>>& moved) {
+                        for (auto [gun] : guns) {
+                          gun.shots += ++gun.heat % 7 == 0 ? 1 : 0;
+                          moved.each([shots = &gun.shots](Entity) { *shots += 100; });
+                        }
+                      });
+  }
+  match.round(10);
+  ASSERT_TRUE(match[0].session.admit(2));
+  match.round(30);
+  match.expect_agreement(30);
+}
+
+TEST(Session, ARemovedPlayerIsToldAndItsSpectatorFindsAnotherHost) {
+  Match match({}, {});
+  match.add(2);
+  ASSERT_TRUE(match[0].session.admit(2));
+  match.round(20);
+  match[1].session.remove(0);
+  match.round(5);
+  EXPECT_FALSE(match[0].session.playing());
+  EXPECT_THAT(match[0].session.error()->message(), HasSubstr("player 1 has removed"));
+  match.peers.erase(0);
+  ASSERT_TRUE(match[1].session.admit(2));
+  match.round(50);
+  EXPECT_GT(match[2].session.tick(), 60U);
+  EXPECT_EQ(match[2].session.confirmed_checksum(), match[1].sums.at(match[2].session.confirmed_tick()));
+}
+
+TEST(Session, GoesOnAfterASyncTestAndGivesFramesAnAlpha) {
+  Match match({}, {.latency = 3ms});
+  match.round(20);
+  ASSERT_TRUE(quire::rollback::sync_test(match[0].schedule, 5));
+  match.round(20);
+  match.expect_agreement(30);
+  match[0].schedule.frame(0);
+  match[0].schedule.frame(0.25F / 60);
+  EXPECT_FLOAT_EQ(match[0].world.resource<quire::Time>()->alpha, 0.25);
+}
+
+TEST(SessionDeathTest, ASystemThatWouldPutPeersOutOfStepIsNamed) {
+  Peer animated({});
+  animated.schedule.add(quire::Stage::animation, "wobble", [](quire::Res<Trace>& trace) { ++trace->mixed; });
+  EXPECT_DEATH(animated.advance(), "\"wobble\" has changed the world outside the steps");
+  Peer scored({});
+  scored.schedule.add(quire::Stage::physics, "score",
+                      [](quire::EventReader<Fired, quire::Confirmed>&, quire::Res<Trace>&) {});
+  EXPECT_DEATH(scored.advance(), "\"score\" changes the world by Confirmed events");
 }
 
 TEST(Session, ADesyncNamesTheTickTheEntityAndTheField) {

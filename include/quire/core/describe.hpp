@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "quire/core/component.hpp"
+#include "quire/core/detail/compiler.hpp"
 #include "quire/core/detail/preprocessor.hpp"
 #include "quire/core/saved_value.hpp"
 
@@ -74,14 +75,14 @@ consteval bool check_description() {
 }
 
 /// The `value` of a QUIRE_COMPONENTS entry of type void.
-struct NoValue {};
+struct EmptyValue {};
 
 template <class Value>
-using EntryValue = std::conditional_t<std::is_void_v<Value>, NoValue, Value>;
+using EntryValue = std::conditional_t<std::is_void_v<Value>, EmptyValue, Value>;
 
 template <class Value>
 consteval auto members_of_entry() {
-  if constexpr (std::is_same_v<Value, NoValue>) {
+  if constexpr (std::is_same_v<Value, EmptyValue>) {
     return member_list(Trusted{});
   } else {
     return member_list(Trusted{}, member_entry<Value>("value", 0, alignof(Value)));
@@ -167,15 +168,15 @@ consteval auto members_of_entry() {
 
 #define QUIRE_DETAIL_ENTRY(space, entry) QUIRE_DETAIL_ENTRY_SPREAD(space, QUIRE_DETAIL_UNWRAP entry)
 #define QUIRE_DETAIL_ENTRY_SPREAD(...) QUIRE_DETAIL_ENTRY_DEFINE(__VA_ARGS__)
-#define QUIRE_DETAIL_ENTRY_DEFINE(space, name, Value, ...)                               \
-  struct name {                                                                          \
-    using QuireTransparent = void;                                                       \
-    [[no_unique_address]] ::quire::detail::EntryValue<QUIRE_DETAIL_BARE(Value)> value{}; \
-  };                                                                                     \
-  QUIRE_DETAIL_ATTRIBUTES(name, true, #space "::" #name __VA_OPT__(, ) __VA_ARGS__)      \
-  [[maybe_unused]] constexpr auto quire_fields(::quire::detail::TypeTag<name>) {         \
-    return []<class QuireSelf>(::quire::detail::TypeTag<QuireSelf>) {                    \
-      return ::quire::detail::members_of_entry<decltype(QuireSelf::value)>();            \
-    };                                                                                   \
-  }                                                                                      \
+#define QUIRE_DETAIL_ENTRY_DEFINE(space, name, Value, ...)                                        \
+  struct name {                                                                                   \
+    using QuireTransparent = void;                                                                \
+    QUIRE_DETAIL_NO_UNIQUE_ADDRESS ::quire::detail::EntryValue<QUIRE_DETAIL_BARE(Value)> value{}; \
+  };                                                                                              \
+  QUIRE_DETAIL_ATTRIBUTES(name, true, #space "::" #name __VA_OPT__(, ) __VA_ARGS__)               \
+  [[maybe_unused]] constexpr auto quire_fields(::quire::detail::TypeTag<name>) {                  \
+    return []<class QuireSelf>(::quire::detail::TypeTag<QuireSelf>) {                             \
+      return ::quire::detail::members_of_entry<decltype(QuireSelf::value)>();                     \
+    };                                                                                            \
+  }                                                                                               \
   QUIRE_DETAIL_REGISTER_AS(name, name);

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "quire/core/component.hpp"
+#include "quire/core/detail/compiler.hpp"
 
 namespace quire {
 
@@ -16,7 +17,7 @@ namespace quire {
 /// but in no domain and not replicated. So files and snapshots treat it as they treat T.
 template <class T>
 struct Parked {
-  [[no_unique_address]] T value;
+  QUIRE_DETAIL_NO_UNIQUE_ADDRESS T value;
 };
 
 namespace detail {

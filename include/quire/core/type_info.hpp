@@ -58,6 +58,13 @@ namespace detail {
 
 struct Traits;
 
+/// A member that a description skips, and that is a number, an enum or an array of those.
+struct SkippedNumber {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  bool is_boolean = false;
+};
+
 /// How generic code reaches inside the kinds that own memory. Each kind fills only the functions that name it.
 struct ContainerAccess {
   // vector, optional, map. A set has `size` too, which is below that of its stored form if that repeats a key.
@@ -112,6 +119,8 @@ struct TypeInfo {
   /// For the library's own use. The members that QUIRE_ENUM lists, or else the full name of a manifest's enum.
   std::span<const EnumMember> listed_members;
   std::string_view shared_enum;
+  /// For the library's own use. Some have a size of 0, and stand for nothing.
+  std::span<const detail::SkippedNumber> skipped_numbers;
 
   /// The named members of an enum, and otherwise empty. The span is good for as long as the type is; loading a manifest
   /// again may give its enums more members.

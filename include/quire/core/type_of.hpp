@@ -257,6 +257,48 @@ constexpr void add_fields([[maybe_unused]] const T* self, const Members<Binding,
   (add(TypeTag<Entries>{}), ...);
 }
 
+/// The type of each number in a member, or void if it has anything else.
+template <class Member>
+consteval auto number_in() {
+  if constexpr (std::is_array_v<Member>) {
+    return number_in<std::remove_extent_t<Member>>();
+  } else if constexpr (std::is_enum_v<Member>) {
+    return TypeTag<std::underlying_type_t<Member>>{};
+  } else {
+    return TypeTag<std::conditional_t<std::is_arithmetic_v<Member> && !std::is_const_v<Member>, Member, void>>{};
+  }
+}
+
+/// As add_fields, for the numbers that are skipped.
+template <class Whole, class T, class Binding, class... Entries>
+constexpr void add_skipped([[maybe_unused]] const T* self, const Members<Binding, Entries...>& members,
+                           SkippedNumber*& next) {
+  [[maybe_unused]] std::size_t start = 0;
+  if constexpr (!std::is_same_v<Whole, T>) start = unmade<Whole>.offset_of(self);
+  [[maybe_unused]] const Extent* extent = members.extents.data();
+  [[maybe_unused]] const auto add = [&]<class Entry>(TypeTag<Entry>) {
+    if constexpr (Entry::is_base) {
+      add_skipped<Whole>(Entry::within(self), members_of<typename Entry::Type>, next);
+    } else if constexpr (!Entry::is_listed) {
+      using Number = decltype(number_in<typename Entry::Type>());
+      if (extent->placed && !std::is_same_v<Number, TypeTag<void>>)
+        *next++ = {start + extent->offset, extent->size, std::is_same_v<Number, TypeTag<bool>>};
+    }
+    ++extent;
+  };
+  (add(TypeTag<Entries>{}), ...);
+}
+
+template <class T>
+QUIRE_DETAIL_PER_MODULE inline constexpr auto skipped_numbers_of = [] {
+  std::array<SkippedNumber, count_members<true>(members_of<T>) - count_members<false>(members_of<T>)> numbers{};
+  SkippedNumber* next = numbers.data();
+  const T* self = nullptr;
+  if constexpr (members_of<T>.has_bases) self = std::addressof(unmade<T>.value);
+  add_skipped<T>(self, members_of<T>, next);
+  return numbers;
+}();
+
 template <class T>
 consteval auto listed_fields() {
   if constexpr (!check_members<T>(members_of<T>) || std::is_abstract_v<T>) {
@@ -383,6 +425,8 @@ consteval TypeInfo reflect() {
                   "quire: two fields have one name. List each member once, and rename one that a base has too");
     type.fields = fields_of<T>;
     type.skips_nothing = type_skips_nothing<T>();
+    if constexpr (!std::is_abstract_v<T> && count_members<true>(members_of<T>) != count_members<false>(members_of<T>))
+      type.skipped_numbers = skipped_numbers_of<T>;
     type.transparent = Transparent<T> && !is_tag<T> && !members_of<T>.has_bases;
     if constexpr (DescriptionOf<T>::evolves || members_of<T>.has_bases) {
       type.evolution = [](const TypeInfo&) { return evolution_with_bases<T>(); };

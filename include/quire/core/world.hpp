@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstddef>
-#include <limits>
+
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include <cstdint>
 #include "quire/core/cause.hpp"
 #include "quire/core/component_value.hpp"
 #include "quire/core/connection.hpp"
@@ -62,10 +63,10 @@ class World {
   Entity spawn(Ts&&... values) {
     const detail::Bundle& bundle = detail::bundle_of<Ts...>();
     if constexpr (are_simple<Ts...>) {
-      std::array<void*, sizeof...(Ts)> slots;
-      if (const Entity entity = try_spawn_plain(bundle, slots.data())) [[likely]] {
+      std::array<void*, sizeof...(Ts)> places;
+      if (const Entity entity = try_spawn_plain(bundle, places.data())) [[likely]] {
         [[maybe_unused]] std::size_t next = 0;
-        (detail::write_plain(slots[next++], values), ...);
+        (detail::write_plain(places[next++], values), ...);
         return entity;
       }
     }
@@ -544,7 +545,7 @@ class World {
   /// Moves rows whose components have differed from their page's for some calls to where they belong, packs and merges
   /// pages, and frees what is empty. Call it once a frame. It moves at most `max_rows` rows, leaving the rest for later
   /// calls, and returns how many it moved. Inside a loop it is a failure.
-  std::size_t maintain(std::size_t max_rows = std::numeric_limits<std::size_t>::max());
+  std::size_t maintain(std::size_t max_rows = SIZE_MAX);
   /// Each set of paged components that some entity has. It looks at every row of an unsettled page.
   [[nodiscard]] std::vector<ArchetypeView> archetypes() const;
   [[nodiscard]] WorldStats stats() const;
@@ -624,7 +625,7 @@ class World {
   void destroy() noexcept;
 
   // The `try_` calls only make room, and return null to send the caller down the general path.
-  Entity try_spawn_plain(const detail::Bundle& bundle, void** slots);
+  Entity try_spawn_plain(const detail::Bundle& bundle, void** places);
   void* try_set_paged(Entity entity, std::uint32_t key, bool adds);
   void* try_set_pooled(Entity entity, const detail::Bundle& bundle) noexcept;
 

@@ -207,6 +207,18 @@ class Server {
     messages(client, detail::message_type<T>(), detail::append_to(all));
     return all;
   }
+  /// Calls `visit(message)` for each. Meanwhile as_seen_by and seen_tick speak of the moment at which that one was
+  /// made.
+  template <class T, class F>
+  void messages(ClientId client, F visit) {
+    std::vector<std::pair<T, Moment>> all;
+    messages(client, detail::message_type<T>(),
+             [&](void* message) { all.emplace_back(std::move(*static_cast<T*>(message)), moment(client)); });
+    for (auto& [message, made_at] : all) {
+      set_moment(client, made_at);
+      visit(message);
+    }
+  }
   /// `take` may move from the message, and must not call the server.
   void messages(ClientId client, ComponentId type, detail::FunctionRef<void(void* message)> take);
 
@@ -217,6 +229,9 @@ class Server {
   explicit Server(std::shared_ptr<detail::replication::ServerState> state) noexcept : state_(std::move(state)) {}
   [[nodiscard]] detail::replication::ServerState& state() const;
   bool set_member(AudienceId audience, ClientId client, bool is_member);
+  using Moment = std::pair<std::uint64_t, std::uint32_t>;
+  [[nodiscard]] Moment moment(ClientId client) const;
+  void set_moment(ClientId client, Moment made_at);
 
   std::shared_ptr<detail::replication::ServerState> state_;
 };

@@ -87,7 +87,7 @@ class UntypedSession {
   [[nodiscard]] std::optional<Desync> desync() const;
   /// The peer on the right of that.
   [[nodiscard]] std::optional<int> desync_peer() const;
-  /// Why this peer could not take the host's world, send its own, or go on recording.
+  /// Why this peer could not take the host's world, send its own, or go on recording, or that it has been removed.
   [[nodiscard]] std::optional<Error> error() const;
   [[nodiscard]] const SessionOptions& options() const;
   [[nodiscard]] SessionStats stats() const;
@@ -100,7 +100,8 @@ class UntypedSession {
   /// Lets a peer go. For a player, the others then agree on its last input and go on, so it is enough that one calls
   /// this.
   void remove(int peer);
-  /// Whether this peer's inputs count. False for a spectator, and for a late player that is still catching up.
+  /// Whether this peer's inputs count. False for a spectator, for a late player that is still catching up, and for one
+  /// that has been removed.
   [[nodiscard]] bool playing() const;
   /// How many calls of send ago a peer was last heard. Empty if it is none that this one talks to.
   [[nodiscard]] std::optional<std::uint64_t> silence(int peer) const;

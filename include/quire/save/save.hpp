@@ -52,4 +52,7 @@ Result<SaveReport> save_file(const Prefab& prefab, const std::filesystem::path& 
 Result<SaveReport> save_memory(const World& world, std::vector<std::byte>& out, const SaveOptions& options = {});
 Result<SaveReport> save_memory(const Prefab& prefab, std::vector<std::byte>& out, const SaveOptions& options = {});
 
+/// False in a build without zstd, which refuses to write or read a compressed file.
+[[nodiscard]] bool can_compress() noexcept;
+
 }  // namespace quire

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+
 #include <span>
 #include <string>
 #include <tuple>
@@ -37,7 +37,7 @@ struct RuleSpec {
   Condition leave{};
   std::uint32_t dwell_ticks = 0;
   double dwell_seconds = 0;
-  std::size_t budget = std::numeric_limits<std::size_t>::max();
+  std::size_t budget = SIZE_MAX;
   std::vector<Addition> additions{};
   std::vector<Parking> parkings{};
 };

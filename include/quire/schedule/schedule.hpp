@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
+
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <cstdint>
 #include "quire/schedule/detail/index_arguments.hpp"
 #include "quire/schedule/diagnostics.hpp"
 #include "quire/schedule/executor.hpp"
@@ -35,7 +36,7 @@ struct ScheduleOptions {
   /// How many unread events a reader keeps after a turn in which it did not read.
   std::size_t event_backlog = 65536;
   /// What each call of World::maintain may move.
-  std::size_t maintain_rows = std::numeric_limits<std::size_t>::max();
+  std::size_t maintain_rows = SIZE_MAX;
 };
 
 /// Runs systems on a world, several at once where their access allows. The result is always that of running each

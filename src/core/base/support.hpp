@@ -177,7 +177,17 @@ inline void stamp_chunks(std::uint64_t* versions, std::uint32_t first, std::uint
   }
 }
 
-/// Joins text, numbers and entities into a message.
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+inline constexpr bool has_threads = false;
+#else
+inline constexpr bool has_threads = true;
+#endif
+
+constexpr char lower_case(char letter) noexcept {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+/// Joins text, numbers, entities and paths into a message.
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::string joined;
@@ -186,6 +196,8 @@ std::string text(const Parts&... parts) {
       joined += to_string(part);
     } else if constexpr (std::is_arithmetic_v<Part>) {
       joined += std::to_string(part);
+    } else if constexpr (requires { part.u8string(); }) {
+      for (const char8_t letter : part.u8string()) joined += static_cast<char>(letter);
     } else {
       joined += std::string_view(part);
     }

@@ -7,6 +7,7 @@
 
 #include "core/base/sparse_array.hpp"
 #include "core/base/support.hpp"
+#include "quire/core/detail/compiler.hpp"
 #include "quire/core/detail/record.hpp"
 #include "quire/core/detail/world_view.hpp"
 
@@ -39,7 +40,7 @@ class EntityTable {
   [[nodiscard]] Record* at(std::uint32_t index) const noexcept {
     const std::uint32_t slot = index - first_;
     if (slot < window_size_) [[likely]] {
-      if (window_ == nullptr) __builtin_unreachable();
+      if (window_ == nullptr) QUIRE_DETAIL_UNREACHABLE();
       return window_ + slot;
     }
     return outside_.find(index);
@@ -100,7 +101,7 @@ class EntityTable {
   [[nodiscard]] Record* find_plain(Entity entity, std::uint32_t flags) const noexcept {
     const std::uint32_t slot = entity.index() - first_;
     if (slot >= window_size_ || entity.bits() >> 24 >= Entity::max_generation) return nullptr;
-    if (window_ == nullptr) __builtin_unreachable();
+    if (window_ == nullptr) QUIRE_DETAIL_UNREACHABLE();
     const std::uint32_t ignored = ((1U << Record::flag_bits) - 1) & ~flags;
     return (window_[slot].state & ~ignored) == entity.generation() << Record::flag_bits ? window_ + slot : nullptr;
   }

@@ -7,6 +7,7 @@
 #include "core/base/id_map.hpp"
 #include "core/storage/sparse_set.hpp"
 #include "core/storage/storage_listener.hpp"
+#include "quire/core/detail/compiler.hpp"
 #include "quire/core/error.hpp"
 #include "quire/core/pool.hpp"
 
@@ -36,7 +37,7 @@ class PoolStore {
       recent_bundle_ = recent_ != nullptr ? &bundle : nullptr;
       return recent_;
     }
-    if (recent_ == nullptr) __builtin_unreachable();
+    if (recent_ == nullptr) QUIRE_DETAIL_UNREACHABLE();
     return recent_;
   }
   SparseSet& ensure(const Component& component) {

@@ -1,6 +1,8 @@
 #include "net/client/history.hpp"
 
 #include <algorithm>
+#include "net/wire/link_list.hpp"
+#include "quire/core/builtin_components.hpp"
 
 namespace quire::detail::replication {
 
@@ -17,6 +19,13 @@ template <class List>
 void note_unchanged(List& list, Tick until) noexcept {
   if (const auto next = first_after(list, until); next != list.begin())
     (next - 1)->until = std::max((next - 1)->until, until);
+}
+
+void note_parent(History::Timeline& timeline, const ValueEntry& links, Tick tick) {
+  Entity parent;
+  ByteReader in(links.bytes);
+  if (!links.removed) read_links(in, *links.kind, [&](const WireLink& link) { parent = link.target; });
+  if (tick > timeline.parent_since && std::exchange(timeline.parent, parent) != parent) timeline.parent_since = tick;
 }
 
 }  // namespace
@@ -53,9 +62,10 @@ void History::drop_before(Versions& versions, Tick floor, std::size_t at_least) 
   list.erase(list.begin(), kept);
 }
 
-void History::add(std::uint32_t index, std::span<const ValueEntry> entries, Tick base, Tick tick, bool reliable) {
+Tick History::add(std::uint32_t index, std::span<const ValueEntry> entries, Tick base, Tick tick, bool reliable) {
   const auto found = timelines_.find(index);
-  if (found == timelines_.end()) return;
+  if (found == timelines_.end()) return tick;
+  Tick waited_since = tick;
   Timeline& timeline = found->second;
   if (base != 0 && !timeline.is_listed) {
     listed_.push_back(index);
@@ -66,12 +76,16 @@ void History::add(std::uint32_t index, std::span<const ValueEntry> entries, Tick
     note_unchanged(versions.list, has_changed ? base : tick);
   }
   for (const ValueEntry& entry : entries) {
+    if (entry.kind->is_links() && entry.kind->component->relation->id() == ComponentId::of<ChildOf>())
+      note_parent(timeline, entry, tick);
     if (!entry.kind->plan) continue;
     auto versions = std::ranges::find(timeline.values, entry.number, &Versions::number);
     if (versions == timeline.values.end()) versions = timeline.values.insert(versions, {entry.number});
     std::vector<Version>& list = versions->list;
     const auto next = first_after(list, tick);
     if (tick < versions->whole_from || (next != list.begin() && (next - 1)->tick == tick)) continue;
+    if (next == list.end() && !list.empty() && entry.kind->component->attributes.interpolated)
+      waited_since = std::min(waited_since, list.back().until);
     const auto added = list.insert(next, {tick, tick, !entry.removed, std::string(as_chars(entry.bytes))});
     if (list.size() > 1) old_bytes_ += cost_of(added + 1 != list.end() ? *added : *(added - 1));
     // Several at once, since the rest must move.
@@ -79,6 +93,7 @@ void History::add(std::uint32_t index, std::span<const ValueEntry> entries, Tick
     old_bytes_ > most_bytes ? drop_before(*versions, UINT64_MAX, 1) : drop_before(*versions, floor_, batch);
   }
   if (reliable) timeline.assured = std::max(timeline.assured, tick);
+  return waited_since;
 }
 
 void History::set_floor(Tick floor) {
@@ -108,7 +123,8 @@ std::optional<ValueCodec::Between> History::between(std::uint32_t index, std::ui
   const Timeline* timeline = find(index);
   const Versions* versions = timeline != nullptr ? timeline->find(number) : nullptr;
   if (versions == nullptr) return std::nullopt;
-  tick = std::max(tick, static_cast<double>(std::max(timeline->spawned, versions->whole_from)));
+  tick =
+      std::max(tick, static_cast<double>(std::max({timeline->spawned, timeline->parent_since, versions->whole_from})));
   const Version* from = versions->at(static_cast<Tick>(tick));
   if (from == nullptr || !from->present) return std::nullopt;
   const Version* to = from != &versions->list.back() && (from + 1)->present ? from + 1 : from;

@@ -40,6 +40,9 @@ class History {
     /// The tick of its spawn or its last reliable update.
     Tick assured = 0;
     std::vector<Versions> values{};
+    /// Its parent since that tick, as the server names it. What it was before lies in another space, so none is drawn.
+    Entity parent{};
+    Tick parent_since = 0;
     bool is_listed = false;
   };
 
@@ -52,7 +55,8 @@ class History {
   }
   void spawn(std::uint32_t index, std::span<const ValueEntry> entries, Tick tick);
   /// The entity's values were as before up to `base`. Updates may come in any order, and again.
-  void add(std::uint32_t index, std::span<const ValueEntry> entries, Tick base, Tick tick, bool reliable);
+  /// Returns the earliest tick after which a value that is interpolated had been waiting for this, or else `tick`.
+  Tick add(std::uint32_t index, std::span<const ValueEntry> entries, Tick base, Tick tick, bool reliable);
   void erase(std::uint32_t index) noexcept;
   /// From now on, only the values from this tick on are needed.
   void set_floor(Tick floor);

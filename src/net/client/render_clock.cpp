@@ -18,7 +18,7 @@ constexpr double largest_error = 16;
 
 void RenderClock::forget_pace() noexcept {
   arrivals_.clear();
-  pace_ = lateness_ = 0;
+  pace_ = lateness_ = scarcity_ = 0;
 }
 
 void RenderClock::observe(Tick tick) {
@@ -33,6 +33,12 @@ void RenderClock::observe(Tick tick) {
   if (arrivals_.size() == most_arrivals) arrivals_.pop_front();
   arrivals_.push_back({now_, at});
   fit();
+}
+
+// What comes more seldom than this would hold up all the rest.
+void RenderClock::observe_gap(Tick tick) noexcept {
+  const double late = line() - static_cast<double>(tick);
+  if (arrivals_.size() >= arrivals_to_glide && late <= largest_error) scarcity_ = std::max(scarcity_, late);
 }
 
 void RenderClock::fit() noexcept {
@@ -66,7 +72,7 @@ double RenderClock::delay() const noexcept {
   const double loss = std::min(1 - ((arrived_ + 16) / (sent_ + 16)), 0.5);
   const double gap = loss > 0.001 ? (std::log(1e-4) / std::log(loss)) - 1 : 0;
   // A frame is drawn from what the one before it had, and it needs the tick after its own.
-  return std::max(least_delay_, 1.5 + lateness_ + gap);
+  return std::max(least_delay_, 1.5 + std::max(lateness_ + gap, scarcity_));
 }
 
 void RenderClock::pass(double time) noexcept {
@@ -84,6 +90,7 @@ void RenderClock::pass(double time) noexcept {
   }
   tick_ = std::min(std::max(tick_, next), newest);
   lateness_ = std::max(lateness_ - (0.002 * step), 0.0);
+  scarcity_ = std::max(scarcity_ - (0.01 * step), 0.0);
 }
 
 }  // namespace quire::detail::replication

@@ -16,6 +16,8 @@ class RenderClock {
 
   /// A packet of this tick has arrived.
   void observe(Tick tick);
+  /// Only now has a value come that was missing from this tick on.
+  void observe_gap(Tick tick) noexcept;
   /// So many more packets were sent, and so many of all have arrived.
   void count_packets(std::uint64_t sent, std::uint64_t arrived) noexcept;
   void pass(double time) noexcept;
@@ -46,6 +48,8 @@ class RenderClock {
   double pace_ = 0;
   /// The most ticks by which a packet has lately come behind the line.
   double lateness_ = 0;
+  /// The same for a value, which a tight budget may hold back.
+  double scarcity_ = 0;
   double sent_ = 0;
   double arrived_ = 0;
 };

@@ -107,7 +107,9 @@ Result<bool> ClientState::take_updates(const Header& header, ByteSpan body) {
   session.newest_tick = std::max(session.newest_tick, stamp.tick);
   for (const BodyItem& item : items_) {
     replicas.update(item.remote.index(), entries_of(item), stamp);
-    session.history.add(item.remote.index(), entries_of(item), item.base, stamp.tick, header.reliable);
+    const Tick since =
+        session.history.add(item.remote.index(), entries_of(item), item.base, stamp.tick, header.reliable);
+    if (since + 1 < stamp.tick) session.clock.observe_gap(since + 1);
   }
   replicas.resolve(session.synced);
   session.floor = std::max(session.floor, start.floor);

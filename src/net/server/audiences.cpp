@@ -4,6 +4,26 @@
 
 namespace quire::detail::replication {
 
+Audiences::Audiences(WorldRef world, StoredSettings& settings) : world_(std::move(world)), settings_(settings) {
+  for (const StorageRun& run : world_->storage(ComponentId::of<KeptBack>())) {
+    for (const Entity entity : run.entities) take_in(entity, *world_->get<KeptBack>(entity));
+  }
+  on_set_ = world_->on_set<KeptBack>(
+      [this](World& /*world*/, Entity entity, const KeptBack& kept) { take_in(entity, kept); });
+}
+
+void Audiences::mark_restricted(const Component& type) {
+  if (type.index >= restricted_.size()) restricted_.resize(type.index + 1);
+  restricted_[type.index] = true;
+}
+
+void Audiences::take_in(Entity entity, const KeptBack& kept) {
+  for (const std::string& name : kept.types) {
+    if (const ComponentId id = ComponentId::find(name)) mark_restricted(*id.component());
+  }
+  regranted_.review_later(entity);
+}
+
 ClientId Audiences::next_id() {
   if (last_id_ == UINT32_MAX) fail("a net::Server has run out of audiences. Make a new one");
   return ++last_id_;
@@ -44,10 +64,13 @@ void Audiences::set_member(net::AudienceId audience, Interest& client, bool is_m
 }
 
 void Audiences::restrict_to(Entity entity, const Component& type, net::AudienceId audience) {
+  const auto* old = world_->get<KeptBack>(entity);
+  KeptBack kept = old != nullptr ? *old : KeptBack();
+  if (audience != net::everyone ? kept.types.insert(type.name).second : kept.types.erase(type.name) != 0)
+    world_->set(entity, std::move(kept));
   ClientId wanted = 0;
   if (audience != net::everyone) {
-    if (type.index >= restricted_.size()) restricted_.resize(type.index + 1);
-    restricted_[type.index] = true;
+    mark_restricted(type);
     ClientId& id = by_audience_and_type_[{audience, type.index}];
     if (id == 0) id = next_id();
     Interest& entities = restrictions_.try_emplace(id, type, audience).first->second.entities;
@@ -63,12 +86,17 @@ void Audiences::restrict_to(Entity entity, const Component& type, net::AudienceI
 }
 
 bool Audiences::admits(const Interest& client, Entity entity, const Component& type) const {
-  return !may_restrict(type) || std::ranges::all_of(settings_.hidden_from(entity), [&](ClientId id) {
+  if (!may_restrict(type)) return true;
+  const auto* kept = world_->get<KeptBack>(entity);
+  bool is_admitted = kept == nullptr || !kept->types.contains(type.name);
+  for (const ClientId id : settings_.hidden_from(entity)) {
     const auto restriction = restrictions_.find(id);
-    if (restriction == restrictions_.end() || restriction->second.type != &type) return true;
+    if (restriction == restrictions_.end() || restriction->second.type != &type) continue;
     const auto audience = audiences_.find(restriction->second.audience);
-    return audience != audiences_.end() && client.is_in(audience->second);
-  });
+    if (audience == audiences_.end() || !client.is_in(audience->second)) return false;
+    is_admitted = true;
+  }
+  return is_admitted;
 }
 
 void Audiences::regrant(Shadow& shadow) {

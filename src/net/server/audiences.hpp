@@ -3,11 +3,20 @@
 
 #include <map>
 
+#include <set>
+#include <string>
 #include "net/server/shadow.hpp"
 #include "net/server/stored_settings.hpp"
 #include "quire/net/server.hpp"
 
 namespace quire::detail::replication {
+
+/// The names of an entity's types that set_audience has restricted. A copy of the entity has them too, as it has under
+/// another Server, where there is no such restriction. Those types then go to no one.
+struct KeptBack {
+  std::set<std::string> types;
+};
+QUIRE_COMPONENT(KeptBack, "quire::kept_back", (types), pooled, uncounted);
 
 /// A restriction of one type to one audience counts as one more client, from which its entities are hidden. So
 /// restores, loads, regions and copies treat it as they do what is hidden.
@@ -16,7 +25,9 @@ class Audiences {
   /// The ids of clients lie below it, and those of audiences and restrictions from it up.
   static constexpr ClientId first_id = ClientId{1} << 31;
 
-  Audiences(WorldRef world, StoredSettings& settings) : world_(std::move(world)), settings_(settings) {}
+  Audiences(WorldRef world, StoredSettings& settings);
+  Audiences(const Audiences&) = delete;
+  Audiences& operator=(const Audiences&) = delete;
 
   net::AudienceId add();
   bool remove(net::AudienceId audience);
@@ -44,6 +55,8 @@ class Audiences {
   };
 
   [[nodiscard]] ClientId next_id();
+  void mark_restricted(const Component& type);
+  void take_in(Entity entity, const KeptBack& kept);
 
   WorldRef world_;
   StoredSettings& settings_;
@@ -56,6 +69,7 @@ class Audiences {
   std::vector<bool> restricted_;
   /// The one member of every restriction.
   Interest regranted_;
+  Connection on_set_;
 };
 
 }  // namespace quire::detail::replication

@@ -1,6 +1,7 @@
 // The reliable half of a sender: definitions, and which entities the client has.
 #include "net/server/sender.hpp"
 
+#include <algorithm>
 #include "core/types/encoding/walker.hpp"
 
 namespace quire::detail::replication {
@@ -80,6 +81,20 @@ void Sender::follow_changes(const World& world) {
   links_.follow(world, reviewed, [&](std::uint32_t index) { return knows(index); });
 }
 
+void Sender::log_toggles() {
+  while (!toggled_.empty() && shadow_.tick() - toggled_.front().first > options_.history_ticks) toggled_.pop_front();
+  if (toggled_now_.empty()) return;
+  std::ranges::sort(toggled_now_);
+  toggled_.emplace_back(shadow_.tick(), std::exchange(toggled_now_, {}));
+}
+
+bool Sender::knew(std::uint32_t index, Tick tick) const noexcept {
+  bool known = knows(index);
+  for (auto later = toggled_.rbegin(); later != toggled_.rend() && later->first > tick; ++later)
+    known = known != std::ranges::binary_search(later->second, index);
+  return known;
+}
+
 void Sender::enqueue(std::uint32_t index) {
   if (index >= is_waiting_.size()) is_waiting_.resize(shadow_.limit());
   if (is_waiting_[index]) return;
@@ -90,6 +105,7 @@ void Sender::enqueue(std::uint32_t index) {
 void Sender::withdraw(std::uint32_t index, Control why) {
   links_.remove_source(index);
   if (!knows(index)) return;
+  if (why == Control::hide) toggled_now_.push_back(index);
   known_.erase(index);
   item_.assign(1, static_cast<std::byte>(why));
   put_varint(item_, index);
@@ -116,7 +132,10 @@ void Sender::spawn_waiting(const World& world, std::size_t budget) {
         put_item();
       }
       known_.insert(index, shadow_.tick());
-      if (entity->born != shadow_.tick()) last_trouble_ = shadow_.tick();
+      if (entity->born != shadow_.tick()) {
+        last_trouble_ = shadow_.tick();
+        toggled_now_.push_back(index);
+      }
     }
     is_waiting_[index] = false;
   }

@@ -55,18 +55,21 @@ void Interest::review_settings_of(const Interest& other) {
   std::sort(reset_.begin() + first, reset_.end());  // so that the packets do not depend on a hash table
 }
 
-void Interest::set_place(ComponentId place) {
+void Interest::set_place(ComponentId place, Function<bool(Entity)> is_at_origin) {
+  is_at_origin_ = std::move(is_at_origin);
   if (std::exchange(place_, place) == place) return;
   near_.clear();
   reviews_all_ = true;
 }
 
-// A descendant's place may be relative to its parent, so only the topmost place counts.
-Interest::Visibility Interest::under(const World& world, Visibility above, Entity entity) const {
+// A descendant's place may be relative to its parent, so only the topmost place counts, unless that is the origin.
+Interest::Visibility Interest::under(const World& world, Visibility above, Entity entity, bool as_ancestor) const {
   Visibility visibility = std::max(above, settings_.empty() ? above : setting(entity));
   for (const Interest* audience : audiences_) visibility = std::max(visibility, audience->setting(entity));
-  if (visibility != Visibility::nothing || !place_ || !world.has(entity, place_)) return visibility;
-  const auto found = std::ranges::lower_bound(near_, entity.index(), {}, &Entity::index);
+  if (visibility != Visibility::nothing || !place_ || !world.has(entity, place_) ||
+      (as_ancestor && is_at_origin_(entity)))
+    return visibility;
+  const auto found = std::ranges::lower_bound(near_, entity.index(), {}, [](Entity one) { return one.index(); });
   return found != near_.end() && *found == entity ? Visibility::near : Visibility::far;
 }
 
@@ -75,14 +78,14 @@ bool Interest::shows(const World& world, Entity entity) {
   Visibility visibility = Visibility::nothing;
   chain_.clear();
   for (Entity at = entity; at; at = world.target<ChildOf>(at)) {
-    if (const auto known = answers_.find(at); known != answers_.end()) {
+    if (const auto known = at != entity ? answers_.find(at) : answers_.end(); known != answers_.end()) {
       visibility = known->second;
       break;
     }
     chain_.push_back(at);
   }
   for (; !chain_.empty(); chain_.pop_back()) {
-    visibility = under(world, visibility, chain_.back());
+    visibility = under(world, visibility, chain_.back(), chain_.size() > 1);
     if (chain_.size() > 1) answers_.emplace(chain_.back(), visibility);
   }
   return visibility == Visibility::nothing ? by_default_

@@ -38,7 +38,8 @@ class Interest {
   void review_settings_of(const Interest& other);
 
   /// From now on, entities that have this component count only while they are near. Null ends that.
-  void set_place(ComponentId place);
+  /// The place of an ancestor for which `is_at_origin` holds says nothing of its descendants.
+  void set_place(ComponentId place, Function<bool(Entity)> is_at_origin = {});
   [[nodiscard]] ComponentId place() const noexcept { return place_; }
   /// By rising index.
   [[nodiscard]] const std::vector<Entity>& near() const noexcept { return near_; }
@@ -66,7 +67,7 @@ class Interest {
   using Answers = std::unordered_map<Entity, Visibility>;
 
   [[nodiscard]] bool is_blank() const noexcept { return settings_.empty() && audiences_.empty() && !place_; }
-  [[nodiscard]] Visibility under(const World& world, Visibility above, Entity entity) const;
+  [[nodiscard]] Visibility under(const World& world, Visibility above, Entity entity, bool as_ancestor) const;
   /// Forgets the settings of the dead, when they are most of all.
   void sweep(const World& world);
 
@@ -75,6 +76,7 @@ class Interest {
   std::vector<Interest*> audiences_;
   std::vector<Interest*> members_;
   ComponentId place_;
+  Function<bool(Entity)> is_at_origin_;
   std::vector<Entity> near_;
   std::vector<Entity> reset_;
   bool reviews_all_ = false;

@@ -10,6 +10,7 @@ void Owners::overrule(Entity entity, OwnerState& owner) {
   due_.insert(entity);
   owner.receipt.epoch = ++last_epoch_;
   owner.written.clear();
+  owner.proposed.clear();
 }
 
 void Owners::hand_over(Entity entity, ClientId client) {
@@ -49,9 +50,16 @@ void Owners::taken(Entity entity, const Receipt& write, std::span<const ValueEnt
   owners_.at(entity).receipt = write;
   for (const ValueEntry& entry : entries) {
     const Component& component = *entry.kind->component;
+    if (!entry.kind->plan->is_exact()) assign_to_fit(owners_.at(entity).proposed[&component], as_chars(entry.bytes));
     const void* now = find_value(world_.core(), entity, component);
     if (now != nullptr) assign_to_fit(owners_.at(entity).written[&component], as_key(codec_.encode(component, now)));
   }
+}
+
+ByteSpan Owners::last_proposed(Entity entity, const Component& component) const {
+  const auto& proposed = owners_.at(entity).proposed;
+  const auto found = proposed.find(&component);
+  return found != proposed.end() ? as_byte_span(found->second) : ByteSpan();
 }
 
 void Owners::issue_receipts(Shadow& shadow, const Kind& receipt) {

@@ -22,6 +22,8 @@ class Owners {
   [[nodiscard]] bool admit(Entity entity, const Receipt& write);
   void taken(Entity entity, const Receipt& write, std::span<const ValueEntry> entries);
   void refused(Entity entity, const Receipt& write);
+  /// Empty unless the entity's owner has written the component, and that has a precision.
+  [[nodiscard]] ByteSpan last_proposed(Entity entity, const Component& component) const;
 
   /// After a tick's values have been stored, stores the receipts that have changed.
   void issue_receipts(Shadow& shadow, const Kind& receipt);
@@ -31,6 +33,8 @@ class Owners {
     Receipt receipt;
     /// The encoded values that its writes left, by component.
     std::map<const Component*, std::string> written{};
+    /// What it last wrote of the components that have a precision.
+    std::map<const Component*, std::string> proposed{};
   };
 
   void overrule(Entity entity, OwnerState& owner);

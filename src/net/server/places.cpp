@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+
 #include <string>
 #include <vector>
 
@@ -19,15 +19,25 @@ struct PlaceCandidate {
   std::string_view field{};
   /// Set if the place is the first fields of the component, and others follow.
   const TypeInfo* leading = nullptr;
+  /// 2 if it has a spatial index, 1 if its name says that it is a place, and otherwise 0.
+  int evidence = 0;
+  /// Decides among those with no evidence.
   int likelihood = 0;
 };
 
-bool sounds_like_place(std::string_view name) {
+bool begins_with_any(std::string_view name, std::initializer_list<std::string_view> words) {
   std::string lower(name.substr(name.rfind(':') + 1));
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto begins = [&](std::string_view word) { return lower.starts_with(word); };
-  return lower == "at" || lower.ends_with("position") ||
-         std::ranges::any_of(std::array{"pos", "place", "location", "translation", "transform"}, begins);
+  for (char& letter : lower) letter = lower_case(letter);
+  return std::ranges::any_of(words, [&](std::string_view word) { return lower.starts_with(word); });
+}
+
+bool sounds_like_place(std::string_view name) {
+  return name == "at" || name.ends_with("osition") ||
+         begins_with_any(name, {"pos", "place", "location", "translation", "transform"});
+}
+
+bool sounds_like_no_place(std::string_view name) {
+  return begins_with_any(name, {"vel", "speed", "accel", "force", "dir", "size", "scale", "extent", "colo", "health"});
 }
 
 template <class Number>
@@ -59,12 +69,14 @@ void add_candidates(const World& world, ComponentId id, std::vector<PlaceCandida
     const auto is_its = [&](const IndexInfo& index) {
       return index.kind == IndexKind::spatial && index.component == id && index.field == field;
     };
-    const bool is_named = sounds_like_place(field.empty() ? id.name() : field);
-    candidates.push_back({id, field, leading,
-                          (std::ranges::any_of(indexes, is_its) ? 32 : 0) + (is_named ? 16 : 0) +
-                              (std::ranges::count(is.domains, Domain::spatial) != 0 ? 8 : 0) +
-                              (is.interpolated ? 4 : 0) + (is.replicated || is.predicted ? 2 : 0) +
-                              (has_axes ? 1 : 0)});
+    const std::string_view name = field.empty() ? id.name() : field;
+    const int evidence = std::ranges::any_of(indexes, is_its) ? 2 : sounds_like_place(name) ? 1 : 0;
+    if (evidence == 0 && sounds_like_no_place(name)) return;
+    candidates.push_back({id, field, leading, evidence,
+                          evidence != 0 ? 0
+                                        : (std::ranges::count(is.domains, Domain::spatial) != 0 ? 8 : 0) +
+                                              (is.interpolated ? 4 : 0) + (is.replicated || is.predicted ? 2 : 0) +
+                                              (has_axes ? 1 : 0)});
   };
   const TypeInfo& type = id.type();
   if (const TypeInfo* leading = leading_place(type); leading != nullptr || is_place(type))
@@ -76,8 +88,9 @@ void add_candidates(const World& world, ComponentId id, std::vector<PlaceCandida
 }
 
 UntypedSpatialIndex likeliest(const World& world, std::vector<PlaceCandidate> candidates, std::string_view owner) {
-  std::ranges::stable_sort(candidates, std::greater{}, &PlaceCandidate::likelihood);
-  if (candidates.empty() || (candidates.size() > 1 && candidates[0].likelihood == candidates[1].likelihood)) {
+  const auto rank = [](const PlaceCandidate& one) { return std::pair(one.evidence, one.likelihood); };
+  std::ranges::stable_sort(candidates, std::greater{}, rank);
+  if (candidates.empty() || (candidates.size() > 1 && rank(candidates[0]) == rank(candidates[1]))) {
     fail(text("set_view cannot tell where ", owner, " is, for it has ", candidates.empty() ? "no" : "more than one",
               " value of 2 or 3 numbers that could be its place. Name one, as in set_view<Body>(client, eye, radius, "
               "\"centre\")"));

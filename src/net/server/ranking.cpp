@@ -3,7 +3,7 @@
 #include <array>
 
 #include "net/server/sender.hpp"
-#include "quire/core/detail/row_loop.hpp"
+#include "quire/core/detail/compiler.hpp"
 
 namespace quire::detail::replication {
 
@@ -18,6 +18,28 @@ std::size_t Sender::expected_size(std::uint32_t index) const noexcept {
   return known.size != 0 && known.size != UINT16_MAX ? std::min<std::size_t>(whole, known.size) : whole;
 }
 
+// Each step back through the log waits for the one before it, so the steps of many values are taken side by side first.
+void Sender::fetch_versions(std::span<const std::uint32_t> indices) {
+  walks_.clear();
+  for (const std::uint32_t index : indices) {
+    const KnownTicks known = ticks_of(known_[index]);
+    for (const ShadowValue& value : shadow_.slot(index)->values) {
+      if (value.changed > known.latest)
+        walks_.emplace_back(value.version(), known.earlier != 0 ? known.earlier : known.latest);
+    }
+  }
+  for (std::size_t left = walks_.size(); left != 0;) {
+    const std::size_t count = std::exchange(left, 0);
+    for (std::size_t i = 0; i < count; ++i) {
+      auto [version, until] = walks_[i];
+      if (!shadow_.log().step_back(version)) continue;
+      walks_[left] = {version, until};
+      shadow_.log().fetch_before(version);
+      left += version.changed > until ? 1 : 0;
+    }
+  }
+}
+
 void Sender::offer_due() {
   const std::size_t usable = room() - std::min(room(), header_size + (room() / 32));
   std::size_t expected = shadow_.changes().bytes;
@@ -26,14 +48,12 @@ void Sender::offer_due() {
     for (const std::uint32_t index : due_) expected += expected_size(index);
   }
   if (expected > usable) return offer_by_rank();
-  // What one client sees is scattered, so each step from an index to its values is fetched ahead.
-  constexpr std::size_t lead = 6;
   for (std::size_t i = 0; i < due_.size(); ++i) {
-    if (i + (2 * lead) < due_.size()) {
-      QUIRE_DETAIL_PREFETCH(shadow_.slot(due_[i + (2 * lead)]));
-      QUIRE_DETAIL_PREFETCH(&known_[due_[i + (2 * lead)]]);
-      for (const ShadowValue& value : shadow_.slot(due_[i + lead])->values) QUIRE_DETAIL_PREFETCH(&value.kind);
+    if (const std::size_t later = i + (2 * Shadow::lead); later < due_.size()) {
+      shadow_.fetch_ahead(due_[i + Shadow::lead], due_[later]);
+      QUIRE_DETAIL_PREFETCH(&known_[due_[later]]);
     }
+    if (i % Shadow::lead == 0) fetch_versions(std::span(due_).subspan(i, std::min(Shadow::lead, due_.size() - i)));
     offer(due_[i]);
   }
 }

@@ -139,7 +139,17 @@ Result<void> ServerState::apply_write(ClientId client, const Peer& peer, Entity 
     const Component& component = *entry.kind->component;
     const void* existing = world->get(entity, component.id());
     if (existing == nullptr) return write_refused(entity, "the entity has no ", component.name);
-    Result<OwnedValue> value = decode_write(peer, entry, existing);
+    // A write holds a whole value, with the numbers that the owner has only had rounded.
+    ValueEntry merged = entry;
+    Bytes bytes;
+    const ValuePlan& plan = *entry.kind->plan;
+    if (const auto exact = plan.is_exact() ? std::nullopt : codec.encode(component, existing);
+        exact && plan.can_split(*exact)) {
+      bytes.assign(entry.bytes.begin(), entry.bytes.end());
+      plan.keep_exact(bytes, *exact, updater.owners().last_proposed(entity, component));
+      merged.bytes = bytes;
+    }
+    Result<OwnedValue> value = decode_write(peer, merged, existing);
     if (!value) return value.error();
     void* proposed = staged.emplace_back(*std::move(value))->get();
     const net::Server::Validator check = validators.at(&component);  // it may replace itself

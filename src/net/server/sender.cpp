@@ -32,6 +32,7 @@ Result<void> Sender::send(const World& world, Emit emit) {
   const auto whole = static_cast<std::size_t>(rate_.limit().value_or(0));
   const std::size_t budget = rate_.limit() ? std::min(whole, options_.bytes_per_tick) : options_.bytes_per_tick;
   spawn_waiting(world, has_updates ? budget / 2 : budget);
+  log_toggles();
   flush_control();
   send_waiting();
   if (messages.has_outgoing()) queue_messages(emit);

@@ -38,6 +38,8 @@ class Sender {
   void set_priority(const World& world, Entity entity, float priority);
 
   [[nodiscard]] bool knows(std::uint32_t index) const noexcept { return known_.contains(index); }
+  /// At a tick within the history, for an entity that was alive then and still is.
+  [[nodiscard]] bool knew(std::uint32_t index, Tick tick) const noexcept;
   [[nodiscard]] std::uint64_t lost() const noexcept { return delivery_.lost(); }
   [[nodiscard]] std::optional<double> rate_limit() const noexcept { return rate_.limit(); }
 
@@ -69,6 +71,7 @@ class Sender {
   void spawn_waiting(const World& world, std::size_t budget);
   void put_item();
   void flush_control();
+  void log_toggles();
   void queue_reliably(Topic topic, Bytes& body);
   void queue_reliably(Topic topic, Bytes& body, const ShadowEntity& entity);
   void refuse_too_deep(const ShadowEntity& entity);
@@ -92,6 +95,7 @@ class Sender {
   /// Offers what is due by rising index, unless not all of it will fit.
   void offer_due();
   void offer_by_rank();
+  void fetch_versions(std::span<const std::uint32_t> indices);
 
   ClientId client_;
   const net::ServerOptions& options_;
@@ -117,6 +121,9 @@ class Sender {
   bool synced_ = false;
 
   KnownEntities known_;
+  /// The living entities that were hidden or first sent in a recent tick, by rising index, and in this one so far.
+  std::deque<std::pair<Tick, std::vector<std::uint32_t>>> toggled_;
+  std::vector<std::uint32_t> toggled_now_;
   /// The indices that may have to be spawned, in turn.
   std::deque<std::uint32_t> waiting_;
   std::vector<bool> is_waiting_;
@@ -147,6 +154,7 @@ class Sender {
   Bytes item_;
   Bytes control_;
   std::vector<std::uint32_t> due_;
+  std::vector<std::pair<ValueVersion, Tick>> walks_;
 };
 
 }  // namespace quire::detail::replication

@@ -14,6 +14,16 @@ std::optional<double> Server::seen_tick(ClientId client) const {
   return static_cast<double>(moment.newest) - (moment.delay / 65536.0);
 }
 
+Server::Moment Server::moment(ClientId client) const {
+  const detail::replication::ClientMoment last = state().find(client)->sender.messages.last_moment();
+  return {last.newest, last.delay};
+}
+
+void Server::set_moment(ClientId client, Moment made_at) {
+  if (ServerState::Peer* peer = state().find(client))
+    peer->sender.messages.go_to_moment({made_at.first, made_at.second});
+}
+
 void Server::as_seen_by(ClientId client, Entity entity, ComponentId component,
                         detail::FunctionRef<void(void*)> take) const {
   const std::optional<double> seen = seen_tick(client);
@@ -21,7 +31,10 @@ void Server::as_seen_by(ClientId client, Entity entity, ComponentId component,
   if (!seen || found == nullptr) return;
   const detail::replication::Sender& sender = state().find(client)->sender;
   const auto* kind = state().catalog.find(detail::component_of(component));
-  if (kind == nullptr || !sender.knows(entity.index()) || found->born > sender.messages.last_moment().newest ||
+  const std::uint64_t newest = sender.messages.last_moment().newest;
+  // Who had a value that is kept back is known only since that last changed.
+  if (kind == nullptr || found->born > newest || !sender.knew(entity.index(), newest) ||
+      (found->regranted > newest && (kind->owner_only || state().audiences.may_restrict(*kind->component))) ||
       (kind->owner_only && found->identity.authority != client) ||
       !state().audiences.admits(sender.interest, entity, *kind->component)) {
     return;

@@ -10,6 +10,7 @@
 
 #include "net/server/value_log.hpp"
 #include "net/wire/entries.hpp"
+#include "quire/core/detail/compiler.hpp"
 
 namespace quire::detail::replication {
 
@@ -83,6 +84,21 @@ class Shadow {
     ShadowEntity* found = at(entity.index());
     return found != nullptr && entity && found->entity == entity ? found : nullptr;
   }
+  /// Scattered entities miss the cache at each step from an index to its values, so a pass over a list of them calls
+  /// this with two that are still to come. It has no loop, which GCC would drop.
+  [[gnu::always_inline]] void fetch_ahead(std::uint32_t soon, std::uint32_t later) const noexcept {
+    if (const ShadowEntity* entity = slot(later)) {
+      QUIRE_DETAIL_PREFETCH(&entity->values);
+      QUIRE_DETAIL_PREFETCH(&entity->identity);
+    }
+    const ShadowEntity* entity = slot(soon);
+    if (entity == nullptr || entity->values.empty()) return;
+    QUIRE_DETAIL_PREFETCH(&entity->values.front().changed);
+    QUIRE_DETAIL_PREFETCH(&entity->values[entity->values.size() / 2]);
+    QUIRE_DETAIL_PREFETCH(&entity->values.back().past);
+  }
+  static constexpr std::size_t lead = 16;
+
   /// With the resources as one.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   /// Above every index in use.

@@ -280,22 +280,19 @@ void ShadowUpdater::read_values(KindReader& reader) {
   batch_.clear();
   reader.changed.each_run([&](const Run& run) {
     const auto* value = static_cast<const std::byte*>(run.column(0));
-    for (const Entity entity : run.entities()) batch_.emplace_back(entity, std::exchange(value, value + size));
+    for (const Entity& entity : run.entities()) batch_.emplace_back(&entity, std::exchange(value, value + size));
   });
   if (batch_.empty()) return;
 
-  // Scattered changes miss the cache at each step from an id to its old bytes, so each step is fetched ahead.
-  constexpr std::size_t lead = 8;
   const bool plain = !kind.is_links() && codec_.is_plain(*kind.component);
   for (std::size_t i = 0; i < batch_.size(); ++i) {
-    if (i + (2 * lead) < batch_.size()) {
-      QUIRE_DETAIL_PREFETCH(shadow_.slot(batch_[i + (2 * lead)].first.index()));
-      QUIRE_DETAIL_PREFETCH(batch_[i + lead].second);
-      if (const ShadowEntity* soon = shadow_.slot(batch_[i + lead].first.index())) {
-        for (const ShadowValue& value : soon->values) QUIRE_DETAIL_PREFETCH(&value.kind);
-      }
+    if (i + (3 * Shadow::lead) < batch_.size()) QUIRE_DETAIL_PREFETCH(batch_[i + (3 * Shadow::lead)].first);
+    if (const std::size_t later = i + (2 * Shadow::lead); later < batch_.size()) {
+      shadow_.fetch_ahead(batch_[i + Shadow::lead].first->index(), batch_[later].first->index());
+      QUIRE_DETAIL_PREFETCH(batch_[later].second);
     }
-    const auto [holder, value] = batch_[i];
+    const Entity holder = *batch_[i].first;
+    const void* value = batch_[i].second;
     if (moves) shadow_.changes().moved.push_back(holder);
     ShadowEntity* entity = shadow_.find(holder);
     if (entity == nullptr) continue;

@@ -77,7 +77,7 @@ class ShadowUpdater {
   bool interrupted_ = false;
   bool client_left_ = false;
   Owners owners_;
-  std::vector<std::pair<Entity, const void*>> batch_;
+  std::vector<std::pair<const Entity*, const void*>> batch_;
   Bytes bytes_;
 };
 

@@ -8,7 +8,7 @@ void TickUpdates::begin() {
   used_ = 0;
   changed_.clear();
   if (shadow_.tick() % trim_period == 0) {
-    free_buffers(changed_, bits_, shared_);
+    free_buffers(indices_, changed_, bits_, shared_);
     independent.trim();
     dependent.trim();
   }
@@ -43,19 +43,21 @@ TickUpdates::Shared& TickUpdates::shared_for(Tick settled) {
   shared.settled = settled;
   shared.others.clear();
   shared.filler.start({.tick = now}, {known.floor});
+  indices_.clear();
   for (const auto& [word, all_bits] : changed_) {
-    for (std::uint64_t bits = all_bits; bits != 0; bits &= bits - 1) {
-      const std::uint32_t index = (word * 64) + lowest_bit(bits);
-      const ShadowEntity* entity = shadow_.at(index);
-      if (entity == nullptr) continue;
-      const auto outcome =
-          entity->born > settled ? UpdateBuilder::Outcome::personal : builder.build(*entity, known, nullptr);
-      if (outcome == UpdateBuilder::Outcome::built &&
-          shared.filler.fits_in_packet(builder.update, builder.whole_size)) {
-        shared.filler.add(builder.update, builder.whole_size, now, settled, SIZE_MAX);
-      } else if (outcome != UpdateBuilder::Outcome::nothing) {
-        shared.others.push_back(index);
-      }
+    for (std::uint64_t bits = all_bits; bits != 0; bits &= bits - 1) indices_.push_back((word * 64) + lowest_bit(bits));
+  }
+  for (std::size_t i = 0; i < indices_.size(); ++i) {
+    if (const std::size_t later = i + (2 * Shadow::lead); later < indices_.size())
+      shadow_.fetch_ahead(indices_[i + Shadow::lead], indices_[later]);
+    const ShadowEntity* entity = shadow_.at(indices_[i]);
+    if (entity == nullptr) continue;
+    const auto outcome =
+        entity->born > settled ? UpdateBuilder::Outcome::personal : builder.build(*entity, known, nullptr);
+    if (outcome == UpdateBuilder::Outcome::built && shared.filler.fits_in_packet(builder.update, builder.whole_size)) {
+      shared.filler.add(builder.update, builder.whole_size, now, settled, SIZE_MAX);
+    } else if (outcome != UpdateBuilder::Outcome::nothing) {
+      shared.others.push_back(indices_[i]);
     }
   }
   shared.filler.close();

@@ -49,6 +49,7 @@ class TickUpdates {
   std::vector<ChangedWord> changed_;
   /// By word, and all 0 between ticks.
   std::vector<std::uint64_t> bits_;
+  std::vector<std::uint32_t> indices_;
   std::deque<Shared> shared_;
   std::size_t used_ = 0;
 };

@@ -8,6 +8,7 @@
 #include "core/types/numbers.hpp"
 #include "core/types/values.hpp"
 #include "net/wire/packet.hpp"
+#include "quire/core/detail/compiler.hpp"
 
 namespace quire::detail::replication {
 
@@ -54,6 +55,10 @@ class ValueLog {
     const auto head = load_as<Head>(at);
     version = {{at + sizeof(Head), head.size != absent ? head.size : 0}, head.changed, head.past, head.size != absent};
     return true;
+  }
+  [[gnu::always_inline]] void fetch_before(const ValueVersion& version) const noexcept {
+    if (version.past < ValueVersion::unkept && version.changed >= oldest_)
+      QUIRE_DETAIL_PREFETCH(logs_[version.changed & (logs_.size() - 1)].bytes.data() + version.past);
   }
   /// Makes a version the one that held at a tick. False if that is no longer known.
   [[nodiscard]] bool go_back(ValueVersion& version, Tick tick) const noexcept {

@@ -29,7 +29,8 @@ void Views::set(ClientId client, Interest& interest, UntypedSpatialIndex index, 
     watches_.try_emplace(place.component()->index, place, std::move(watch));
   }
   View& view = views_.insert_or_assign(client, View{&interest, std::move(index), eye, radius}).first->second;
-  interest.set_place(place);
+  interest.set_place(
+      place, [this, key = view.index.key()](Entity entity) { return place_in(*world_, key, entity) == Coordinates{}; });
   update(view);
 }
 
@@ -67,8 +68,10 @@ void Views::update(const Shadow& shadow) {
 void Views::update(View& view) {
   const World& world = *world_;
   const IndexKey& key = view.index.key();
+  std::optional<Coordinates> eye;
   for (Entity at = view.eye; world.alive(at); at = world.target<ChildOf>(at)) {
-    if (const std::optional<Coordinates> place = place_in(world, key, at)) view.centre = place;
+    if (const auto place = place_in(world, key, at); place && (!eye || place != Coordinates{}))
+      view.centre = eye = place;
   }
   std::vector<Entity> near =
       view.centre ? view.index.within(*view.centre, keeping_radius * view.radius) : std::vector<Entity>();

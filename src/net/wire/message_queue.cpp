@@ -169,6 +169,7 @@ std::uint64_t MessageQueue::read(std::uint32_t key, const Component& type, Value
                                  FunctionRef<void(void*)> take) {
   // One allowance for all, or many short messages could each ask for the whole of it.
   codec.expect(static_cast<std::size_t>(received_ - freed_) + unreliable_held_);
+  ClientMoment latest = last_moment_;
   std::uint64_t highest = 0;
   bool first = true;
   auto end = incoming_.begin();
@@ -179,7 +180,8 @@ std::uint64_t MessageQueue::read(std::uint32_t key, const Component& type, Value
     const Result<OwnedValue> value = codec.decode(type, in, nullptr, map);
     if (!std::exchange(first, false) && codec.exhausted()) break;
     if (value && in.at_end()) {
-      if (message.number > highest) last_moment_ = message.moment;
+      if (message.number > highest) latest = message.moment;
+      last_moment_ = message.moment;
       highest = std::max(highest, message.number);
       take((*value)->get());
     } else {
@@ -187,6 +189,7 @@ std::uint64_t MessageQueue::read(std::uint32_t key, const Component& type, Value
       ++dropped_;
     }
   }
+  last_moment_ = latest;
   // Only now, since an exception above loses all that was taken.
   for (Incoming& message : std::ranges::subrange(incoming_.begin(), end)) {
     if (message.key == key) message.read = any_read_ = true;

@@ -56,6 +56,7 @@ class MessageQueue {
 
   /// Of the latest message that has arrived, or of the latest that a read has given since.
   [[nodiscard]] ClientMoment last_moment() const noexcept { return last_moment_; }
+  void go_to_moment(ClientMoment moment) noexcept { last_moment_ = moment; }
   void set_last_moment(ClientMoment moment) noexcept {
     if (moment.newest >= last_moment_.newest) last_moment_ = moment;
   }

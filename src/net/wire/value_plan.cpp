@@ -178,6 +178,23 @@ void ValuePlan::round(std::span<std::byte> value) const {
   }
 }
 
+void ValuePlan::keep_exact(std::span<std::byte> written, ByteSpan existing, ByteSpan last) const {
+  Bytes rounded(existing.begin(), existing.end());
+  round(rounded);
+  std::array<std::vector<std::uint32_t>, 3> scratch;
+  const Starts written_starts = split(written, scratch[0]);
+  const Starts starts = split(existing, scratch[1]);
+  const Starts last_starts = last.empty() ? Starts() : split(last, scratch[2]);
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    if (parts_[i].exponent == ValuePart::exact) continue;
+    const ByteSpan exact = existing.subspan(starts[i], starts[i + 1] - starts[i]);
+    const std::span<std::byte> given = written.subspan(written_starts[i], exact.size());
+    const bool was_its_own = !last.empty() && std::ranges::equal(exact, last.subspan(last_starts[i], exact.size()));
+    if (!was_its_own && std::ranges::equal(given, ByteSpan(rounded).subspan(starts[i], exact.size())))
+      std::ranges::copy(exact, given.begin());
+  }
+}
+
 void ValuePlan::blend(std::span<std::byte> from, ByteSpan to, double share) const {
   std::vector<std::uint32_t> from_scratch;
   std::vector<std::uint32_t> to_scratch;

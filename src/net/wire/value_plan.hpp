@@ -67,6 +67,9 @@ class ValuePlan {
 
   /// Makes a value what clients get of it.
   void round(std::span<std::byte> value) const;
+  /// Gives `written` the exact numbers of `existing` of which it has only the rounded form. Those that its writer had
+  /// in `last`, which may be empty, it has changed on purpose.
+  void keep_exact(std::span<std::byte> written, ByteSpan existing, ByteSpan last) const;
   /// Makes `from` the value that lies `share` of the way to `to`. What is not floating-point stays.
   void blend(std::span<std::byte> from, ByteSpan to, double share) const;
 

@@ -1,8 +1,8 @@
 #include "save/binary/frame.hpp"
+#include "save/binary/compression.hpp"
 
 #include <xxhash.h>
-#include <zstd.h>
-#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#ifdef QUIRE_XXH_DISPATCH
 #include <xxh_x86dispatch.h>
 #endif
 
@@ -64,10 +64,8 @@ Result<void> write_frame(std::span<const ByteSpan> body, bool compress, Bytes& o
   Bytes whole;
   whole.reserve(body_size);
   for (const ByteSpan piece : body) put_bytes(whole, piece);
-  Bytes packed(ZSTD_compressBound(body_size));
-  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), whole.data(), body_size, ZSTD_CLEVEL_DEFAULT);
-  if (ZSTD_isError(size) != 0) return Error(ErrorCode::io, text("zstd failed: ", ZSTD_getErrorName(size)));
-  return write_stored(std::array{ByteSpan(packed).first(size)}, zstd_flag, body_size, out);
+  const Result<Bytes> packed = compressed(whole);
+  return packed ? write_stored(std::array{ByteSpan(*packed)}, zstd_flag, body_size, out) : packed.error();
 }
 
 Result<void> check_frame_start(ByteSpan start, std::uint64_t file_size) {
@@ -107,12 +105,8 @@ Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
   }
 
   if (!budget.spend(body_size)) return budget.error();
-  if (ZSTD_getFrameContentSize(stored.data(), stored.size()) == body_size) {
-    buffer.resize(body_size);
-    if (ZSTD_decompress(buffer.data(), buffer.size(), stored.data(), stored.size()) == body_size)
-      return ByteSpan(buffer);
-  }
-  return corrupt_error("it is corrupt: its contents do not decompress");
+  if (const Result<void> unpacked = decompress(stored, body_size, buffer); !unpacked) return unpacked.error();
+  return ByteSpan(buffer);
 }
 
 }  // namespace quire::detail

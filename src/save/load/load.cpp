@@ -105,7 +105,7 @@ template <class F>
 auto from_file(std::string_view action, const std::filesystem::path& path, const LoadOptions& options, F load) {
   const Result<Bytes> input = read_file(path, options.memory_limit);
   return explained(
-      text(action, " ", path.string()),
+      text(action, " ", path),
       input ? load(*input) : with_remedy(input.error(), input.error().code() == ErrorCode::limit_exceeded));
 }
 

@@ -8,13 +8,6 @@
 namespace net_test {
 namespace {
 
-struct Facing {
-  float heading;
-  int frame;
-};
-QUIRE_COMPONENT(Facing, "net::facing", (heading, frame), quire::replicated, quire::interpolated,
-                quire::angle("heading"));
-
 TEST(Interpolation, MotionIsEvenThroughJitterAndLoss) {
   Session session;
   Player& player = session.join();
@@ -73,6 +66,48 @@ TEST(Interpolation, AUnitThatHasStoodStillDoesNotCreepBeforeItMoves) {
   }
 }
 
+TEST(Interpolation, MotionIsEvenUnderATightBudget) {
+  Session session({.bytes_per_tick = 60});
+  Player& player = session.join();
+  for (int i = 0; i < 100; ++i) session.world.spawn(NetworkIdentity{}, Spot{});
+  for (int tick = 1; tick <= 260; ++tick) {
+    session.world.query<Spot>().each([&](Spot& spot) { spot.x = static_cast<float>(tick); });
+    session.round();
+    if (tick > 220) {
+      ASSERT_NEAR(player.client.sample<Spot>(player.client.find(50))->x, player.client.render_tick(), 0.01) << tick;
+    }
+  }
+  EXPECT_LT(player.client.confirmed_tick(), 260U);
+}
+
+TEST(Interpolation, ANewParentIsNotBlendedWithTheOldOne) {
+  Session session;
+  Player& player = session.join({.least_delay = 4});
+  const Entity ship = session.world.spawn(NetworkIdentity{}, Spot{1000, 0});
+  const Entity crate = session.world.spawn(NetworkIdentity{}, Spot{1001, 0});
+  session.round(40);
+  *session.world.relate<ChildOf>(crate, ship);
+  session.world.set(crate, Spot{1, 0});
+  for (int tick = 0; tick < 8; ++tick) {
+    session.round();
+    EXPECT_EQ(player.client.sample<Spot>(session.on(player, crate))->x, 1);
+  }
+}
+
+TEST(LagCompensation, GoesByWhatWasVisibleThen) {
+  Session session;
+  Player& player = session.join();
+  const Entity going = session.world.spawn(NetworkIdentity{}, Spot{1, 0});
+  const Entity coming = session.world.spawn(NetworkIdentity{}, Spot{2, 0});
+  session.server.set_visible(player.id, coming, false);
+  session.round(20);
+  player.client.send_message(Order{});
+  for (const Entity e : {going, coming}) session.server.set_visible(player.id, e, e == coming);
+  session.round(3);
+  EXPECT_TRUE(session.server.as_seen_by<Spot>(player.id, going));
+  EXPECT_FALSE(session.server.as_seen_by<Spot>(player.id, coming));
+}
+
 TEST(LagCompensation, TheServerKnowsWhatTheClientDrewWhenItActed) {
   Session session({.history_ticks = 32});
   Player& player = session.join();
@@ -83,16 +118,16 @@ TEST(LagCompensation, TheServerKnowsWhatTheClientDrewWhenItActed) {
   int judged = 0;
   for (int tick = 1; tick <= 200; ++tick) {
     session.world.set(e, Spot{static_cast<float>(3 * tick), 0});
-    if (tick > 60 && tick % 7 == 0) {
+    if (tick > 60 && tick % 7 < 3) {
       drawn[tick] = player.client.sample<Spot>(session.on(player, e))->x;
       player.client.send_message(Order{tick});
     }
     session.round();
-    for (const Order& shot : session.server.messages<Order>(player.id)) {
+    session.server.messages<Order>(player.id, [&](const Order& shot) {
       EXPECT_NEAR(session.server.as_seen_by<Spot>(player.id, e)->x, drawn[shot.number], 0.01);
       EXPECT_LT(drawn[shot.number], session.world.get<Spot>(e)->x - 20);
       ++judged;
-    }
+    });
   }
   EXPECT_GT(judged, 15);
   EXPECT_EQ(session.server.as_of<Spot>(170.5, e)->x, 511.5);

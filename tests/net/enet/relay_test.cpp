@@ -110,7 +110,7 @@ TEST(Relay, ReadsNothingUnlessEncryptionIsOff) {
   for (const bool encrypt : {true, false}) {
     Relayed path(encrypt);
     ASSERT_TRUE(path.shows("a spawned value"));
-    ASSERT_TRUE(path.shows("AN UPDATED VALUE"));
+    ASSERT_TRUE(path.shows("AN-UPDATED-TEXT"));
     path.caller.client.send_message(Order{.text = "a reliable order"});
     path.caller.client.send_message(Order{.text = "a hasty order"}, Channel::unreliable);
     path.caller.link.send();
@@ -120,7 +120,7 @@ TEST(Relay, ReadsNothingUnlessEncryptionIsOff) {
       return path.venue.server.traffic().bytes_received == path.caller.client.traffic().bytes_sent;
     }));
     for (const char* secret :
-         {"open sesame", "net::note", "a spawned value", "AN UPDATED VALUE", "a reliable order", "a hasty order"}) {
+         {"open sesame", "net::note", "a spawned value", "AN-UPDATED-TEXT", "a reliable order", "a hasty order"}) {
       EXPECT_EQ(path.relay.recorded.find(secret) == std::string::npos, encrypt) << secret;
     }
   }

@@ -1,4 +1,6 @@
 // Audiences and views.
+#include <quire/codec.hpp>
+#include <quire/scene.hpp>
 #include "net/session.hpp"
 
 namespace net_test {
@@ -37,6 +39,39 @@ TEST(Audiences, MembersAloneSeeWhatIsKeptForThem) {
   session.server.set_audience<Note>(general, quire::net::everyone);
   session.round();
   EXPECT_NE(session.get<Note>(red, general), nullptr);
+}
+
+TEST(Audiences, WhatIsKeptBackStaysSoInACopyAndUnderAnotherServer) {
+  Session first;
+  const Entity general = first.world.spawn(NetworkIdentity{}, Note{"attack at dawn"});
+  first.server.set_audience<Note>(general, first.server.add_audience());
+  first.world.instantiate(*quire::Prefab::capture(first.world, general));
+  Session second;
+  *quire::restore(second.world, *quire::snapshot(first.world));
+  for (Session* session : {&first, &second}) {
+    const Player& player = session->join();
+    session->round();
+    EXPECT_EQ(player.world.size(), 2U);
+    EXPECT_EQ(player.down.logged().find("dawn"), std::string::npos);
+    session->server.set_audience<Note>(general, quire::net::everyone);
+    session->round();
+    EXPECT_EQ(player.world.query<const Note>().count(), 1U);
+  }
+}
+
+TEST(Views, LookThroughARootAtTheOriginAndRefuseToGuessAPlace) {
+  Session session;
+  const Player& player = session.join();
+  const Entity level = session.world.spawn(NetworkIdentity{}, Spot{});
+  std::vector<Entity> all;
+  for (const float x : {5000.0F, 5010.0F, 20.0F})
+    *session.world.relate<ChildOf>(all.emplace_back(session.world.spawn(NetworkIdentity{}, Spot{x, 0})), level);
+  session.server.set_view(player.id, all[0], 100);
+  session.round();
+  EXPECT_TRUE(session.on(player, all[1]));
+  EXPECT_FALSE(session.on(player, all[2]));
+  EXPECT_DEATH(session.server.set_view(player.id, session.world.spawn(Place{}, quire::Transform{}), 1),
+               "more than one");
 }
 
 TEST(Views, ShowWhatIsNearWithHysteresis) {

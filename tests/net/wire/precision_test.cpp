@@ -9,14 +9,6 @@
 namespace net_test {
 namespace {
 
-struct Wide {
-  double far;
-  float exact;
-  std::array<float, 2> pair;
-};
-QUIRE_COMPONENT(Wide, "net::wide", (far, exact, pair), quire::replicated, quire::precision("far", 0.5),
-                quire::precision("pair", 0.1));
-
 std::size_t bytes_of(const Player& player) { return player.down.logged().size(); }
 
 TEST(Precision, AReplicaIsWithinHalfAStepAtAnySizeAndNeverDrifts) {
@@ -75,13 +67,14 @@ TEST(Precision, AnOwnersWriteKeepsItsExactValue) {
   Session session;
   Player& player = session.join();
   session.server.allow_writes<Spot>();
-  const Entity e = session.world.spawn(NetworkIdentity{.authority = player.id}, Spot{});
+  const Entity e = session.world.spawn(NetworkIdentity{.authority = player.id}, Spot{0, 0.1234F});
   session.round(2);
   for (int tick = 0; tick < 100; ++tick) {
     player.world.get_mut<Spot>(session.on(player, e))->x += 0.001F;
     session.round();
   }
   EXPECT_NEAR(session.world.get<Spot>(e)->x, 0.1, 1e-5);
+  EXPECT_EQ(session.world.get<Spot>(e)->y, 0.1234F);
 }
 
 TEST(Precision, AWrongNameIsAFailure) {

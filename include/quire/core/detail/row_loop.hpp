@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "quire/core/detail/compiler.hpp"
 #include "quire/core/detail/copied_terms.hpp"
 #include "quire/core/detail/query_handle.hpp"
 #include "quire/core/terms.hpp"
@@ -28,12 +29,6 @@
 #if defined(__OPTIMIZE__) && defined(__GNUC__) && defined(__x86_64__) && !defined(__AVX2__) && !defined(_WIN32) && \
     !defined(QUIRE_NO_AVX2)
 #define QUIRE_DETAIL_PICKS_AVX2
-#endif
-
-#ifdef __GNUC__
-#define QUIRE_DETAIL_PREFETCH(address) __builtin_prefetch(address)
-#else
-#define QUIRE_DETAIL_PREFETCH(address) static_cast<void>(address)
 #endif
 
 namespace quire::detail {

@@ -145,7 +145,7 @@ class RunBuffer {
   /// New runs have no particular values.
   void resize(std::size_t runs) {
     if (runs * stride_ > cells_.size()) [[unlikely]] {
-      cells_.resize(std::max(runs * stride_, cells_.size() + (cells_.size() / 2)));
+      cells_.resize((std::max)(runs * stride_, cells_.size() + (cells_.size() / 2)));
     }
     size_ = runs;
   }

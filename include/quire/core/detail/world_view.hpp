@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "quire/core/component.hpp"
+#include "quire/core/detail/compiler.hpp"
 #include "quire/core/detail/record.hpp"
 
 namespace quire::detail {
@@ -98,9 +99,7 @@ template <class T>
 template <class T>
 [[nodiscard]] T* value_at(std::byte* values, Location row) noexcept {
   T* value = reinterpret_cast<T*>(values) + (is_tag<std::remove_const_t<T>> ? 0 : row_of(row));
-#ifdef __GNUC__
-  if (value == nullptr) __builtin_unreachable();
-#endif
+  if (value == nullptr) QUIRE_DETAIL_UNREACHABLE();
   return value;
 }
 

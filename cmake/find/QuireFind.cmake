@@ -1,0 +1,52 @@
+# Each find module and target here has Quire in its name, so that none can stand in for a consumer's, or the reverse.
+include(FindPackageHandleStandardArgs)
+
+# quire_find(PACKAGES <name>... TARGETS <target>... HEADER <file> [LIBRARIES <name>...] [HEADER_SUFFICES]
+#            [WINDOWS_LIBRARIES <name>...])
+#
+# The body of a find module, which makes the target <module>::<module>. It takes a target that is already there, then
+# plain files, and then the library's own CMake package. CMAKE_FIND_PACKAGE_PREFER_CONFIG puts that before plain files.
+# It sets <module>_TARGET to the library's own target, if it uses one.
+function(quire_find)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "HEADER_SUFFICES" "HEADER" "PACKAGES;TARGETS;LIBRARIES;WINDOWS_LIBRARIES")
+  set(name ${CMAKE_FIND_PACKAGE_NAME})
+  find_path(${name}_INCLUDE_DIR ${arg_HEADER})
+  find_library(${name}_LIBRARY NAMES ${arg_LIBRARIES})
+  if(${name}_INCLUDE_DIR AND (${name}_LIBRARY OR arg_HEADER_SUFFICES))
+    set(place ${${name}_INCLUDE_DIR})
+  else()
+    set(place "")
+  endif()
+
+  set(own "")
+  foreach(package "" ${arg_PACKAGES})
+    if(package AND NOT own AND (CMAKE_FIND_PACKAGE_PREFER_CONFIG OR NOT place))
+      find_package(${package} CONFIG QUIET)
+    endif()
+    foreach(target ${arg_TARGETS})
+      if(NOT own AND TARGET ${target})
+        set(own ${target})
+        set(place ${target})
+      endif()
+    endforeach()
+  endforeach()
+
+  find_package_handle_standard_args(${name} REQUIRED_VARS place)
+  set(${name}_FOUND ${${name}_FOUND} PARENT_SCOPE)
+  set(${name}_TARGET "${own}" PARENT_SCOPE)
+  if(NOT place OR TARGET ${name}::${name})
+    return()
+  endif()
+  add_library(${name}::${name} INTERFACE IMPORTED)
+  if(own)
+    target_link_libraries(${name}::${name} INTERFACE ${own})
+    return()
+  endif()
+  target_include_directories(${name}::${name} INTERFACE ${place})
+  if(${name}_LIBRARY)
+    target_link_libraries(${name}::${name} INTERFACE ${${name}_LIBRARY})
+  endif()
+  if(WIN32 AND arg_WINDOWS_LIBRARIES)
+    target_link_libraries(${name}::${name} INTERFACE ${arg_WINDOWS_LIBRARIES})
+  endif()
+endfunction()
