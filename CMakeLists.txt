@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Quire VERSION 0.1.0 DESCRIPTION "A paged entity component system" LANGUAGES C CXX)
+project(Quire VERSION 0.2.0 DESCRIPTION "A paged entity component system" LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, examples and benchmarks as well as the libraries" ON)

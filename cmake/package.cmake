@@ -9,7 +9,7 @@ if(TARGET quire::cli)
 endif()
 configure_package_config_file(cmake/QuireConfig.cmake.in QuireConfig.cmake INSTALL_DESTINATION ${package_dir}
   PATH_VARS CMAKE_INSTALL_BINDIR)
-write_basic_package_version_file(QuireConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(QuireConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 
 install(DIRECTORY include/quire TYPE INCLUDE)
 install(EXPORT QuireTargets NAMESPACE quire:: DESTINATION ${package_dir})

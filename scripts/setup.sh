@@ -13,7 +13,7 @@ demo_packages=(libpng-dev:png.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h nlohma
   libcpp-httplib-dev:httplib.h)
 test_packages=("${arena_packages[@]}" "${vulkan_packages[@]}" vulkan-validationlayers: git:git
   libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h chromium:chromium chromium-driver:chromedriver python3:python3
-  gdb:gdb libbox2d-dev:box2d/box2d.h locales:)
+  gdb:gdb pkgconf:pkg-config libbox2d-dev:box2d/box2d.h locales:)
 sanitize_packages=(clang-19:clang++-19 libclang-rt-19-dev: llvm-19:llvm-symbolizer-19)
 # A baseline, which nothing else uses.
 bench_packages=(libnanoflann-dev:nanoflann.hpp)
@@ -53,6 +53,16 @@ require() {
   echo "Installing with apt-get: ${missing[*]}"
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+conda=$PWD/build/conda
+
+# require_conda NAME PACKAGE...: installs the packages from conda-forge into build/conda/NAME.
+require_conda() {
+  [[ -d $conda/$1/conda-meta ]] && return
+  command -v micromamba >/dev/null || fail "Install micromamba, with which this script fetches from conda-forge: ${*:2}"
+  echo "Installing from conda-forge into build/conda/$1: ${*:2}"
+  micromamba create -y -q -p "$conda/$1" -c conda-forge "${@:2}"
 }
 
 # Puts EnTT 3.16, the benchmarks' baseline, on CMAKE_PREFIX_PATH. Debian's is older.

@@ -12,6 +12,11 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(quire_test_support INTERFACE -ffp-contract=off)
 endif()
 
+if(EMSCRIPTEN)
+  # A process cannot start another there, so these statements are only compiled.
+  target_compile_options(quire_test_support INTERFACE -include${CMAKE_CURRENT_SOURCE_DIR}/support/no_death_tests.hpp)
+endif()
+
 # Parsing these headers is most of the cost of a small test file, so the tests share precompiled copies.
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 function(add_test_headers name unoptimised)
@@ -76,4 +81,5 @@ if(NOT QUIRE_THREAD_TESTS_ONLY)
   add_subdirectory(package)
   add_subdirectory(plugin)
   add_subdirectory(layout)
+  add_subdirectory(cross)
 endif()

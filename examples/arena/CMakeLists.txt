@@ -2,7 +2,7 @@
 if(NOT TARGET quire::quire)
   cmake_minimum_required(VERSION 3.21)
   project(QuireArena LANGUAGES CXX)
-  find_package(Quire 0.1 REQUIRED)
+  find_package(Quire 0.2 REQUIRED)
   find_package(SDL2 2.0.18 REQUIRED)
   enable_testing()
   set(QUIRE_UNITY_BUILD ON)

@@ -1,4 +1,4 @@
-#include <unistd.h>
+
 
 #include <filesystem>
 #include <quire/codec.hpp>
@@ -6,6 +6,7 @@
 
 #include "support/counting_resource.hpp"
 #include "support/model_driver.hpp"
+#include "support/files.hpp"
 
 namespace snapshot_model_test {
 using namespace quire;
@@ -100,7 +101,7 @@ class Away {
   /// The cache that such saves share must follow every change.
   static void save_in_the_background(Driver& driver) {
     drop_what_no_file_holds(driver);
-    const std::filesystem::path path = testing::TempDir() + "quire_model_" + std::to_string(getpid());
+    const std::filesystem::path path = temporary_path();
     ASSERT_TRUE(succeeds(save_file_async(driver.world(), path).wait()));
     std::vector<std::byte> expected;
     *save_memory(driver.world(), expected);

@@ -6,6 +6,10 @@ endif()
 
 # The tests run the fuzz target's checks too, on a few seeded inputs.
 file(GLOB sources CONFIGURE_DEPENDS manifest/*_test.cpp codegen/*_test.cpp)
+if(WIN32)
+  # It goes through a POSIX shell.
+  list(FILTER sources EXCLUDE REGEX "command_test")
+endif()
 quire_add_test(guest ${sources} fuzz/checks.cpp)
 quire_add_manifest(guest_tests MANIFEST data/arena/quire.toml HEADER arena.hpp)
 quire_add_manifest(guest_tests MANIFEST data/odd/quire.toml HEADER odd.hpp)

@@ -37,7 +37,8 @@ class InspectServer : public testing::Test {
 TEST_F(InspectServer, ServesThePageUnderAStrictPolicy) {
   EXPECT_THAT(inspector.url(), testing::MatchesRegex(R"(http://127\.0\.0\.1:[0-9]+/[0-9a-f]{32}/)"));
   EXPECT_NE(root_of(*serve(game.world, quiet())), root_of(inspector));
-  const Answer page = get(root_of(inspector), "Accept-Encoding: br, gzip\r\nRange: bytes=0-1,5-9\r\n");
+  const Answer page = get(root_of(inspector), "Accept-Encoding: br, gzip\r\n");
+  EXPECT_EQ(get(root_of(inspector), "Range: bytes=0-1,5-9\r\n").status, 416);
   EXPECT_EQ(page.status, 200);
   EXPECT_THAT(page.body, testing::StartsWith("<!doctype html>"));
   EXPECT_THAT(page.head, HasSubstr("Content-Security-Policy: default-src 'none'; script-src 'self';"));
@@ -88,7 +89,7 @@ TEST_F(InspectServer, LimitsTheSizeOfRequests) {
   std::string headers;
   while (headers.size() < 24 << 10) headers += "Cookie: " + std::string(1000, 'a') + "\r\n";
   EXPECT_EQ(get(root_of(inspector), headers).status, 200);
-  EXPECT_EQ(get(root_of(inspector), headers + headers).status, 400);
+  EXPECT_EQ(get(root_of(inspector), headers + headers).status, 431);
   EXPECT_EQ(get(root_of(inspector) + std::string(9000, 'a')).status, 414);
   EXPECT_EQ(get(root_of(inspector), "Range: bytes=" + std::string(8000, '1') + "\r\n").status, 416);
   EXPECT_EQ(ask(inspector, "status", std::string(100'000, '[')).status, 400);

@@ -4,7 +4,8 @@ find_package(Git REQUIRED)
 function(add_package_test name route shared flags modules)
   add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND}
     -DROUTE=${route} "-DSHARED=${shared}" -DFLAGS=${flags} -DSOURCE=${PROJECT_SOURCE_DIR} -DGIT=${GIT_EXECUTABLE}
-    -DMODULES=${modules} -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} ${ARGN}
+    -DMODULES=${modules} -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -DC_COMPILER=${CMAKE_C_COMPILER} -DC_HOST=${PROJECT_BINARY_DIR}/tests/guest/c_api/main.c ${ARGN}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
   set_tests_properties(package.${name} PROPERTIES LABELS package COST 60)
 endfunction()

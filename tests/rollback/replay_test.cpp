@@ -1,8 +1,9 @@
-#include <unistd.h>
+
 
 #include <fstream>
 
 #include "rollback/match.hpp"
+#include "support/files.hpp"
 
 namespace rollback_test {
 namespace {
@@ -15,7 +16,10 @@ struct Recorded : testing::Test {
     *match[0].session.record(path, 25);
     match.round(100);
   }
-  ~Recorded() override { std::filesystem::remove(path); }
+  ~Recorded() override {
+ match.peers.clear();
+ std::filesystem::remove(path);
+}
 
   std::string refusal(Game& game) const {
     const std::uint64_t before = quire::checksum(game.world);
@@ -24,7 +28,7 @@ struct Recorded : testing::Test {
     return played ? "played" : played.error().message();
   }
 
-  std::filesystem::path path = testing::TempDir() + "quire_replay_" + std::to_string(getpid());
+  std::filesystem::path path = support::temporary_path();
   Match match{{}, bad_link};
 };
 

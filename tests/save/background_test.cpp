@@ -203,24 +203,29 @@ TEST(Background, FollowsEveryKindOfChange) {
 
 TEST(Background, SavesInARowEachHoldTheirOwnWorldAndTheLastCallWins) {
   const Folder folder;
-  fs::create_symlink("last", folder / "alias");
+  #ifdef _WIN32
+  const char* const alias = "LAST";
+#else
+  const char* const alias = "alias";
+  fs::create_symlink("last", folder / alias);
+#endif
   World world = sample::world();
   std::vector<std::string> expected;
   for (int i = 0; i < 8; ++i) {
     world.set(ship, Health{i});
     expected.push_back(saved(world, SaveFormat::binary));
     save_file_async(world, folder / std::to_string(i));
-    save_file_async(world, folder / "alias");
+    save_file_async(world, folder / alias);
   }
   World loaded;
   ASSERT_TRUE(quire::load_file(loaded, folder / "last"));
   EXPECT_EQ(loaded.get<Health>(ship)->hp, 7);
   for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_EQ(contents(folder / std::to_string(i)), expected[i]);
 
-  const BackgroundSave earlier = save_file_async(world, folder / "alias");
+  const BackgroundSave earlier = save_file_async(world, folder / alias);
   ASSERT_TRUE(quire::save_file(World(), folder / "." / "last"));
   EXPECT_TRUE(earlier.ready());
-  EXPECT_EQ(quire::load_file(loaded, folder / "alias")->entities, 0U);
+  EXPECT_EQ(quire::load_file(loaded, folder / alias)->entities, 0U);
 }
 
 TEST(Background, ThreadsMaySaveOneWorldTogether) {
@@ -253,6 +258,7 @@ TEST(Background, APrefabKeepsItsReferencesThroughALoadOfTheSave) {
   EXPECT_EQ(world.get<Follow>(world.instantiate(prefab))->leader, ship);
 }
 
+#if !defined(_WIN32) && GTEST_HAS_DEATH_TEST
 TEST(BackgroundDeathTest, TheExitWaitsForDroppedSavesAndTheirErrorsArePrinted) {
   // The child starts the test afresh, as ThreadSanitizer allows no new thread after a fork.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
@@ -271,6 +277,7 @@ TEST(BackgroundDeathTest, TheExitWaitsForDroppedSavesAndTheirErrorsArePrinted) {
   ::unsetenv("QUIRE_TEST_FOLDER");
   EXPECT_EQ(contents(folder / "a.json"), saved(sample::world()));
 }
+#endif
 
 }  // namespace
 }  // namespace background_test

@@ -1,5 +1,6 @@
+#ifndef _WIN32
 #include <sys/resource.h>
-#include <sys/stat.h>
+#endif
 
 #include <csignal>
 
@@ -10,13 +11,6 @@ namespace {
 
 using namespace sample;
 namespace fs = std::filesystem;
-
-/// Makes any write past the first bytes of a file raise SIGXFSZ, and fail if that does not end the process.
-void limit_file_size(void (*on_signal)(int)) {
-  const rlimit limit{200, 200};
-  ::setrlimit(RLIMIT_FSIZE, &limit);
-  std::signal(SIGXFSZ, on_signal);
-}
 
 TEST(Files, TheNameGivesTheFormOfASaveAndTheContentsThatOfALoad) {
   const Folder folder;
@@ -39,12 +33,25 @@ TEST(Files, ErrorsNameThePath) {
   EXPECT_THAT(refusal(quire::load_file(world, folder / "absent"), ErrorCode::not_found),
               HasSubstr("absent: No such file"));
   EXPECT_THAT(refusal(quire::save_file(world, folder / "absent/a"), ErrorCode::not_found), HasSubstr("absent/a"));
-  ASSERT_EQ(::mkfifo((folder / "pipe").c_str(), 0600), 0);
+  ASSERT_TRUE(support::make_irregular_file(folder / "pipe"));
   for (const fs::path& path : {folder / "pipe", folder / "."}) {
     EXPECT_THAT(refusal(quire::load_file(world, path), ErrorCode::io), HasSubstr("not a regular file"));
     EXPECT_THAT(refusal(quire::save_file(world, path), ErrorCode::io), HasSubstr("not a regular file"));
   }
 }
+
+TEST(Files, APathMayBeLongAndHaveAnyLetters) {
+  const Folder folder;
+  const fs::path path = folder / "" / fs::path(u8"Å-存档-🚀" + std::u8string(230, u8'a'));
+  World world;
+  EXPECT_THAT(refusal(quire::load_file(world, path), ErrorCode::not_found), HasSubstr("Å-存档-🚀"));
+  ASSERT_TRUE(quire::save_file(world, path));
+  ASSERT_TRUE(quire::save_file(sample::world(), path));
+  EXPECT_EQ(quire::load_file(world, path)->entities, 4U);
+  EXPECT_EQ(folder.count(), 1);
+}
+
+#ifndef _WIN32
 
 TEST(Files, ASaveKeepsLinksAndPermissions) {
   const Folder folder;
@@ -56,6 +63,16 @@ TEST(Files, ASaveKeepsLinksAndPermissions) {
   EXPECT_TRUE(fs::is_symlink(folder / "link"));
   EXPECT_EQ(fs::status(folder / "real").permissions(), own);
   EXPECT_EQ(contents(folder / "real"), saved(sample::world(), SaveFormat::binary));
+}
+
+#endif
+#if !defined(_WIN32) && GTEST_HAS_DEATH_TEST
+
+/// Makes any write past the first bytes of a file raise SIGXFSZ, and fail if that does not end the process.
+void limit_file_size(void (*on_signal)(int)) {
+  const rlimit limit{200, 200};
+  ::setrlimit(RLIMIT_FSIZE, &limit);
+  std::signal(SIGXFSZ, on_signal);
 }
 
 TEST(FilesDeathTest, AWriterThatIsKilledLeavesTheOldFile) {
@@ -81,6 +98,8 @@ TEST(FilesDeathTest, AWriteThatFailsLeavesTheOldFileAndNoOther) {
   EXPECT_EQ(contents(folder / "save"), saved(World(), SaveFormat::binary));
   EXPECT_EQ(folder.count(), 1);
 }
+
+#endif
 
 }  // namespace
 }  // namespace file_test

@@ -9,6 +9,7 @@
 
 #include "save/forms.hpp"
 #include "save/sample.hpp"
+#include "support/files.hpp"
 
 namespace sample {
 
@@ -78,12 +79,8 @@ class BothForms : public testing::TestWithParam<SaveFormat> {
 
 class Folder {
  public:
-  Folder() {
-    std::string name = std::filesystem::temp_directory_path() / "quire-test-XXXXXX";
-    EXPECT_NE(::mkdtemp(name.data()), nullptr);
-    path_ = name;
-  }
-  Folder(const Folder&) = delete;
+  Folder() : path_(support::temporary_path()) { std::filesystem::create_directory(path_); }
+Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder() { std::filesystem::remove_all(path_); }
 

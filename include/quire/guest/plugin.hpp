@@ -3,13 +3,12 @@
 
 #include "quire/schedule.hpp"
 
+#ifdef _WIN32
+#define QUIRE_DETAIL_EXPORT __declspec(dllexport)
+#else
+#define QUIRE_DETAIL_EXPORT [[gnu::visibility("default")]]
+#endif
+
 /// The host calls it once after loading the plugin, and after the values of the plugin's components have migrated. An
 /// exception stops the load. On Linux, the systems and hooks that it adds go when the plugin is unloaded.
-extern "C"
-#ifdef _WIN32
-    __declspec(dllexport)
-#else
-    [[gnu::visibility("default")]]
-#endif
-    void
-    quire_plugin_setup(quire::Schedule& schedule);
+extern "C" QUIRE_DETAIL_EXPORT void quire_plugin_setup(quire::Schedule& schedule);

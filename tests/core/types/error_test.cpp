@@ -28,6 +28,8 @@ TEST(Result, ReadingTheAbsentSideIsAFailure) {
   EXPECT_DEATH(static_cast<void>(Result<int>(1).error()), "Result");
 }
 
+#if GTEST_HAS_DEATH_TEST
+
 void shout(std::string_view message) {
   std::fprintf(stderr, "handled <%.*s>\n", static_cast<int>(message.size()), message.data());
 }
@@ -43,5 +45,7 @@ TEST(Failure, RunsTheHandlerAndThenAborts) {
               "handled <.*bad header.*>\r?\nquire: .*bad header");
   EXPECT_EQ(set_failure_handler(nullptr), &shout);
 }
+
+#endif
 
 }  // namespace error_test

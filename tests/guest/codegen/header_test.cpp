@@ -1,6 +1,8 @@
 // The lint runs without a build, and so without the generated headers.
 #ifndef __clang_analyzer__
+#ifndef _WIN32
 #include <dlfcn.h>
+#endif
 
 #include <cmath>
 #include <numbers>
@@ -140,6 +142,8 @@ TEST_F(Header, RenamesOnlyWhatCppWouldNotTake) {
   EXPECT_EQ(world.get<time_::player::near>(entity)->value, 3);
 }
 
+#ifndef _WIN32
+
 /// Loads the plugin, has it add a word to the entity, and unloads it.
 void add_word_in_plugin(World& world, Entity entity) {
   void* plugin = ::dlopen(QUIRE_LATE_PLUGIN, RTLD_NOW);
@@ -177,6 +181,8 @@ TEST_F(Header, OneThatIsOutOfDateIsRefusedInEitherOrder) {
   EXPECT_DEATH((::dlopen(QUIRE_LATE_PLUGIN, RTLD_NOW), *quire::load_manifest(folder / "late.toml")),
                "late.toml:2:12: .* differs from the one that the program was built with");
 }
+
+#endif
 
 }  // namespace
 }  // namespace guest_test

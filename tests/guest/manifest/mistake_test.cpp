@@ -1,6 +1,7 @@
-#include <sys/stat.h>
+
 
 #include "guest/helpers.hpp"
+#include "support/files.hpp"
 
 namespace guest_test {
 namespace {
@@ -89,8 +90,10 @@ TEST_F(Mistake, SaysWhereAndWhatToWriteAndRegistersNothing) {
 }
 
 TEST_F(Mistake, InTheFileItself) {
-  ASSERT_EQ(::mkfifo((folder / "pipe").c_str(), 0600), 0);
+  #ifndef _WIN32
+  ASSERT_TRUE(support::make_irregular_file(folder / "pipe"));
   EXPECT_THAT(refusal(quire::load_manifest(folder / "pipe"), ErrorCode::io), HasSubstr("not a regular file"));
+#endif
   EXPECT_THAT(refusal(quire::load_manifest(folder / ""), ErrorCode::io), HasSubstr("no quire.toml or ambient.toml"));
   for (const Case& each : {Case{"", R"(:1:1: the manifest has no "package")"},
                            {"package.name = 'A'", R"(has no "version")"},

@@ -9,7 +9,7 @@ if(QUIRE_URL)
   FetchContent_Declare(Quire GIT_REPOSITORY ${QUIRE_URL} GIT_TAG main)
   FetchContent_MakeAvailable(Quire)
 else()
-  find_package(Quire 0.1 REQUIRED)
+  find_package(Quire 0.2 REQUIRED)
 endif()
 
 add_executable(consumer consumer.cpp)

@@ -1,6 +1,6 @@
 #include "rollback/fuzz/checks.hpp"
 
-#include <unistd.h>
+
 
 #include <deque>
 #include <fstream>
@@ -9,6 +9,7 @@
 #include "rollback/replay_file.hpp"
 #include "rollback/session_packet.hpp"
 #include "support/fuzz_edit.hpp"
+#include "support/files.hpp"
 
 namespace fuzz {
 
@@ -65,7 +66,7 @@ void check_replay(ByteSpan input) {
     edited.add(kind, edit(blocks.take(blocks.fixed<std::uint64_t>()), in));
     blocks.fixed<std::uint32_t>();
   }
-  const auto path = std::filesystem::temp_directory_path() / ("quire_fuzz_" + std::to_string(getpid()));
+  const auto path = support::temporary_path();
   std::ofstream(path, std::ios::binary) << as_chars(rolling::replay_header(
                                                rolling::replay_header_size + edited.bytes.size(), true))
                                         << as_chars(edited.bytes);

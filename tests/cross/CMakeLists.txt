@@ -1,0 +1,5 @@
+if(TARGET quire::save)
+  add_executable(exchange EXCLUDE_FROM_ALL exchange.cpp)
+  target_include_directories(exchange PRIVATE ..)
+  target_link_libraries(exchange PRIVATE quire::save)
+endif()

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+find_package(Quire REQUIRED)
+add_executable(consumer ../consumer/consumer.cpp)
+target_link_libraries(consumer PRIVATE quire::quire)
