@@ -17,3 +17,4 @@ quire_add_optional(gpu OPTION QUIRE_BUILD_GPU NEEDS Vulkan libvulkan-dev SPIRV-H
 quire_add_optional(guest OPTION QUIRE_BUILD_GUEST NEEDS tomlplusplus libtomlplusplus-dev)
 quire_add_optional(lua OPTION QUIRE_BUILD_LUA USES guest NEEDS Lua54 liblua5.4-dev)
 quire_add_optional(inspect OPTION QUIRE_BUILD_INSPECT USES save NEEDS CppHttplib libcpp-httplib-dev)
+quire_add_optional(cluster OPTION QUIRE_BUILD_CLUSTER USES save NEEDS MPI libopenmpi-dev)

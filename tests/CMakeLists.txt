@@ -48,7 +48,7 @@ endfunction()
 # One executable from the sources of each folder, unless the folder has a list of its own.
 set(folders core schedule scene codec save net gpu lua inspect)
 if(NOT QUIRE_THREAD_TESTS_ONLY)
-  list(APPEND folders guest tools)
+  list(APPEND folders guest tools cluster)
 endif()
 foreach(folder ${folders})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)

@@ -23,6 +23,7 @@ module(gpu schedule Vulkan)
 module(guest schedule toml++)
 module(lua guest Lua)
 module(inspect save schedule cpp-httplib)
+module(cluster save schedule MPI)
 
 # The folders of a module. Each may include those before it, and the headers at the module's root, which include none.
 set(core_folders base types storage observe query world index structural access)
@@ -40,7 +41,7 @@ set(plain_headers inspect:quire/net/identity.hpp)
 # Each outside library, and how its headers start.
 set(libraries glm_library glm/ oneTBB "(oneapi|tbb)/" xxHash xxh zstd zstd nlohmann-json nlohmann/ ENet enet/
   OpenSSL openssl/ Vulkan "(vulkan|shaderc)/" toml++ toml Lua "(lua5.4/)?(lua|lauxlib|lualib)\\.h"
-  cpp-httplib httplib)
+  cpp-httplib httplib MPI "mpi\\.h")
 
 # The module of a path such as "quire/save.hpp", "quire/save/load.hpp" or "save/files.hpp".
 function(module_of path out)
