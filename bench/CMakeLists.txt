@@ -2,7 +2,7 @@ if(NOT EnTT_VERSION MATCHES "^3\\.16\\.")
   message(FATAL_ERROR "The bars are set against EnTT 3.16, not ${EnTT_VERSION}. scripts/bench installs it.")
 endif()
 
-if(NOT TARGET quire::tbb OR NOT TARGET quire::scene OR NOT TARGET quire::save)
+if(NOT TARGET quire::tbb OR NOT TARGET quire::scene OR NOT TARGET quire::save OR NOT TARGET quire_cluster_example)
   message(FATAL_ERROR "The benchmarks need every module. scripts/bench installs their packages.")
 endif()
 
@@ -35,10 +35,11 @@ add_suite(entt_group_suite storage/entt_suite.cpp -DBENCH_OWNING_GROUP)
 add_executable(quire_memory_probe storage/memory_probe.cpp)
 target_include_directories(quire_memory_probe PRIVATE .)
 target_link_libraries(quire_memory_probe PRIVATE quire::quire)
-add_dependencies(quire_bench quire_memory_probe)
+add_dependencies(quire_bench quire_memory_probe quire_cluster_example)
 
 target_compile_definitions(quire_bench PRIVATE
   BENCH_MEMORY_PROBE="$<TARGET_FILE:quire_memory_probe>"
+  BENCH_CLUSTER_EXAMPLE="$<TARGET_FILE:quire_cluster_example>"
   BENCH_COMPILER="${CMAKE_CXX_COMPILER}"
   BENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   BENCH_ENTT_INCLUDE="$<TARGET_PROPERTY:EnTT::EnTT,INTERFACE_INCLUDE_DIRECTORIES>")

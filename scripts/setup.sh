@@ -11,7 +11,12 @@ vulkan_packages=(mesa-vulkan-drivers:)
 arena_packages=("${module_packages[@]}" libpng-dev:png.h libsdl2-dev:SDL2/SDL.h glslc:glslc)
 demo_packages=(libpng-dev:png.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h nlohmann-json3-dev:nlohmann/json.hpp
   libcpp-httplib-dev:httplib.h)
-test_packages=("${arena_packages[@]}" "${vulkan_packages[@]}" vulkan-validationlayers: git:git
+mpi_packages=(libopenmpi-dev: openmpi-bin:mpirun)
+# Another MPI will do, but Open MPI's compiler wrapper is also there without its headers.
+if printf '#include <mpi.h>\n' | mpicxx -E -x c++ - &>/dev/null; then mpi_packages=(openmpi-bin:mpirun); fi
+cluster_packages=("${mpi_packages[@]}" libpng-dev:png.h libxxhash-dev:xxhash.h libzstd-dev:zstd.h
+  nlohmann-json3-dev:nlohmann/json.hpp)
+test_packages=("${arena_packages[@]}" "${mpi_packages[@]}" "${vulkan_packages[@]}" vulkan-validationlayers: git:git
   libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h chromium:chromium chromium-driver:chromedriver python3:python3
   gdb:gdb libbox2d-dev:box2d/box2d.h locales:)
 sanitize_packages=(clang-19:clang++-19 libclang-rt-19-dev: llvm-19:llvm-symbolizer-19)

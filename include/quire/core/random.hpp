@@ -16,11 +16,13 @@ constexpr std::uint64_t scramble_bits(std::uint64_t bits) noexcept {
 }
 
 template <class T>
-concept RandomKey = std::integral<T> || std::is_enum_v<T> || std::is_same_v<T, Entity>;
+concept RandomKey = std::integral<T> || std::is_enum_v<T> || requires(const T& key) {
+  { key.bits() } -> std::same_as<std::uint64_t>;
+};
 
 template <RandomKey T>
 constexpr std::uint64_t bits_of_key(T key) noexcept {
-  if constexpr (std::is_same_v<T, Entity>) {
+  if constexpr (std::is_class_v<T>) {
     return key.bits();
   } else {
     return static_cast<std::uint64_t>(key);

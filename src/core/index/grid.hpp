@@ -147,7 +147,7 @@ class Grid {
 /// The edge of a cube that holds a few points where most of them are, however far apart their clusters lie.
 [[nodiscard]] double fitting_edge(std::span<const Placed> points);
 
-/// Calls `visit(entity, later ones)` for each of the points, which come by rising index, that has later ones in reach.
+/// Calls `visit(entity, later ones)` for each of the points, in their order, that has later ones in reach.
 void for_each_pair(std::span<const Placed> points, double radius,
                    FunctionRef<void(Entity, std::span<const Entity>)> visit);
 

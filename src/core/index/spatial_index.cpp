@@ -3,6 +3,8 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,8 +12,10 @@
 #include <vector>
 
 #include "core/access/indexes.hpp"
+#include "core/access/world_ref.hpp"
 #include "core/index/grid.hpp"
 #include "core/index/kinds.hpp"
+#include "core/query/ghosts.hpp"
 #include "core/types/numbers.hpp"
 
 namespace quire {
@@ -43,16 +47,35 @@ class PlaceIndex final : public IndexState {
     return all;
   }
 
-  /// Those in the box that `accepts`, by rising index.
+  /// Puts what is listed by rising index in the order of its global ids, which is the same on every rank of a cluster.
+  template <class T, class EntityOf>
+  void order_globally(std::vector<T>& listed, EntityOf entity_of) const {
+    if (!has_global_ids()) return;
+    std::vector<std::pair<GlobalKey, T>> keyed;
+    keyed.reserve(listed.size());
+    for (const T& one : listed) keyed.emplace_back(global_key(std::invoke(entity_of, one)), one);
+    std::ranges::sort(keyed, {}, &std::pair<GlobalKey, T>::first);
+    for (std::size_t i = 0; i < keyed.size(); ++i) listed[i] = keyed[i].second;
+  }
+
+  [[nodiscard]] bool has_ghosts() const noexcept { return ghost_ && has_used(core(), *ghost_.component()); }
+  /// Only if has_ghosts.
+  [[nodiscard]] bool is_ghost(Entity entity) const noexcept {
+    return core().find(entity, *ghost_.component()) != nullptr;
+  }
+
+  /// Those in the box that `accepts`, by rising index or global id.
   template <class F>
   [[nodiscard]] std::vector<Entity> select(const std::array<Coordinates, 2>& box, F accepts) {
     std::vector<Entity> found;
     const bool scanned = visit(box, [&](const Placed& point) {
       if (accepts(point.at)) found.push_back(point.entity);
     });
-    if (scanned) return found;
-    std::ranges::sort(found, {}, &Entity::index);
-    found.erase(std::unique(found.begin(), found.end()), found.end());
+    if (!scanned) {
+      std::ranges::sort(found, {}, &Entity::index);
+      found.erase(std::unique(found.begin(), found.end()), found.end());
+    }
+    order_globally(found, std::identity());
     return found;
   }
 
@@ -89,6 +112,13 @@ class PlaceIndex final : public IndexState {
       std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranked.size())));
     }
     std::vector<Entity> found(std::min(count, ranked.size()));
+    if (has_global_ids() && !found.empty()) {
+      const auto farthest = std::get<0>(ranked[found.size() - 1]);
+      std::erase_if(ranked, [&](const Ranked& one) { return std::get<0>(one) > farthest; });
+      std::ranges::sort(ranked, {}, [&](const Ranked& one) {
+        return std::pair(std::get<0>(one), global_key(nodes_[std::get<1>(one)].point.entity));
+      });
+    }
     for (std::size_t i = 0; i < found.size(); ++i) found[i] = nodes_[std::get<1>(ranked[i])].point.entity;
     return found;
   }
@@ -106,6 +136,15 @@ class PlaceIndex final : public IndexState {
   };
   /// Copies of the points, so that a lookup reads them in a row.
   using Slot = std::vector<Placed>;
+  /// The place tells apart the images of one entity in a periodic space.
+  using GlobalKey = std::tuple<std::uint64_t, Coordinates, std::uint32_t>;
+
+  [[nodiscard]] bool has_global_ids() const noexcept { return global_id_ && has_used(core(), *global_id_.component()); }
+  [[nodiscard]] GlobalKey global_key(Entity entity) const noexcept {
+    const void* id = core().find(entity, *global_id_.component());
+    if (id == nullptr) return {UINT64_MAX, {}, entity.index()};
+    return {*static_cast<const std::uint64_t*>(id), nodes_[entity.index()].point.at, entity.index()};
+  }
 
   template <class F>
   void scan(F&& visitor) const {
@@ -221,6 +260,8 @@ class PlaceIndex final : public IndexState {
     has_grid_ = false;
   }
 
+  ComponentId global_id_ = global_id_type();
+  ComponentId ghost_ = ghost_type();
   SparseArray<Node> nodes_;
   std::size_t size_ = 0;
   std::optional<double> cell_;
@@ -283,7 +324,17 @@ void UntypedSpatialIndex::each_pair(double radius,
   const auto& index = static_cast<PlaceIndex&>(current());
   if (std::isnan(radius) || radius < 0) return;
   detail::Scope scope(index.core());
-  for_each_pair(index.points(), radius, visit);
+  std::vector<detail::Placed> points = index.points();
+  index.order_globally(points, &detail::Placed::entity);
+  const bool has_ghosts = index.has_ghosts();
+  std::vector<Entity> owned;
+  for_each_pair(points, radius, [&](Entity one, std::span<const Entity> others) {
+    if (!has_ghosts || !index.is_ghost(one)) return visit(one, others);
+    // A pair of ghosts is for another rank to visit.
+    owned.clear();
+    std::ranges::remove_copy_if(others, std::back_inserter(owned), [&](Entity other) { return index.is_ghost(other); });
+    if (!owned.empty()) visit(one, owned);
+  });
   scope.finish();
 }
 

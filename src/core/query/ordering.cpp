@@ -4,6 +4,8 @@
 
 #include "core/observe/observed_stores.hpp"
 
+#include "core/query/ghosts.hpp"
+
 namespace quire::detail {
 
 void Ordering::mark(Entity entity, Mark mark) {
@@ -87,8 +89,8 @@ class KeyOrdering final : public Ordering {
       : stores_(stores),
         key_(key),
         less_(std::move(less)),
-        changed_(stores.whole, std::array{Term{key.id(), TermKind::changed},
-                                          Term{ComponentId::of<Disabled>(), TermKind::read, true}}) {}
+        changed_(stores.whole, even_if_ghost({Term{key.id(), TermKind::changed},
+                                              Term{ComponentId::of<Disabled>(), TermKind::read, true}})) {}
 
   [[nodiscard]] std::unique_ptr<Ordering> clone() const override {
     return std::make_unique<KeyOrdering>(changed_.plan().live_stores(), key_, less_);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/query/ghosts.hpp"
 #include "core/query/plan_rows.hpp"
 
 namespace quire::detail {
@@ -42,9 +43,8 @@ Plan::Plan(ObservedStores& stores, std::span<const Term> terms, DomainFilters do
     if (terms[i].kind == TermKind::any_of && !continues_clause(terms, i)) clauses_.emplace_back();
     add_term(terms[i++]);
   }
-  const ComponentId disabled = ComponentId::of<Disabled>();
-  if (std::ranges::none_of(terms, [&](const Term& term) { return term.component == disabled && !term.is_joined(); })) {
-    add_term({disabled, TermKind::without});
+  for (const ComponentId hidden : {ComponentId::of<Disabled>(), ghost_type()}) {
+    if (hidden && !names_own(terms, hidden)) add_term({hidden, TermKind::without});
   }
   for (const std::vector<Domain>& filter : domains_) clauses_.push_back({.domains = filter});
   if (!domains_.empty()) named_bits_ = ~std::uint32_t{0};

@@ -6,6 +6,8 @@
 #include "core/observe/observed_stores.hpp"
 #include "core/types/registry/task.hpp"
 
+#include "core/query/ghosts.hpp"
+
 namespace quire::detail {
 
 Watcher::Watcher(ObservedStores& stores, PlanCache& plans, std::span<const Term> terms) {
@@ -24,6 +26,7 @@ Watcher::Watcher(ObservedStores& stores, PlanCache& plans, std::span<const Term>
     subjects.push_back(&component_of(term.component).as_filter());
   }
   subjects.push_back(ComponentId::of<Disabled>().component());
+  if (const ComponentId ghost = ghost_type()) subjects.push_back(ghost.component());
   if (!needs_a_component) subjects.push_back(nullptr);
   std::ranges::sort(subjects);
   subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());

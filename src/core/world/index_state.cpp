@@ -1,28 +1,37 @@
 #include "core/world/index_state.hpp"
 
-#include <array>
 #include <mutex>
 
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include "core/query/ghosts.hpp"
 #include "core/query/query_state.hpp"
 
 namespace quire::detail {
+namespace {
+
+std::vector<Term> terms_of_index(const IndexKey& key) {
+  std::vector<Term> terms{Term{key.component}, Term{key.component, TermKind::changed}};
+  return key.kind == IndexKind::spatial ? even_if_ghost(std::move(terms)) : terms;
+}
+
+}  // namespace
 
 IndexState::IndexState(Core& core, const IndexKey& key)
     : core_(&core),
       name_(key.name),
       key_(key),
-      changed_(core, std::array{Term{key.component}, Term{key.component, TermKind::changed}}),
+      changed_(core, terms_of_index(key)),
       observed_(core.observers.find(*key.component.component())),
       writers_(&core.plans.count_writers(*key.component.component())),
       born_in_loop_(core.queue.running()) {
   key_.name = name_;
-  subjects_.reserve(2);
+  subjects_.reserve(3);
   OnExit undo([&] { leave_world(); });
-  for (const ComponentId id : {key.component, ComponentId::of<Disabled>()})
-    subjects_.emplace_back(id.component(), core.observers.attach(id.component(), *this));
+  for (const ComponentId id : {key.component, ComponentId::of<Disabled>(), ghost_type()}) {
+    if (id) subjects_.emplace_back(id.component(), core.observers.attach(id.component(), *this));
+  }
   undo.dismiss();
 }
 

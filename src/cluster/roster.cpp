@@ -1,0 +1,139 @@
+#include "cluster/roster.hpp"
+
+#include <utility>
+
+#include "core/access/change_feed.hpp"
+#include "core/access/ids.hpp"
+#include "core/base/support.hpp"
+
+namespace quire::detail::clustering {
+
+Error repeated_id_error(GlobalId id) {
+  return {ErrorCode::already_exists, text("two entities have the global id ", id.value,
+                                          ". Spawn each on one rank only, and give a copy an id of its own or none")};
+}
+
+Error full_world_error() {
+  return {ErrorCode::limit_exceeded,
+          "the world has no room for the entities and ghosts that are coming. Use more ranks, or call balance"};
+}
+
+Result<void> Roster::refresh() {
+  std::vector<Entity> newcomers;
+  std::size_t seen = 0;
+  const auto note_ghost = [](Member& member, const Ghost* ghost) {
+    member.is_ghost = ghost != nullptr;
+    if (ghost != nullptr) member.owner = ghost->owner;
+  };
+  for_each([](Member& member) {
+    member.is_seen = false;
+    member.renewed = Renewed::nothing;
+  });
+  const AccessDescriptor named =
+      AccessDescriptor().read(ComponentId::of<GlobalId>()).read_optional(ComponentId::of<Ghost>());
+  world().query(even_if_disabled(named)).each_run([&](const Run& run) {
+    const auto* ids = static_cast<const GlobalId*>(run.column(0));
+    const auto* ghosts = static_cast<const Ghost*>(run.column(1));
+    for (std::size_t row = 0; row < run.size(); ++row) {
+      Member* member = find(run.entities()[row]);
+      if (member == nullptr || member->id != ids[row]) {
+        newcomers.push_back(run.entities()[row]);
+        continue;
+      }
+      note_ghost(*member, ghosts != nullptr ? &ghosts[row] : nullptr);
+      member->is_seen = true;
+      ++seen;
+    }
+  });
+  if (seen != size_) {
+    for_each([&](Member& member) {
+      if (!member.is_seen) erase(member);
+    });
+  }
+  for (const Entity entity : newcomers) {
+    const Ghost* ghost = world().get<Ghost>(entity);
+    Member member{
+        .entity = entity, .id = *world().get<GlobalId>(entity), .image = ghost != nullptr ? ghost->image : Image{}};
+    note_ghost(member, ghost);
+    if (find(member.id, member.image) != nullptr) return repeated_id_error(member.id);
+    enter(member);
+  }
+  return {};
+}
+
+std::size_t Roster::home_of(GlobalId id, Image image) const noexcept {
+  const auto shift = static_cast<std::uint64_t>(image[0] + (3 * image[1]) + (9 * image[2]));
+  return scramble_bits(id.value + (shift << 40)) & (slots_.size() - 1);
+}
+
+Member* Roster::find(GlobalId id, Image image) const noexcept {
+  for (std::size_t slot = home_of(id, image); slots_[slot] != 0; slot = (slot + 1) & (slots_.size() - 1)) {
+    Member& member = members_[slots_[slot]];
+    if (member.id == id && member.image == image) return &member;
+  }
+  return nullptr;
+}
+
+const Member* Roster::find_even_if_gone(Entity entity) const {
+  if (const Member* member = find(entity)) return member;
+  const auto gone = gone_.find(entity);
+  return gone != gone_.end() ? &gone->second : nullptr;
+}
+
+void Roster::list(const Member& member) noexcept {
+  std::size_t slot = home_of(member.id, member.image);
+  while (slots_[slot] != 0) slot = (slot + 1) & (slots_.size() - 1);
+  slots_[slot] = member.entity.index();
+}
+
+Member& Roster::enter(const Member& member) {
+  if (2 * (size_ + 1) > slots_.size()) {
+    slots_ = std::vector<std::uint32_t>(2 * slots_.size());
+    for_each([&](const Member& other) { list(other); });
+  }
+  Member& entered = members_.at(member.entity.index());
+  if (entered.entity) erase(entered);
+  list(entered = member);
+  ++size_;
+  return entered;
+}
+
+void Roster::erase(Member& member) {
+  gone_.insert_or_assign(member.entity, member);
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t hole = home_of(member.id, member.image);
+  while (slots_[hole] != member.entity.index()) hole = (hole + 1) & mask;
+  // No search passes a vacant slot, so those behind it move up where they may.
+  for (std::size_t slot = (hole + 1) & mask; slots_[slot] != 0; slot = (slot + 1) & mask) {
+    const Member& later = members_[slots_[slot]];
+    if (((slot - home_of(later.id, later.image)) & mask) < ((slot - hole) & mask)) continue;
+    slots_[std::exchange(hole, slot)] = later.entity.index();
+  }
+  slots_[hole] = 0;
+  member = {};
+  --size_;
+}
+
+Member* Roster::find_or_stand_in(GlobalId id, int owner) {
+  Member* known = find(id);
+  if (known != nullptr && (!known->is_ghost || world().alive(known->entity))) return known;
+  if (known != nullptr) erase(*known);
+  if (!IdTable(core()).has_room(1)) return nullptr;
+  return &enter({.entity = world().spawn(id, Ghost{owner}), .id = id, .owner = owner, .is_ghost = true});
+}
+
+void Roster::set_owner(Member& member, int owner) {
+  if (member.is_ghost && member.owner == owner) return;
+  world().set(member.entity, Ghost{owner, member.image});
+  member.is_ghost = true;
+  member.owner = owner;
+}
+
+void Roster::drop(Member& ghost, bool has_died) {
+  const Entity entity = ghost.entity;
+  ghost.is_ghost = !has_died;
+  erase(ghost);
+  world().despawn(entity);
+}
+
+}  // namespace quire::detail::clustering
