@@ -171,18 +171,14 @@ int example::run_flock(const Settings& settings) {
   const quire::Connection feeding = world.observe<Gift>(
       [](quire::World& in, quire::Notice<Gift>& gift) { in.get_mut<Bird>(gift.current)->energy += gift.event.energy; });
 
-  const auto exchange = [&] {
-    const quire::cluster::Status status = cluster->exchange();
-    return status ? quire::Result<void>() : status.error();
-  };
   const auto start = [&] {
     world.set_resource(Seed{settings.seed});
     spawn_own_birds(world, *cluster, settings.entities.value_or(4000), settings.seed);
-    return exchange();
+    return cluster->exchange();
   };
   const auto step = [&] {
     schedule.step();
-    return exchange();
+    return cluster->exchange();
   };
   return run(settings, world, *cluster,
              {start, step, [&] { return describe(world, *cluster); },

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <quire/cluster.hpp>
 #include <string>
 
@@ -92,17 +93,34 @@ void set_temperature(quire::World& world, const Cluster& cluster) {
   for (auto [v] : world.query<Velocity>()) v = {v.x * scale, v.y * scale, v.z * scale};
 }
 
-void find_forces(const Neighbours& near, quire::Query<Force>& atoms) {
-  atoms.par_each([&](quire::Entity atom, Force& force) {
-    Force sum{};
-    for (const Neighbour other : near.of(atom)) {
-      const double inverse_2 = 1 / other.squared_distance;
+/// The offsets are copied into arrays first, so that the compiler can work out several forces at once.
+Force force_from(const quire::cluster::NeighbourRange& others) {
+  constexpr std::size_t batch = 128;
+  Force sum{};
+  for (std::size_t first = 0; first < others.size(); first += batch) {
+    const std::size_t count = std::min(batch, others.size() - first);
+    std::array<double, batch> x, y, z;
+    for (std::size_t i = 0; i < count; ++i) {
+      const quire::cluster::Point offset = others[first + i].offset;
+      x[i] = offset[0];
+      y[i] = offset[1];
+      z[i] = offset[2];
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const double inverse_2 = 1 / ((x[i] * x[i]) + (y[i] * y[i]) + (z[i] * z[i]));
       const double inverse_6 = inverse_2 * inverse_2 * inverse_2;
       const double pull = (24 - (48 * inverse_6)) * (inverse_6 * inverse_2);
-      sum = {sum.x + (pull * other.offset[0]), sum.y + (pull * other.offset[1]), sum.z + (pull * other.offset[2])};
+      x[i] *= pull;
+      y[i] *= pull;
+      z[i] *= pull;
     }
-    force = sum;
-  });
+    for (std::size_t i = 0; i < count; ++i) sum = {sum.x + x[i], sum.y + y[i], sum.z + z[i]};
+  }
+  return sum;
+}
+
+void find_forces(const Neighbours& near, quire::Query<Force>& atoms) {
+  atoms.par_each([&](quire::Entity atom, Force& force) { force = force_from(near.of(atom)); });
 }
 
 void half_kick(quire::Query<Velocity, const Force>& atoms) {
@@ -117,9 +135,8 @@ void drift(quire::Query<Position, const Velocity>& atoms) {
   });
 }
 
-std::string describe(quire::World& world, const Cluster& cluster) {
+std::string describe(quire::World& world, const Cluster& cluster, const Neighbours& near) {
   const auto atoms = static_cast<double>(cluster.count());
-  const Neighbours near = cluster.neighbours(cutoff);
   const double pair = cluster.sum(world.query<const Position>(), [&](quire::Entity atom, const Position& /*position*/) {
     double half_of_pairs = 0;
     for (const Neighbour other : near.of(atom)) {
@@ -148,31 +165,32 @@ int example::run_melt(const Settings& settings) {
                                                    .ghost_components = {quire::ComponentId::of<Position>()}});
   if (!cluster) return report(cluster.error());
 
-  quire::Result<void> exchanged;
-  const auto exchange = [&] {
-    const quire::cluster::Status status = cluster->exchange();
-    return status ? quire::Result<void>() : status.error();
+  std::optional<Neighbours> near;
+  const auto find_neighbours = [&]() -> const Neighbours& {
+    near.reset();  // so that the cluster can use their memory again
+    return near.emplace(cluster->neighbours(cutoff));
   };
+  quire::cluster::Status exchanged;
   schedule.add(quire::Stage::physics, "first kick", half_kick);
   schedule.add(quire::Stage::physics, "drift", drift);
-  schedule.add(quire::Stage::physics, "exchange", [&](quire::World& /*world*/) { exchanged = exchange(); });
+  schedule.add(quire::Stage::physics, "exchange", [&](quire::World& /*world*/) { exchanged = cluster->exchange(); });
   schedule.add(quire::Stage::physics, "forces",
                [&](quire::Query<Force>& atoms, quire::Lookup<const Position>& /*read by neighbours*/) {
-                 find_forces(cluster->neighbours(cutoff), atoms);
+                 find_forces(find_neighbours(), atoms);
                });
   schedule.add(quire::Stage::physics, "second kick", half_kick);
 
   const auto start = [&] {
     spawn_own_atoms(world, *cluster, lattice, settings.seed);
     set_temperature(world, *cluster);
-    exchanged = exchange();
+    exchanged = cluster->exchange();
     auto atoms = world.query<Force>();
-    find_forces(cluster->neighbours(cutoff), atoms);
+    find_forces(find_neighbours(), atoms);
     return exchanged;
   };
   const auto step = [&] {
     schedule.step();
     return exchanged;
   };
-  return run(settings, world, *cluster, {start, step, [&] { return describe(world, *cluster); }});
+  return run(settings, world, *cluster, {start, step, [&] { return describe(world, *cluster, near ? *near : find_neighbours()); }});
 }

@@ -43,11 +43,11 @@ quire::Result<void> run_steps(const Settings& settings, quire::World& world, qui
   const quire::cluster::Traffic before = cluster.traffic();
   const double start = MPI_Wtime();
   for (std::uint64_t step = 1; step <= settings.steps; ++step) {
-    if (quire::Result<void> stepped = simulation.step(); !stepped) return stepped;
+    if (const quire::cluster::Status stepped = simulation.step(); !stepped) return stepped.error();
+    if (step % std::max<std::uint64_t>(settings.steps / 10, 1) == 0 || step == settings.steps) show();
     if (settings.balance.value_or(simulation.balances) && step % 10 == 0) {
       if (const quire::cluster::Status balanced = cluster.balance(); !balanced) return balanced.error();
     }
-    if (step % std::max<std::uint64_t>(settings.steps / 10, 1) == 0 || step == settings.steps) show();
   }
   if (settings.steps != 0) print_costs(cluster, before, settings.steps, MPI_Wtime() - start);
   return simulation.finish();
@@ -63,11 +63,8 @@ int report(const quire::Error& error) {
 }
 
 int run(const Settings& settings, quire::World& world, quire::cluster::Cluster& cluster, const Simulation& simulation) {
-  if (settings.load.empty()) {
-    if (const quire::Result<void> started = simulation.start(); !started) return report(started.error());
-  } else if (const quire::cluster::Status loaded = cluster.load(settings.load); !loaded) {
-    return report(loaded.error());
-  }
+  const quire::cluster::Status started = settings.load.empty() ? simulation.start() : cluster.load(settings.load);
+  if (!started) return report(started.error());
   const std::uint64_t entities = cluster.count();
   if (cluster.rank() == 0)
     std::printf("%" PRIu64 " entities on %d rank%s\n", entities, cluster.size(), cluster.size() == 1 ? "" : "s");

@@ -23,9 +23,9 @@ struct Settings {
 
 struct Simulation {
   /// Spawns this rank's entities and exchanges them, unless the run resumes a checkpoint.
-  std::function<quire::Result<void>()> start;
-  std::function<quire::Result<void>()> step;
-  /// Every rank calls it, and rank 0 prints the line that it returns.
+  std::function<quire::cluster::Status()> start;
+  std::function<quire::cluster::Status()> step;
+  /// Every rank calls it, straight after a start, a load or a step, and rank 0 prints the line that it returns.
   std::function<std::string()> describe;
   /// Runs after the last step.
   std::function<quire::Result<void>()> finish = [] { return quire::Result<void>(); };

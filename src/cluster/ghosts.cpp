@@ -85,7 +85,7 @@ class GhostWriter {
 
  private:
   void write(int to, Entity entity, Image image) {
-    const bool is_image = image != Image{};
+    const bool is_image = code_of(image) != 0;
     if (to == node_.ranks.rank() && !is_image) return;
     const Member* member = node_.roster.find(entity);
     if (member == nullptr) return;
@@ -139,8 +139,9 @@ Result<void> read_ghosts(Node& node, const Mail& mail) {
     }
     return member->entity;
   };
+  Member* previous = nullptr;
   Result<void> done = read_parcels(mail, resolve, [&](ArrivingEntity& arriving) -> Result<void> {
-    if (arriving.image != Image{}) {
+    if (code_of(arriving.image) != 0) {
       ComponentValue& value = *std::ranges::find(arriving.values, position.component, &ComponentValue::component);
       if (position_type.trivial) {
         copy_small(static_cast<std::byte*>(shifted.get()), static_cast<const std::byte*>(value.value),
@@ -149,7 +150,7 @@ Result<void> read_ghosts(Node& node, const Mail& mail) {
       }
       position.write(value.value, node.space.shifted(position.read(value.value), arriving.image));
     }
-    Member* member = roster.find(arriving.id, arriving.image);
+    Member* member = roster.find_after(previous, arriving.id, arriving.image);
     if (member != nullptr && !member->is_ghost) return repeated_id_error(arriving.id);
     // Its rank may have sent it both for its place and for a subscription.
     if (member != nullptr && member->renewed == Renewed::values)
@@ -157,6 +158,7 @@ Result<void> read_ghosts(Node& node, const Mail& mail) {
     member = arrivals.place(arriving, member, true);
     if (member == nullptr) return full_world_error();
     member->renewed = Renewed::values;
+    previous = member;
     return {};
   });
   if (!done) return done;

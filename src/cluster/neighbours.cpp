@@ -9,6 +9,7 @@
 #include "cluster/node.hpp"
 #include "core/base/sparse_array.hpp"
 #include "core/base/support.hpp"
+#include "quire/core/detail/row_loop.hpp"
 
 namespace quire::detail::clustering {
 
@@ -132,6 +133,9 @@ std::shared_ptr<const NeighbourLists> find_neighbours(Node& node, double radius)
 namespace quire::cluster {
 
 NeighbourRange Neighbours::of(Entity entity) const& noexcept {
+  // The lists lie in the order of space, and a loop mostly goes by index.
+  const auto next = lists_->lists.get(entity.index() + 1);
+  for (std::uint32_t i = 0; i < std::min(next.count, 64U); i += 16) QUIRE_DETAIL_PREFETCH(next.numbers + i);
   const auto list = lists_->lists.get(entity.index());
   if (list.count == 0 || lists_->points[list.centre].entity != entity) return {};
   return {lists_->points.data(), lists_->points[list.centre].at, {list.numbers, list.count}};

@@ -1,12 +1,17 @@
 #include "cluster/roster.hpp"
 
-#include <utility>
-
 #include "core/access/change_feed.hpp"
 #include "core/access/ids.hpp"
 #include "core/base/support.hpp"
 
 namespace quire::detail::clustering {
+namespace {
+
+std::uint64_t hash_of_key(GlobalId id, Image image) noexcept {
+  return scramble_bits(id.value + (static_cast<std::uint64_t>(code_of(image)) << 40));
+}
+
+}  // namespace
 
 Error repeated_id_error(GlobalId id) {
   return {ErrorCode::already_exists, text("two entities have the global id ", id.value,
@@ -61,17 +66,24 @@ Result<void> Roster::refresh() {
   return {};
 }
 
-std::size_t Roster::home_of(GlobalId id, Image image) const noexcept {
-  const auto shift = static_cast<std::uint64_t>(image[0] + (3 * image[1]) + (9 * image[2]));
-  return scramble_bits(id.value + (shift << 40)) & (slots_.size() - 1);
-}
-
 Member* Roster::find(GlobalId id, Image image) const noexcept {
-  for (std::size_t slot = home_of(id, image); slots_[slot] != 0; slot = (slot + 1) & (slots_.size() - 1)) {
-    Member& member = members_[slots_[slot]];
-    if (member.id == id && member.image == image) return &member;
+  const std::uint64_t hash = hash_of_key(id, image);
+  const std::size_t mask = slots_.size() - 1;
+  for (std::size_t slot = hash & mask; slots_[slot] != 0; slot = (slot + 1) & mask) {
+    if (slots_[slot] >> 24 != hash >> 56) continue;
+    Member& member = members_[slots_[slot] & Entity::max_index];
+    if (member.id == id && code_of(member.image) == code_of(image)) return &member;
   }
   return nullptr;
+}
+
+Member* Roster::find_after(Member* previous, GlobalId id, Image image) const noexcept {
+  if (previous == nullptr) return find(id, image);
+  Member* member = members_.find(previous->next_index);
+  if (member != nullptr && member->entity && member->id == id && code_of(member->image) == code_of(image)) return member;
+  member = find(id, image);
+  if (member != nullptr) previous->next_index = member->entity.index();
+  return member;
 }
 
 const Member* Roster::find_even_if_gone(Entity entity) const {
@@ -81,9 +93,10 @@ const Member* Roster::find_even_if_gone(Entity entity) const {
 }
 
 void Roster::list(const Member& member) noexcept {
-  std::size_t slot = home_of(member.id, member.image);
+  const std::uint64_t hash = hash_of_key(member.id, member.image);
+  std::size_t slot = hash & (slots_.size() - 1);
   while (slots_[slot] != 0) slot = (slot + 1) & (slots_.size() - 1);
-  slots_[slot] = member.entity.index();
+  slots_[slot] = member.entity.index() | static_cast<std::uint32_t>(hash >> 56 << 24);
 }
 
 Member& Roster::enter(const Member& member) {
@@ -101,13 +114,14 @@ Member& Roster::enter(const Member& member) {
 void Roster::erase(Member& member) {
   gone_.insert_or_assign(member.entity, member);
   const std::size_t mask = slots_.size() - 1;
-  std::size_t hole = home_of(member.id, member.image);
-  while (slots_[hole] != member.entity.index()) hole = (hole + 1) & mask;
+  std::size_t hole = hash_of_key(member.id, member.image) & mask;
+  while ((slots_[hole] & Entity::max_index) != member.entity.index()) hole = (hole + 1) & mask;
   // No search passes a vacant slot, so those behind it move up where they may.
   for (std::size_t slot = (hole + 1) & mask; slots_[slot] != 0; slot = (slot + 1) & mask) {
-    const Member& later = members_[slots_[slot]];
-    if (((slot - home_of(later.id, later.image)) & mask) < ((slot - hole) & mask)) continue;
-    slots_[std::exchange(hole, slot)] = later.entity.index();
+    const Member& later = members_[slots_[slot] & Entity::max_index];
+    if (((slot - hash_of_key(later.id, later.image)) & mask) < ((slot - hole) & mask)) continue;
+    slots_[hole] = slots_[slot];
+ hole = slot;
   }
   slots_[hole] = 0;
   member = {};

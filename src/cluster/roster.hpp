@@ -35,8 +35,6 @@ const Component& component_for() {
 enum class Renewed : std::uint8_t { nothing, mentioned, values };
 
 struct Member {
-  [[nodiscard]] bool is_image() const noexcept { return image != Image{}; }
-
   Entity entity{};
   GlobalId id{};
   /// For a ghost: who had the entity when this rank last heard of it.
@@ -45,6 +43,8 @@ struct Member {
   bool is_ghost = false;
   Renewed renewed = Renewed::nothing;
   bool is_seen = false;
+  /// The index of the member that find_after gave next, the last time.
+  std::uint32_t next_index = 0;
 };
 
 /// A world's entities by their global ids, and the other way round. A Member keeps its address.
@@ -65,6 +65,8 @@ class Roster {
     Member* member = members_.find(entity.index());
     return member != nullptr && entity && member->entity == entity ? member : nullptr;
   }
+  /// As find, and quicker if the ids come in the same order as they did before.
+  [[nodiscard]] Member* find_after(Member* previous, GlobalId id, Image image) const noexcept;
   /// Also finds those that have gone since forget_gone. One that is still a ghost may live on elsewhere.
   [[nodiscard]] const Member* find_even_if_gone(Entity entity) const;
   template <class F>
@@ -85,14 +87,13 @@ class Roster {
   void forget_gone() { gone_ = decltype(gone_)(); }
 
  private:
-  [[nodiscard]] std::size_t home_of(GlobalId id, Image image) const noexcept;
   void list(const Member& member) noexcept;
   void erase(Member& member);
 
   WorldRef world_;
   /// By the entity's index.
   SparseArray<Member> members_;
-  /// A hash table of those indices, with linear probing. 0 is vacant.
+  /// A hash table with linear probing. A slot has such an index, and above that 8 bits of the hash. 0 is vacant.
   std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(16);
   std::size_t size_ = 0;
   std::unordered_map<Entity, Member> gone_;

@@ -17,6 +17,9 @@ using cluster::Point;
 /// By how many lengths of each axis a copy is shifted.
 using Image = std::array<std::int8_t, 3>;
 
+/// A number for each image, and 0 for no shift. Comparing these is quicker than comparing the arrays.
+[[nodiscard]] constexpr int code_of(Image image) noexcept { return image[0] + (3 * image[1]) + (9 * image[2]); }
+
 [[nodiscard]] std::string to_text(const Point& at);
 
 [[nodiscard]] inline std::size_t longest_axis(const Box& box) noexcept {

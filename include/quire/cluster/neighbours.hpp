@@ -73,6 +73,8 @@ class NeighbourRange {
 
   [[nodiscard]] Iterator begin() const noexcept { return {*this, numbers_.data()}; }
   [[nodiscard]] Iterator end() const noexcept { return {*this, numbers_.data() + numbers_.size()}; }
+  /// `place` is below size().
+  [[nodiscard]] Neighbour operator[](std::size_t place) const noexcept { return *Iterator(*this, &numbers_[place]); }
   [[nodiscard]] std::size_t size() const noexcept { return numbers_.size(); }
   [[nodiscard]] bool empty() const noexcept { return numbers_.empty(); }
 
