@@ -192,5 +192,6 @@ int example::run_melt(const Settings& settings) {
     schedule.step();
     return exchanged;
   };
-  return run(settings, world, *cluster, {start, step, [&] { return describe(world, *cluster, near ? *near : find_neighbours()); }});
+  return run(settings, world, *cluster,
+             {start, step, [&] { return describe(world, *cluster, near ? *near : find_neighbours()); }});
 }

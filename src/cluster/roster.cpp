@@ -80,7 +80,8 @@ Member* Roster::find(GlobalId id, Image image) const noexcept {
 Member* Roster::find_after(Member* previous, GlobalId id, Image image) const noexcept {
   if (previous == nullptr) return find(id, image);
   Member* member = members_.find(previous->next_index);
-  if (member != nullptr && member->entity && member->id == id && code_of(member->image) == code_of(image)) return member;
+  if (member != nullptr && member->entity && member->id == id && code_of(member->image) == code_of(image))
+    return member;
   member = find(id, image);
   if (member != nullptr) previous->next_index = member->entity.index();
   return member;
@@ -121,7 +122,7 @@ void Roster::erase(Member& member) {
     const Member& later = members_[slots_[slot] & Entity::max_index];
     if (((slot - hash_of_key(later.id, later.image)) & mask) < ((slot - hole) & mask)) continue;
     slots_[hole] = slots_[slot];
- hole = slot;
+    hole = slot;
   }
   slots_[hole] = 0;
   member = {};

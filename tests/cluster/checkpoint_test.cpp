@@ -26,7 +26,8 @@ struct quire::Codec<cluster_test::Fuse> {
   using Stored = bool;
   static bool encode(const cluster_test::Fuse& fuse) {
     if (!fuse.is_lit) return false;
-    while (!std::filesystem::exists("killed/checkpoint-2-rank-0.quire")) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    while (!std::filesystem::exists("killed/checkpoint-2-rank-0.quire"))
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
     std::puts("rank 1 dies");
     std::fflush(stdout);
     std::raise(SIGKILL);
@@ -59,7 +60,8 @@ constexpr std::uint64_t towns_checksum = 0x8886b7c1af00db39;
 void found_towns(Rank& rank) {
   Entity previous;
   for (std::uint64_t id = 1; id <= 9 && rank.is_first(); ++id) {
-    const Entity town = rank.world.spawn(GlobalId{id}, Position{11.0 * static_cast<double>(id), 1, 1}, Cargo{"town", previous});
+    const Entity town =
+        rank.world.spawn(GlobalId{id}, Position{11.0 * static_cast<double>(id), 1, 1}, Cargo{"town", previous});
     *rank.world.relate<quire::ChildOf>(rank.world.spawn(GlobalId{id + 100}), town);
     if (previous) *rank.world.relate(town, previous, Likes{static_cast<int>(id)});
     previous = town;
@@ -80,7 +82,8 @@ void expect_towns(Rank& rank) {
     EXPECT_EQ(rank.world.get<Position>(rank.world.get<Cargo>(last)->friend_of)->x, 88);
   }
   std::vector<std::uint64_t> senders;
-  const quire::Connection reader = rank.world.observe<Letter>([&](World& /*world*/, quire::Notice<Letter>& letter) { senders.push_back(rank.id_of(letter.event.about)); });
+  const quire::Connection reader = rank.world.observe<Letter>(
+      [&](World& /*world*/, quire::Notice<Letter>& letter) { senders.push_back(rank.id_of(letter.event.about)); });
   rank.exchange();
   EXPECT_EQ(senders, (rank.own(5) ? std::vector<std::uint64_t>{1, 9} : std::vector<std::uint64_t>()));
 }
@@ -120,7 +123,8 @@ TEST(Checkpoint, KeepsWhatEachRanksResourcesReferTo) {
   Rank rank;
   const fs::path folder = empty_folder(rank, std::to_string(rank.cluster.size()) + "-realms");
   const auto id = static_cast<std::uint64_t>(rank.cluster.rank()) + 1;
-  rank.world.set_resource(Realm{rank.world.spawn(GlobalId{id}, Position{100 - (24.0 * static_cast<double>(id)), 1, 1})});
+  rank.world.set_resource(
+      Realm{rank.world.spawn(GlobalId{id}, Position{100 - (24.0 * static_cast<double>(id)), 1, 1})});
   *rank.cluster.save(folder);
   Rank resumed;
   *resumed.cluster.load(folder);
@@ -156,8 +160,11 @@ TEST(OneRank, ADamagedIndexIsRefusedOrHarmless) {
   int refused = 0;
   for (int trial = 0; trial < 120; ++trial) {
     std::string index = whole;
-    const std::size_t at = trial % 2 == 0 ? random.uniform(0U, index.size() - 1) : index.find_first_of("0123456789", random.uniform(0U, index.find_last_of("0123456789")));
-    index.replace(at, random.uniform(0U, 2U), std::vector<std::string>{"", "0", "7", "-", "99999999999", "]", "\""}[random.uniform(0U, 6U)]);
+    const std::size_t at =
+        trial % 2 == 0 ? random.uniform(0U, index.size() - 1)
+                       : index.find_first_of("0123456789", random.uniform(0U, index.find_last_of("0123456789")));
+    index.replace(at, random.uniform(0U, 2U),
+                  std::vector<std::string>{"", "0", "7", "-", "99999999999", "]", "\""}[random.uniform(0U, 6U)]);
     refused += load(index) ? 0 : 1;
     ASSERT_EQ(rank.cluster.checksum(), towns_checksum) << index;
   }

@@ -18,7 +18,9 @@ struct Model {
     std::vector<Sighting> found;
     for (const auto& [id, at] : places) {
       for (int image = 0; image < (is_periodic ? 27 : 1); ++image) {
-        const auto shifted = [&](double place, int step) { return is_periodic ? place + (side * ((image / step % 3) - 1)) : place; };
+        const auto shifted = [&](double place, int step) {
+          return is_periodic ? place + (side * ((image / step % 3) - 1)) : place;
+        };
         const Position copy{shifted(at.x, 9), shifted(at.y, 3), shifted(at.z, 1)};
         const Position d{copy.x - centre.x, copy.y - centre.y, copy.z - centre.z};
         if ((d.x * d.x) + (d.y * d.y) + (d.z * d.z) <= radius * radius) found.emplace_back(id, copy.x, copy.y, copy.z);
@@ -64,7 +66,9 @@ void wander(bool is_periodic, double reach, bool has_children, std::size_t max_m
   Model model{8, is_periodic};
   Rank rank({.high = {8, 8, 8}, .periodic = is_periodic, .reach = reach, .max_message_bytes = max_message_bytes});
   quire::Random random(reach > 4, is_periodic);
-  const auto anywhere = [&] { return Position{random.uniform(0, 31) / 4.0, random.uniform(0, 31) / 4.0, random.uniform(0, 15) / 4.0}; };
+  const auto anywhere = [&] {
+    return Position{random.uniform(0, 31) / 4.0, random.uniform(0, 31) / 4.0, random.uniform(0, 15) / 4.0};
+  };
   for (std::uint64_t round = 0; round < 4; ++round) {
     Entity parent;
     for (std::uint64_t id = 1 + round; id < 80; id += 4) {
@@ -78,7 +82,8 @@ void wander(bool is_periodic, double reach, bool has_children, std::size_t max_m
     expect_same_neighbours(rank, model, reach);
     for (auto& [id, at] : model.places) {
       if (random.chance(0.3)) at = anywhere();
-      if (const Entity entity = rank.own(id)) rank.world.set(entity, Position{at.x + (is_periodic ? -16 : 0), at.y, at.z});
+      if (const Entity entity = rank.own(id))
+        rank.world.set(entity, Position{at.x + (is_periodic ? -16 : 0), at.y, at.z});
     }
     if (!has_children && model.places.erase(round + 9) != 0) rank.world.despawn(rank.own(round + 9));
   }
@@ -132,7 +137,8 @@ TEST(Ghosts, AFloatThatWrapsStaysBelowTheHighFace) {
 
 TEST(Balance, EvensOutAClumpByCountOrByWork) {
   Rank rank;
-  for (std::uint64_t id = 0; id < 240 && rank.is_first(); ++id) rank.world.spawn(GlobalId{id}, Position{static_cast<double>(id) / 100, 0, 0});
+  for (std::uint64_t id = 0; id < 240 && rank.is_first(); ++id)
+    rank.world.spawn(GlobalId{id}, Position{static_cast<double>(id) / 100, 0, 0});
   *rank.cluster.balance();
   EXPECT_EQ(rank.world.query<const Position>().count(), 240 / rank.cluster.size());
   const auto work = [&](Entity entity) { return rank.id_of(entity) < 60 ? 3.0 : 1.0; };
@@ -140,15 +146,18 @@ TEST(Balance, EvensOutAClumpByCountOrByWork) {
   double own = 0;
   for (const auto [entity, at] : rank.world.query<const Position>().with_entity()) own += work(entity);
   EXPECT_EQ(own, 360 / rank.cluster.size());
-  expect_error(rank.cluster.balance([](Entity /*entity*/) { return -1.0; }), ErrorCode::invalid_argument, "the work of");
+  expect_error(rank.cluster.balance([](Entity /*entity*/) { return -1.0; }), ErrorCode::invalid_argument,
+               "the work of");
 }
 
 TEST(Sums, AreExactBeforeTheyAreRounded) {
   Rank rank;
-  for (std::uint64_t id = 0; id < 4 && rank.is_first(); ++id) rank.world.spawn(GlobalId{id}, Position{30.0 * static_cast<double>(id), 0, 0});
+  for (std::uint64_t id = 0; id < 4 && rank.is_first(); ++id)
+    rank.world.spawn(GlobalId{id}, Position{30.0 * static_cast<double>(id), 0, 0});
   rank.exchange();
   const auto sum = [&]<class T>(std::vector<T> terms) {
-    return rank.cluster.sum(rank.world.query<const GlobalId>(), [&](Entity /*entity*/, const GlobalId& id) { return terms[id.value]; });
+    return rank.cluster.sum(rank.world.query<const GlobalId>(),
+                            [&](Entity /*entity*/, const GlobalId& id) { return terms[id.value]; });
   };
   constexpr double most = std::numeric_limits<double>::max();
   constexpr double infinity = std::numeric_limits<double>::infinity();

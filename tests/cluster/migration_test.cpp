@@ -25,10 +25,12 @@ TEST(Migration, AJumpAcrossRanksTakesValuesChildrenAndReferences) {
   World& world = rank.world;
   if (rank.is_first()) {
     const Entity home = world.spawn(GlobalId{1}, Position{1, 1, 1}, Cargo{"home"});
-    const Entity ship = world.spawn(GlobalId{2}, Position{2, 1, 1}, Cargo{"tea", home, {{home, 7}}}, quire::Name{"ship"});
+    const Entity ship =
+        world.spawn(GlobalId{2}, Position{2, 1, 1}, Cargo{"tea", home, {{home, 7}}}, quire::Name{"ship"});
     world.get_mut<Cargo>(home)->friend_of = ship;
     *world.relate(ship, home, Likes{5});
-    for (const std::uint64_t id : {9, 7, 8}) *world.relate<ChildOf>(world.spawn(GlobalId{id}, Cargo{"boat", ship}), ship);
+    for (const std::uint64_t id : {9, 7, 8})
+      *world.relate<ChildOf>(world.spawn(GlobalId{id}, Cargo{"boat", ship}), ship);
     world.park<quire::Name>(ship);
   }
   rank.exchange();
@@ -47,7 +49,8 @@ TEST(Migration, AJumpAcrossRanksTakesValuesChildrenAndReferences) {
       EXPECT_EQ(world.link<Likes>(ship, cargo.friend_of)->how_much, 5);
       EXPECT_TRUE(world.has<quire::Parked<quire::Name>>(ship));
       std::vector<std::uint64_t> boats;
-      for (const Entity boat : world.sources<ChildOf>(ship)) boats.push_back(rank.own(rank.id_of(boat)) ? rank.id_of(boat) : 0);
+      for (const Entity boat : world.sources<ChildOf>(ship))
+        boats.push_back(rank.own(rank.id_of(boat)) ? rank.id_of(boat) : 0);
       EXPECT_THAT(boats, ElementsAre(9, 7, 8));
     }
     if (const Entity home = rank.own(1)) {
@@ -83,7 +86,8 @@ TEST(Migration, ADeathReachesFieldsLinksAndCascadesOnOtherRanks) {
 
 TEST(Migration, AChildFollowsAParentOnAnotherRank) {
   Rank rank;
-  if (rank.is_first()) rank.world.spawn(GlobalId{1}, Position{1, 1, 1}, Cargo{"", rank.world.spawn(GlobalId{2}, Position{60, 1, 1})});
+  if (rank.is_first())
+    rank.world.spawn(GlobalId{1}, Position{1, 1, 1}, Cargo{"", rank.world.spawn(GlobalId{2}, Position{60, 1, 1})});
   rank.exchange();
   if (const Entity child = rank.own(1)) *rank.world.relate<ChildOf>(child, rank.world.get<Cargo>(child)->friend_of);
   rank.move(2, 90);
@@ -155,7 +159,8 @@ TEST(Ids, OfNewbornsDifferByParentCountAndRound) {
 
 TEST(Events, ArriveAnywhereAtTheNextExchangeBySender) {
   Rank rank;
-  for (std::uint64_t id = 1; id <= 4 && rank.is_first(); ++id) rank.world.spawn(GlobalId{id}, Position{120 - (25.0 * static_cast<double>(id)), 1, 1});
+  for (std::uint64_t id = 1; id <= 4 && rank.is_first(); ++id)
+    rank.world.spawn(GlobalId{id}, Position{120 - (25.0 * static_cast<double>(id)), 1, 1});
   rank.exchange();
   std::vector<std::string> read;
   const quire::Connection reader = rank.world.observe<Letter>([&](World& /*world*/, quire::Notice<Letter>& letter) {

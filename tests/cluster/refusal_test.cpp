@@ -19,7 +19,8 @@ TEST(Errors, APositionOutsideTheSpaceOrNotANumber) {
   if (rank.is_first()) rank.world.spawn(GlobalId{5}, Position{90, 1, 1});
   rank.exchange();
   rank.move(5, 100.5);
-  expect_error(rank.cluster.exchange(), ErrorCode::invalid_argument, "global id 5 has the position (100.5, 1, 1), outside");
+  expect_error(rank.cluster.exchange(), ErrorCode::invalid_argument,
+               "global id 5 has the position (100.5, 1, 1), outside");
   rank.move(5, std::numeric_limits<double>::quiet_NaN());
   expect_error(rank.cluster.balance(), ErrorCode::invalid_argument, "not a number");
   rank.move(5, 1);
@@ -29,7 +30,9 @@ TEST(Errors, APositionOutsideTheSpaceOrNotANumber) {
 
 TEST(Errors, BadOptions) {
   World world;
-  const auto message = [&](const quire::cluster::Options& options) { return Cluster::create<Position>(world, options).error().message(); };
+  const auto message = [&](const quire::cluster::Options& options) {
+    return Cluster::create<Position>(world, options).error().message();
+  };
   EXPECT_THAT(message({.high = {1, -1, 1}}), HasSubstr("high above low"));
   EXPECT_THAT(message({.high = {1, 1, 1}, .reach = -1}), HasSubstr("not negative"));
   EXPECT_THAT(message({.high = {1, 1, 1}, .periodic = true, .reach = 2}), HasSubstr("Lower the reach"));
@@ -38,7 +41,8 @@ TEST(Errors, BadOptions) {
 
 TEST(Errors, OneIdForTwoEntities) {
   Rank rank;
-  for (int copy = 0; copy < (rank.cluster.size() == 1 ? 2 : 1); ++copy) rank.world.spawn(GlobalId{3}, Position{1, 1, 1});
+  for (int copy = 0; copy < (rank.cluster.size() == 1 ? 2 : 1); ++copy)
+    rank.world.spawn(GlobalId{3}, Position{1, 1, 1});
   expect_error(rank.cluster.exchange(), ErrorCode::already_exists, "global id 3");
   EXPECT_FALSE(rank.world.empty());
 }
@@ -46,10 +50,12 @@ TEST(Errors, OneIdForTwoEntities) {
 TEST(Errors, ACallInsideALoopAnUndescribedEventAndAnObserverThatThrows) {
   Rank rank;
   const Entity entity = rank.world.spawn(Position{rank.cluster.part().low[0], 1, 1});
-  rank.world.query<const Position>().each([&](const Position& /*at*/) { expect_error(rank.cluster.exchange(), ErrorCode::busy, "loop"); });
+  rank.world.query<const Position>().each(
+      [&](const Position& /*at*/) { expect_error(rank.cluster.exchange(), ErrorCode::busy, "loop"); });
   if (rank.is_first()) rank.cluster.send(entity, entity, Secret{});
   expect_error(rank.cluster.exchange(), ErrorCode::invalid_argument, "Secret was sent");
-  const quire::Connection observer = rank.world.observe<Letter>([](World& /*world*/, quire::Notice<Letter>& /*letter*/) { throw std::runtime_error("torn"); });
+  const quire::Connection observer = rank.world.observe<Letter>(
+      [](World& /*world*/, quire::Notice<Letter>& /*letter*/) { throw std::runtime_error("torn"); });
   if (rank.is_first()) rank.cluster.send(entity, entity, Letter{});
   expect_error(rank.cluster.exchange(), ErrorCode::failed, "exchange on rank 0: an exception was thrown: torn");
   rank.exchange();
@@ -88,14 +94,18 @@ TEST(SeveralRanks, ALongMessageGoesInPieces) {
   if (rank.is_first()) rank.world.spawn(GlobalId{1}, Position{90, 1, 1}, Cargo{label});
   rank.exchange();
   EXPECT_EQ(rank.cluster.traffic().messages, rank.is_first() ? 11 : 0);
-  EXPECT_EQ(rank.cluster.sum(rank.world.query<const Cargo>(), [&](const Cargo& cargo) { return cargo.label == label; }), 1);
+  EXPECT_EQ(rank.cluster.sum(rank.world.query<const Cargo>(), [&](const Cargo& cargo) { return cargo.label == label; }),
+            1);
 }
 
 TEST(SeveralRanks, DifferentCallsDifferentOptionsAndARankThatLeaves) {
   Rank rank;
-  expect_error(rank.is_first() ? rank.cluster.exchange() : rank.cluster.balance(), ErrorCode::invalid_argument, "called exchange and another balance");
+  expect_error(rank.is_first() ? rank.cluster.exchange() : rank.cluster.balance(), ErrorCode::invalid_argument,
+               "called exchange and another balance");
   World other;
-  EXPECT_THAT(Cluster::create<Position>(other, {.high = {9, 9, 9}, .reach = rank.is_first() ? 1.0 : 2.0}).error().message(), HasSubstr("differ from rank 0"));
+  EXPECT_THAT(
+      Cluster::create<Position>(other, {.high = {9, 9, 9}, .reach = rank.is_first() ? 1.0 : 2.0}).error().message(),
+      HasSubstr("differ from rank 0"));
   if (rank.cluster.rank() == 1) return;
   expect_error(rank.cluster.exchange(), ErrorCode::failed, "rank 1 has destroyed its cluster");
   expect_error(rank.cluster.exchange(), ErrorCode::failed, "rank 1 has destroyed its cluster");
@@ -106,7 +116,8 @@ TEST(SeveralRanks, DifferentSchemas) {
   Rank rank;
   const quire::TypeInfo* type = rank.cluster.rank() == 2 ? &quire::type_of<float>() : &quire::type_of<int>();
   *quire::declare_component({.name = "cluster_test::late", .fields = {{"value", type}}});
-  expect_error(rank.cluster.exchange(), ErrorCode::incompatible, "on rank 2: the ranks have different schemas: cluster_test::late");
+  expect_error(rank.cluster.exchange(), ErrorCode::incompatible,
+               "on rank 2: the ranks have different schemas: cluster_test::late");
   World other;
   EXPECT_EQ(Cluster::create<Position>(other, corridor).error().code(), ErrorCode::incompatible);
 }

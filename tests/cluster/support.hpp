@@ -53,7 +53,8 @@ inline void expect_error(const quire::cluster::Status& status, ErrorCode code, c
 }
 
 struct Rank {
-  explicit Rank(const quire::cluster::Options& options = corridor) : cluster(*Cluster::create<Position>(world, options)) {}
+  explicit Rank(const quire::cluster::Options& options = corridor)
+      : cluster(*Cluster::create<Position>(world, options)) {}
 
   /// Null unless this rank owns it.
   [[nodiscard]] Entity own(std::uint64_t id) const {
