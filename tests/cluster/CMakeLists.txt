@@ -14,7 +14,7 @@ else()
 endif()
 
 set(environment QUIRE_FIXTURES=${CMAKE_CURRENT_SOURCE_DIR}/fixtures MPIRUN=${MPIEXEC_EXECUTABLE}
-  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0:malloc_context_size=4
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=sm)
 function(add_cluster_test name)
   add_test(NAME cluster.${name} COMMAND ${ARGN})
