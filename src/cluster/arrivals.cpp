@@ -56,10 +56,13 @@ bool Arrivals::has_links(Entity entity, std::span<const ArrivingLink> links) con
 }
 
 Member* Arrivals::place(ArrivingEntity& arriving, Member* member, bool as_ghost) {
-  // Hooks may change what arrives, as if it were new. A copy puts that right.
+  // Hooks and needs may change what arrives, as if it were new. A copy puts that right.
+  const bool may_change = has_hooks_ || std::ranges::any_of(arriving.values, [](const ComponentValue& value) {
+                            return value.component.component()->attributes.has_needs;
+                          });
   std::vector<StagedValues> copies;
   std::vector<ComponentValue> again;
-  if (has_hooks_) {
+  if (may_change) {
     for (const ComponentValue& value : arriving.values) {
       const Component& component = *value.component.component();
       again.push_back(component.trivial ? value : copies.emplace_back(*codec_.copy(component, value.value)).value(0));
@@ -87,7 +90,7 @@ Member* Arrivals::place(ArrivingEntity& arriving, Member* member, bool as_ghost)
     }
     set_values(member->entity, arriving.values, keeps_links);
   }
-  if (has_hooks_ && world_.alive(member->entity)) set_values(member->entity, again, keeps_links);
+  if (may_change && world_.alive(member->entity)) set_values(member->entity, again, keeps_links);
   for (ArrivingLink& link : arriving.links) {
     if (!keeps_links || link.relation->size != 0) waiting_.push_back({member->entity, std::move(link)});
   }

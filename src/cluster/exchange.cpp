@@ -19,7 +19,7 @@ Result<void> settle_owners(Node& node) {
   for (int round = 0; round < most_settling_rounds; ++round) {
     const Result<Votes> births = node.ranks.vote([&](Votes& votes) {
       votes[0] = node.births.empty() ? 0 : 1;
-      const Result<void> wrapped = wrap_positions(node.roster.world(), node.space);
+      Result<void> wrapped = wrap_positions(node.roster.world(), node.space);
       if (!wrapped) return wrapped;
       Result<void> refreshed = node.roster.refresh();
       votes[1] = node.roster.size() != node.roster.world().size() ? 1 : 0;

@@ -35,23 +35,13 @@ Departures roots_that_leave(const Node& node, bool joins_parents) {
   return roots;
 }
 
-/// Each stays as a ghost, under its Entity, until the renewal finds that nothing here needs it.
+/// Each stays as a ghost, under its Entity and with its external components, until nothing here needs it.
 void let_go(Node& node, const Departures& departures, FirstException& thrown) {
-  World& world = node.roster.world();
-  const CauseScope cause(world.core(), Cause::detach);
-  std::vector<ComponentId> externals;
+  const CauseScope cause(node.roster.core(), Cause::detach);
   for (const auto& [entity, to] : departures) {
     Member& member = *node.roster.find(entity);
     node.departed[member.id] = to;
-    thrown.run([&, owner = to] {
-      node.roster.set_owner(member, owner);
-      externals.clear();
-      if (!world.alive(member.entity)) return;
-      for_each_component(world.core(), member.entity, [&](const Component& component) {
-        if (component.link_type().attributes.external) externals.push_back(component.id());
-      });
-      for (const ComponentId component : externals) world.remove(member.entity, component);
-    });
+    thrown.run([&, owner = to] { node.roster.set_owner(member, owner); });
   }
   node.ranks.traffic.migrations += departures.size();
 }

@@ -51,7 +51,7 @@ class Partition {
   struct Search;
 
   [[nodiscard]] RankRange all() const noexcept { return {0, static_cast<int>(cuts_.size())}; }
-  [[nodiscard]] Box box_of(RankRange ranks) const noexcept;
+  [[nodiscard]] Box box_of(RankRange wanted) const noexcept;
   void cut_evenly(RankRange ranks);
   void cut_level(Ranks& ranks, std::span<const RankRange> level, std::span<WeightedPoint> points);
 

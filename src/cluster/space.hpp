@@ -35,7 +35,7 @@ class Space {
  public:
   static Result<void> check(const cluster::Options& options, const PositionType& position);
   /// The options have passed the check.
-  Space(const cluster::Options& options, const PositionType& position) noexcept;
+  Space(const cluster::Options& options, const PositionType& type) noexcept;
 
   /// Moves a value of the position type into the space. An error if it has no place there.
   Result<void> wrap(void* value) const;

@@ -128,6 +128,11 @@ TEST(Migration, HooksDoNotChangeWhatArrivesButMayMakeExternals) {
     EXPECT_FALSE(rank.world.has<quire::Name>(entity));
     EXPECT_TRUE(rank.world.has<Sprite>(entity));
   }
+  for (const double x : {74.5, 75.5}) {
+    rank.move(1, x);
+    rank.exchange();
+    EXPECT_EQ(rank.world.query<const Sprite>().count(), rank.own(1) ? 1 : 0);
+  }
 }
 
 TEST(Ids, DoNotDependOnTheRankOfBirth) {
