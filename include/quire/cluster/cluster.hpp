@@ -123,7 +123,7 @@ class Cluster {
   [[nodiscard]] std::optional<GlobalId> sender() const;
   /// An id to spawn an entity with. It follows from the parent's id, the tick, and how many the parent has asked for.
   [[nodiscard]] GlobalId newborn_id(Who parent);
-  /// Finds the neighbours of all this rank's entities at once, which is far quicker than a lookup for each. It reads
+  /// Finds the neighbours of all this rank's entities at once, which shares the work of looking. It reads
   /// the positions, and takes 4 bytes for each neighbour. A radius beyond `reach` is a failure.
   [[nodiscard]] Neighbours neighbours(double radius) const;
 
