@@ -170,7 +170,7 @@ int example::run_melt(const Settings& settings) {
     near.reset();  // so that the cluster can use their memory again
     return near.emplace(cluster->neighbours(cutoff));
   };
-  quire::cluster::Status exchanged;
+  quire::cluster::Outcome exchanged;
   schedule.add(quire::Stage::physics, "first kick", half_kick);
   schedule.add(quire::Stage::physics, "drift", drift);
   schedule.add(quire::Stage::physics, "exchange", [&](quire::World& /*world*/) { exchanged = cluster->exchange(); });

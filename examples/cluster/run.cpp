@@ -43,10 +43,10 @@ quire::Result<void> run_steps(const Settings& settings, quire::World& world, qui
   const quire::cluster::Traffic before = cluster.traffic();
   const double start = MPI_Wtime();
   for (std::uint64_t step = 1; step <= settings.steps; ++step) {
-    if (const quire::cluster::Status stepped = simulation.step(); !stepped) return stepped.error();
+    if (const quire::cluster::Outcome stepped = simulation.step(); !stepped) return stepped.error();
     if (step % std::max<std::uint64_t>(settings.steps / 10, 1) == 0 || step == settings.steps) show();
     if (settings.balance.value_or(simulation.balances) && step % 10 == 0) {
-      if (const quire::cluster::Status balanced = cluster.balance(); !balanced) return balanced.error();
+      if (const quire::cluster::Outcome balanced = cluster.balance(); !balanced) return balanced.error();
     }
   }
   if (settings.steps != 0) print_costs(cluster, before, settings.steps, MPI_Wtime() - start);
@@ -63,14 +63,14 @@ int report(const quire::Error& error) {
 }
 
 int run(const Settings& settings, quire::World& world, quire::cluster::Cluster& cluster, const Simulation& simulation) {
-  const quire::cluster::Status started = settings.load.empty() ? simulation.start() : cluster.load(settings.load);
+  const quire::cluster::Outcome started = settings.load.empty() ? simulation.start() : cluster.load(settings.load);
   if (!started) return report(started.error());
   const std::uint64_t entities = cluster.count();
   if (cluster.rank() == 0)
     std::printf("%" PRIu64 " entities on %d rank%s\n", entities, cluster.size(), cluster.size() == 1 ? "" : "s");
   if (const quire::Result<void> ran = run_steps(settings, world, cluster, simulation); !ran) return report(ran.error());
   if (!settings.save.empty()) {
-    if (const quire::cluster::Status saved = cluster.save(settings.save); !saved) return report(saved.error());
+    if (const quire::cluster::Outcome saved = cluster.save(settings.save); !saved) return report(saved.error());
   }
   const std::uint64_t checksum = cluster.checksum();
   if (cluster.rank() == 0) std::printf("checksum %016" PRIx64 "\n", checksum);

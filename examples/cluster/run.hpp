@@ -23,8 +23,8 @@ struct Settings {
 
 struct Simulation {
   /// Spawns this rank's entities and exchanges them, unless the run resumes a checkpoint.
-  std::function<quire::cluster::Status()> start;
-  std::function<quire::cluster::Status()> step;
+  std::function<quire::cluster::Outcome()> start;
+  std::function<quire::cluster::Outcome()> step;
   /// Every rank calls it, straight after a start, a load or a step, and rank 0 prints the line that it returns.
   std::function<std::string()> describe;
   /// Runs after the last step.

@@ -5,7 +5,7 @@
 #include "quire/cluster/components.hpp"
 #include "quire/cluster/neighbours.hpp"
 #include "quire/cluster/options.hpp"
-#include "quire/cluster/status.hpp"
+#include "quire/cluster/outcome.hpp"
 #include "quire/quire.hpp"
 #include "quire/save.hpp"
 #include "quire/schedule.hpp"

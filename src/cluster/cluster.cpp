@@ -30,7 +30,7 @@ steps::ExactSum add_over_ranks(steps::Node& node, detail::FunctionRef<void(steps
 
 }  // namespace
 
-void Status::print() const noexcept { std::fprintf(stderr, "quire: %s\n", Result::error().message().c_str()); }
+void Outcome::print() const noexcept { std::fprintf(stderr, "quire: %s\n", Result::error().message().c_str()); }
 
 Result<Cluster> Cluster::create(World& world, const steps::PositionType& position, const Options& options) {
   Result<steps::Ranks> ranks = steps::Ranks::join(options.max_message_bytes);
@@ -54,13 +54,13 @@ steps::Node& Cluster::node() const {
   return *node_;
 }
 
-Status Cluster::exchange() { return steps::exchange(begin_call(node(), steps::Call::exchange)); }
+Outcome Cluster::exchange() { return steps::exchange(begin_call(node(), steps::Call::exchange)); }
 
-Status Cluster::balance() {
+Outcome Cluster::balance() {
   return balance([](Entity /*entity*/) { return 1.0; });
 }
 
-Status Cluster::balance(detail::FunctionRef<double(Entity)> work) {
+Outcome Cluster::balance(detail::FunctionRef<double(Entity)> work) {
   return steps::balance(begin_call(node(), steps::Call::balance), work);
 }
 
@@ -80,11 +80,11 @@ std::uint64_t Cluster::checksum() const {
   return add_over_ranks(begin_call(node(), steps::Call::checksum), add_own).integer();
 }
 
-Status Cluster::save(const std::filesystem::path& folder, const SaveOptions& options) {
+Outcome Cluster::save(const std::filesystem::path& folder, const SaveOptions& options) {
   return save_checkpoint(begin_call(node(), steps::Call::save), folder, options);
 }
 
-Status Cluster::load(const std::filesystem::path& folder, const LoadOptions& options) {
+Outcome Cluster::load(const std::filesystem::path& folder, const LoadOptions& options) {
   return load_checkpoint(begin_call(node(), steps::Call::load), folder, options);
 }
 

@@ -46,10 +46,10 @@ QUIRE_COMPONENT(Letter, "cluster_test::letter", (words, about));
 /// On four ranks, each has 25 of its length.
 inline const quire::cluster::Options corridor{.high = {100, 4, 4}, .reach = 2};
 
-inline void expect_error(const quire::cluster::Status& status, ErrorCode code, const std::string& words) {
-  ASSERT_FALSE(status);
-  EXPECT_EQ(status.error().code(), code);
-  EXPECT_THAT(status.error().message(), HasSubstr(words));
+inline void expect_error(const quire::cluster::Outcome& outcome, ErrorCode code, const std::string& words) {
+  ASSERT_FALSE(outcome);
+  EXPECT_EQ(outcome.error().code(), code);
+  EXPECT_THAT(outcome.error().message(), HasSubstr(words));
 }
 
 struct Rank {

@@ -15,7 +15,7 @@
 #include "quire/cluster/detail/position_type.hpp"
 #include "quire/cluster/neighbours.hpp"
 #include "quire/cluster/options.hpp"
-#include "quire/cluster/status.hpp"
+#include "quire/cluster/outcome.hpp"
 #include "quire/core/world.hpp"
 #include "quire/save/load.hpp"
 #include "quire/save/save.hpp"
@@ -69,11 +69,11 @@ class Cluster {
 
   /// Gives ids to new entities, wraps positions, moves each entity to the rank that has its place, delivers events and
   /// renews the ghosts. After an error every entity is still on exactly one rank, and the call may be made again.
-  Status exchange();
+  Outcome exchange();
   /// Moves the borders so that each rank has as many entities, and then does as exchange but for delivering events.
-  Status balance();
+  Outcome balance();
   /// Evens out the total of `work(Entity)`, which is finite and not negative.
-  Status balance(detail::FunctionRef<double(Entity)> work);
+  Outcome balance(detail::FunctionRef<double(Entity)> work);
 
   /// The total of `function([Entity,] values...)` over the query's matches on all ranks. Floating values are added
   /// exactly and rounded once, to a double. Integers give a 64-bit integer of their signedness.
@@ -105,10 +105,10 @@ class Cluster {
 
   /// Does as exchange but for delivering events, and writes a checkpoint into a folder that all ranks share. Whatever
   /// fails or is killed, the folder holds either its last checkpoint or this one.
-  Status save(const std::filesystem::path& folder, const SaveOptions& options = {});
+  Outcome save(const std::filesystem::path& folder, const SaveOptions& options = {});
   /// Replaces the simulation by a checkpoint of any number of ranks, balanced and with its ghosts. A checkpoint that
   /// cannot be read, or is of another space, leaves the world as it was. Entities get new ids in the world.
-  Status load(const std::filesystem::path& folder, const LoadOptions& options = {});
+  Outcome load(const std::filesystem::path& folder, const LoadOptions& options = {});
 
   // Calls for systems, on any thread. The next exchange reports their mistakes.
 

@@ -46,7 +46,7 @@ auto numbers_of(K& key) noexcept {
 template <class... Numbers>
 void describe_numbers(PositionType& type, TypeTag<std::tuple<Numbers&...>> /*numbers*/) {
   type.dimensions = sizeof...(Numbers);
-  type.epsilon = std::max(
+  type.epsilon = (std::max)(
       {std::numeric_limits<double>::epsilon(), static_cast<double>(std::numeric_limits<Numbers>::epsilon())...});
   type.is_integral = (std::is_integral_v<Numbers> || ...);
 }

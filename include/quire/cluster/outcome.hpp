@@ -7,19 +7,19 @@
 namespace quire::cluster {
 
 /// A Result that is the same on every rank. It may be dropped: an error that nobody has looked at goes to stderr.
-class Status : public Result<void> {
+class Outcome : public Result<void> {
  public:
-  Status() = default;
-  Status(Result<void> result) : Result(std::move(result)), is_unseen_(!Result::operator bool()) {}
-  Status(const Status& other) : Result(other), is_unseen_(std::exchange(other.is_unseen_, false)) {}
-  Status& operator=(const Status& other) {
+  Outcome() = default;
+  Outcome(Result<void> result) : Result(std::move(result)), is_unseen_(!Result::operator bool()) {}
+  Outcome(const Outcome& other) : Result(other), is_unseen_(std::exchange(other.is_unseen_, false)) {}
+  Outcome& operator=(const Outcome& other) {
     if (this == &other) return *this;
     if (is_unseen_) print();
     Result::operator=(other);
     is_unseen_ = std::exchange(other.is_unseen_, false);
     return *this;
   }
-  ~Status() {
+  ~Outcome() {
     if (is_unseen_) print();
   }
 
