@@ -76,7 +76,10 @@ std::uint64_t Cluster::count() const {
 }
 
 std::uint64_t Cluster::checksum() const {
-  const auto add_own = [&](steps::ExactSum& sum) { add_to_checksum(node(), sum); };
+  const auto add_own = [&](steps::ExactSum& sum) {
+    follow_restores(node());
+    add_to_checksum(node(), sum);
+  };
   return add_over_ranks(begin_call(node(), steps::Call::checksum), add_own).integer();
 }
 
@@ -105,6 +108,7 @@ Box Cluster::part(int of_rank) const {
 int Cluster::owner(const Point& place) const { return node().partition.owner(place); }
 
 Entity Cluster::find(GlobalId id) const {
+  follow_restores(node());
   const steps::Member* member = node().roster.find(id);
   return member != nullptr && node().roster.world().alive(member->entity) ? member->entity : Entity{};
 }

@@ -63,19 +63,24 @@ Result<void> Directory::update(Ranks& ranks, const Roster& roster) {
     return Result<void>();
   });
   if (!changes) return changes.error();
-  return ranks.together([&] {
+  return ranks.together([&]() -> Result<void> {
+    std::vector<Entry> come;
+    std::vector<Entry> gone;
     for (const auto& [from, bytes] : *changes) {
       for (ByteReader in(bytes); !in.at_end();) {
         const auto id = in.fixed<GlobalId>();
-        if (in.flag()) {
-          owners_[id] = from;
-        } else if (const auto known = owners_.find(id); known != owners_.end() && known->second == from) {
-          owners_.erase(known);
-        }
+        (in.flag() ? come : gone).emplace_back(id, from);
       }
     }
+    std::ranges::sort(come);
+    std::ranges::sort(gone);
+    std::vector<Entry> kept;
+    std::ranges::set_difference(entries_, gone, std::back_inserter(kept));
+    entries_.resize(kept.size() + come.size());
+    std::ranges::merge(kept, come, entries_.begin());
     announced_ = std::move(owned);
-    return Result<void>();
+    const auto repeated = std::ranges::adjacent_find(entries_, {}, &Entry::first);
+    return repeated != entries_.end() ? repeated_id_error(repeated->first) : Result<void>();
   });
 }
 
@@ -83,8 +88,8 @@ Result<std::vector<int>> Directory::locate(Ranks& ranks, const Roster& roster, s
   if (const Result<void> updated = update(ranks, roster); !updated) return updated.error();
   const auto whom = [&](std::size_t i) { return keeper_of(ids[i], ranks); };
   return ask_about(ranks, ids, whom, [&](int /*asker*/, GlobalId id) {
-    const auto known = owners_.find(id);
-    return known != owners_.end() ? known->second : unknown_rank;
+    const auto known = std::ranges::lower_bound(entries_, id, {}, &Entry::first);
+    return known != entries_.end() && known->first == id ? known->second : unknown_rank;
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "cluster/ranks.hpp"
@@ -9,19 +9,21 @@
 
 namespace quire::detail::clustering {
 
-/// Finds the ranks of entities of which nothing but the id is known. Each rank keeps the entries of an equal share of
-/// the ids. It is empty until it is first asked, and is brought up to date only then.
+/// Which rank has each id. Each rank keeps the entries of an equal share of the ids, as of the last update.
 class Directory {
  public:
-  /// Collective. The rank of each id, or unknown_rank if none has it.
+  /// Collective. An error if two ranks have one id.
+  Result<void> update(Ranks& ranks, const Roster& roster);
+  /// Collective. Updates it, and gives the rank of each id, or unknown_rank if none has it.
   Result<std::vector<int>> locate(Ranks& ranks, const Roster& roster, std::span<const GlobalId> ids);
 
  private:
-  Result<void> update(Ranks& ranks, const Roster& roster);
+  using Entry = std::pair<GlobalId, int>;
 
   /// In rising order, this rank's ids as the others were last told them.
   std::vector<GlobalId> announced_;
-  std::unordered_map<GlobalId, int> owners_;
+  /// Sorted.
+  std::vector<Entry> entries_;
 };
 
 /// Collective. Asks the rank `whom(i)` about each of the ids, and returns what its `answer(asker, id)` has given.

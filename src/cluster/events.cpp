@@ -71,10 +71,11 @@ void post_event(Node& node, const cluster::Cluster::Who& sender, const cluster::
     return;
   }
   const Core& core = node.roster.core();
-  Envelope envelope{.settling = node.counters.settlings,
+  Pending& pending = pending_of(node);
+  Envelope envelope{.settling = pending.counters.settlings,
                     .tick = tick_of(core),
                     .system = place_of_system(core),
-                    .sequence = node.events_sent++};
+                    .sequence = pending.events_sent++};
   if (const std::optional<GlobalId> id = id_of_actor(node, sender, "sender")) {
     envelope.sender = *id;
   } else {
@@ -88,13 +89,14 @@ void post_event(Node& node, const cluster::Cluster::Who& sender, const cluster::
   } else {
     envelope.target_id = *std::get_if<GlobalId>(&target);
   }
-  if (!node.outbox) node.outbox.emplace();
-  node.outbox->spawn(ComponentValues(std::array{value_of(std::as_const(envelope)), event}));
+  if (!pending.outbox) pending.outbox.emplace();
+  pending.outbox->spawn(ComponentValues(std::array{value_of(std::as_const(envelope)), event}));
 }
 
 Result<void> address_events(Node& node) {
-  if (!node.outbox) return {};
-  for (auto [envelope] : node.outbox->query<Envelope>()) {
+  std::optional<World>& outbox = pending_of(node).outbox;
+  if (!outbox) return {};
+  for (auto [envelope] : outbox->query<Envelope>()) {
     if (const Member* sender = node.roster.find(std::exchange(envelope.unnamed_sender, {})))
       envelope.sender = sender->id;
     if (!envelope.target_id) continue;
@@ -131,10 +133,12 @@ Result<void> read_events(Node& node, const Mail& mail, World& into) {
 }
 
 Result<bool> deliver_events(Node& node) {
+  if (!node.any_events) return false;
+  std::optional<World>& outbox = pending_of(node).outbox;
   const Result<Mail> events = node.ranks.trade([&](Mail& mail) {
-    if (!node.outbox) return Result<void>();
+    if (!outbox) return Result<void>();
     ParcelWriter writer(node.roster, node.ranks.rank());
-    Result<void> written = write_events(*node.outbox, writer, [&](Entity target) {
+    Result<void> written = write_events(*outbox, writer, [&](Entity target) {
       const Member* member = node.roster.find(target);
       return member == nullptr ? unknown_rank : member->is_ghost ? member->owner : node.ranks.rank();
     });
@@ -148,7 +152,7 @@ Result<bool> deliver_events(Node& node) {
     return events->empty() ? Result<void>() : read_events(node, *events, inbox.emplace());
   });
   if (!any) return any.error();
-  node.outbox.reset();
+  outbox.reset();
   if ((*any)[0] == 0) return false;
   const Result<void> delivered =
       node.ranks.together([&] { return inbox ? notify_targets(node, *inbox) : Result<void>(); });

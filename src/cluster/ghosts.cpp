@@ -1,10 +1,12 @@
 // Sending each rank copies of the entities that it can see.
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "cluster/arrivals.hpp"
+#include "cluster/core_calls.hpp"
 #include "cluster/node.hpp"
 #include "core/access/blocks.hpp"
 #include "core/access/links.hpp"
@@ -45,9 +47,9 @@ class GhostWriter {
     }
   }
 
-  Result<void> write_all(double margin, Mail& mail) {
+  void write_all(double margin) {
     const Space& space = node_.space;
-    const double reach = space.reach + margin;
+    const double reach = reach_ = space.reach + margin;
     const Box inner = space.inside(node_.partition.part(node_.ranks.rank()), reach);
     std::vector<int> near;
     for_each_position(node_.roster.world(), space.position, [&](Entity entity, const Point& at) {
@@ -71,19 +73,50 @@ class GhostWriter {
     std::vector<std::pair<int, Entity>> subscriptions = node_.subscriptions;
     std::ranges::sort(subscriptions);
     subscriptions.erase(std::unique(subscriptions.begin(), subscriptions.end()), subscriptions.end());
-    for (const auto& [to, entity] : subscriptions) {
-      if (!node_.roster.world().alive(entity)) continue;
-      bool is_written = false;
-      if (const void* value = find_value(core_, entity, *space.position.component.component()))
-        node_.partition.for_each_near(space.position.read(value), reach,
-                                      [&, wanted = to](int rank) { is_written |= rank == wanted; });
-      if (!is_written) write(to, entity, {});
+    for (const auto& [to, entity] : subscriptions) write_unless_near(to, entity);
+  }
+
+  /// Writes the ancestors that other ranks have `asked` for, and those of all that is written, so that Up and Inherited
+  /// see whole chains. Returns what to ask of the ranks that have the rest.
+  Mail write_ancestors(const Mail& asked) {
+    for (const auto& [from, bytes] : asked) {
+      for (ByteReader in(bytes); !in.at_end();) {
+        const auto to = in.fixed<int>();
+        const Member* member = node_.roster.find(in.fixed<GlobalId>());
+        if (member != nullptr && !member->is_ghost) ancestors_.emplace_back(to, member->entity);
+      }
     }
+    Mail asking;
+    while (!ancestors_.empty()) {
+      const auto [to, entity] = ancestors_.back();
+      ancestors_.pop_back();
+      const Member* member = node_.roster.find(entity);
+      if (member == nullptr || !known_ancestors_.emplace(to, entity).second) continue;
+      if (!member->is_ghost) {
+        write_unless_near(to, entity);
+      } else if (member->owner != to && member->owner != unknown_rank) {
+        put_fixed(asking[member->owner], to);
+        put_fixed(asking[member->owner], member->id);
+      }
+    }
+    return asking;
+  }
+
+  Result<void> finish(Mail& mail) {
     writer_.finish(mail);
     return first_error_;
   }
 
  private:
+  void write_unless_near(int to, Entity entity) {
+    if (!node_.roster.world().alive(entity)) return;
+    const PositionType& position = node_.space.position;
+    bool is_written = false;
+    if (const void* value = find_value(core_, entity, *position.component.component()))
+      node_.partition.for_each_near(position.read(value), reach_, [&](int rank) { is_written |= rank == to; });
+    if (!is_written) write(to, entity, {});
+  }
+
   void write(int to, Entity entity, Image image) {
     const bool is_image = code_of(image) != 0;
     if (to == node_.ranks.rank() && !is_image) return;
@@ -92,6 +125,12 @@ class GhostWriter {
     if (std::exchange(shaped_, entity) != entity) find_shapes(entity);
     const Result<void> written = writer_.write(to, core_, entity, member->id, image, is_image ? image_shape_ : shape_);
     if (!written && first_error_) first_error_ = written;
+    if (is_image || !node_.any_links) return;
+    for (const Component* component : shape_) {
+      const Attributes& is = component->link_type().attributes;
+      if (component->relation != nullptr && is.exclusive && is.acyclic)
+        ancestors_.emplace_back(to, LinkView(core_, component->link_type()).first(entity, LinkEnd::source));
+    }
   }
 
   void find_shapes(Entity entity) {
@@ -116,6 +155,10 @@ class GhostWriter {
   ParcelWriter writer_;
   /// Empty if ghosts have all that is described.
   Shape listed_;
+  double reach_ = 0;
+  /// The parents and bases of what has been written, with the ranks that need them, until they are dealt with.
+  std::vector<std::pair<int, Entity>> ancestors_;
+  std::set<std::pair<int, Entity>> known_ancestors_;
   Entity shaped_;
   Shape shape_;
   Shape image_shape_;
@@ -124,8 +167,6 @@ class GhostWriter {
 
 Result<void> read_ghosts(Node& node, const Mail& mail) {
   Roster& roster = node.roster;
-  Core& core = roster.core();
-  const CauseScope cause(core, Cause::replication);
   const PositionType& position = node.space.position;
   const Component& position_type = *position.component.component();
   TemporaryValue shifted(*position_type.type);
@@ -172,19 +213,63 @@ Result<void> read_ghosts(Node& node, const Mail& mail) {
   return arrivals.finish();
 }
 
-}  // namespace
-
-Result<void> renew_ghosts(Node& node) {
+/// Collective. Does as write_all where there may be children, and other entities with ancestors.
+Result<void> write_with_families(Node& node, GhostWriter& writer) {
   // The bits of doubles that are not negative are in the order of their values.
   const Result<Votes> margin = node.ranks.vote([&](Votes& votes) {
     votes[0] = std::bit_cast<std::int64_t>(farthest_child(node));
     return Result<void>();
   });
   if (!margin) return margin.error();
-  const Result<Mail> ghosts = node.ranks.trade(
-      [&](Mail& mail) { return GhostWriter(node).write_all(std::bit_cast<double>((*margin)[0]), mail); });
+  Result<Mail> asked = Mail();
+  for (bool is_first = true; asked; is_first = false) {
+    Mail asking;
+    const Result<Votes> any = node.ranks.vote([&](Votes& votes) {
+      if (is_first) writer.write_all(std::bit_cast<double>((*margin)[0]));
+      asking = writer.write_ancestors(*asked);
+      votes[0] = asking.empty() ? 0 : 1;
+      return Result<void>();
+    });
+    if (!any) return any.error();
+    if ((*any)[0] == 0) return {};
+    asked = node.ranks.trade([&](Mail& mail) {
+      mail = std::move(asking);
+      return Result<void>();
+    });
+  }
+  return asked.error();
+}
+
+/// Children travel with their parent, which keeps their order. Other sources come in an order that depends on the
+/// ranks.
+void order_sources(const Roster& roster) {
+  for (const Component* relation : relation_tags(roster.core())) {
+    if (relation == &component_for<ChildOf>() || relation->attributes.external) continue;
+    sort_sources(roster.core(), *relation, [&](Entity source) {
+      const Member* member = roster.find(source);
+      return member != nullptr ? member->id.value : UINT64_MAX;
+    });
+  }
+}
+
+}  // namespace
+
+Result<void> renew_ghosts(Node& node) {
+  GhostWriter writer(node);
+  if (node.any_links) {
+    if (Result<void> written = write_with_families(node, writer); !written) return written;
+  }
+  const Result<Mail> ghosts = node.ranks.trade([&](Mail& mail) {
+    if (!node.any_links) writer.write_all(0);
+    return writer.finish(mail);
+  });
   if (!ghosts) return ghosts.error();
-  Result<void> renewed = node.ranks.together([&] { return read_ghosts(node, *ghosts); });
+  Result<void> renewed = node.ranks.together([&] {
+    const CauseScope cause(node.roster.core(), Cause::replication);
+    Result<void> read = guard_hooks(node.roster, [&] { return read_ghosts(node, *ghosts); });
+    order_sources(node.roster);
+    return read;
+  });
   if (renewed) {
     node.departed = decltype(node.departed)();
     node.roster.forget_gone();

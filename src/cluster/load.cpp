@@ -36,8 +36,14 @@ class CheckpointLoader {
     partition_.balance(ranks_, points);
     points = std::vector<WeightedPoint>();
 
-    const Result<Mail> entities = ranks_.trade([&](Mail& mail) { return write_entities(mail); });
+    Mail own_unseen;
+    const Result<Mail> entities = ranks_.trade([&](Mail& mail) { return write_entities(mail, own_unseen); });
     if (!entities) return entities.error();
+    const Result<Mail> unseen = ranks_.trade([&](Mail& mail) {
+      mail = std::move(own_unseen);
+      return Result<void>();
+    });
+    if (!unseen) return unseen.error();
     Mail events;
     Bytes shared;
     const bool has_own_part = (*part_count)[0] == ranks_.size();
@@ -54,7 +60,7 @@ class CheckpointLoader {
       const Result<LoadReport> loaded = load_memory(node_.roster.world(), shared, options_);
       return loaded ? Result<void>() : loaded.error();
     });
-    if (done) done = ranks_.together([&] { return commit(*entities, events); });
+    if (done) done = ranks_.together([&] { return commit(*entities, *unseen, events); });
     return done ? settle(node_) : done;
   }
 
@@ -114,17 +120,18 @@ class CheckpointLoader {
     return done;
   }
 
-  Result<void> write_entities(Mail& mail) const {
+  Result<void> write_entities(Mail& mail, Mail& unseen) const {
     const PositionType& position = node_.space.position;
     ParcelWriter writer(node_.roster, unknown_rank);
     for (const LoadedPart& part : parts_) {
       writer.refer_to(part.roster);
+      const ReaderPlaces places(part.world.core());
       for (const Entity entity : part.world.entities()) {
         if (part.world.target<ChildOf>(entity)) continue;
         const void* value = part.world.get(entity, position.component);
         const int to = value != nullptr ? partition_.owner(position.read(value)) : ranks_.rank();
-        if (Result<void> written = write_family(writer, part.roster, entity, to, [](Entity /*entity*/) {}); !written)
-          return written;
+        const auto note = [&](Entity member) { places.write(member, part.roster.find(member)->id, unseen[to]); };
+        if (Result<void> written = write_family(writer, part.roster, entity, to, note); !written) return written;
       }
     }
     writer.finish(mail);
@@ -150,11 +157,14 @@ class CheckpointLoader {
     Result<void> mapped =
         map_shared_references(part.world.core(), [&](Entity entity) { return named.emplace_back(entity); });
     if (!mapped) return mapped;
+    ReaderPlaces places(part.world.core());
+    for (const Entity entity : part.world.entities()) places.forget(entity);
     part.world.clear();
     for (const Entity entity : named) {
       const Member* member = part.roster.find(entity);
       if (member != nullptr && !part.world.alive(entity)) *part.world.spawn_at(entity, member->id, Ghost{unknown_rank});
     }
+    places.put_back();
     const Result<SaveReport> saved = save_memory(part.world, out, {.memory_limit = options_.memory_limit});
     return saved ? Result<void>() : saved.error();
   }
@@ -165,17 +175,20 @@ class CheckpointLoader {
     return check_migrants(Roster(empty), mail);
   }
 
-  Result<void> commit(const Mail& entities, const Mail& events) {
+  Result<void> commit(const Mail& entities, const Mail& unseen, const Mail& events) {
     node_.partition = partition_;
-    node_.counters = index_.counters;
+    set_resources(node_);
+    Pending& pending = pending_of(node_);
+    pending.counters = index_.counters;
     node_.departed.clear();
-    node_.births.clear();
-    node_.outbox.reset();
+    pending.births.clear();
+    pending.outbox.reset();
     const CauseScope cause(node_.roster.core(), Cause::load);
     Result<void> done = node_.roster.refresh();
     node_.roster.forget_gone();
-    if (done) done = take_in(node_, entities);
-    return done && !events.empty() ? read_events(node_, events, node_.outbox.emplace()) : done;
+    ReaderPlaces places(node_.roster.core());
+    if (done) done = take_in(node_, entities, places, unseen);
+    return done && !events.empty() ? read_events(node_, events, pending.outbox.emplace()) : done;
   }
 
   Node& node_;

@@ -1,5 +1,6 @@
 // Moving entities to the ranks that have their places.
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -44,6 +45,25 @@ void let_go(Node& node, const Departures& departures, FirstException& thrown) {
     thrown.run([&, owner = to] { node.roster.set_owner(member, owner); });
   }
   node.ranks.traffic.migrations += departures.size();
+}
+
+Result<void> place_migrants(Node& node, const Mail& mail) {
+  Arrivals arrivals(node.roster);
+  const auto resolve = [&](const Reference& reference) {
+    const Member* member = node.roster.find_or_stand_in(reference.id, static_cast<int>(reference.owner));
+    return member != nullptr ? member->entity : Entity{};
+  };
+  // The senders have let go, so one hook that throws must not keep the rest out.
+  FirstException thrown;
+  const Result<void> read = read_parcels(mail, resolve, [&](ArrivingEntity& arriving) -> Result<void> {
+    bool has_room = true;
+    thrown.run([&] { has_room = arrivals.place(arriving, node.roster.find(arriving.id), false) != nullptr; });
+    node.departed.erase(arriving.id);
+    return has_room ? Result<void>() : full_world_error();
+  });
+  const Result<void> linked = arrivals.finish();
+  thrown.rethrow();
+  return read ? linked : read;
 }
 
 }  // namespace
@@ -95,23 +115,14 @@ Result<void> check_migrants(const Roster& roster, const Mail& mail) {
   return checked && repeated != ids.end() ? repeated_id_error(*repeated) : checked;
 }
 
-Result<void> take_in(Node& node, const Mail& mail) {
-  Arrivals arrivals(node.roster);
-  const auto resolve = [&](const Reference& reference) {
-    const Member* member = node.roster.find_or_stand_in(reference.id, static_cast<int>(reference.owner));
-    return member != nullptr ? member->entity : Entity{};
-  };
-  // The senders have let go, so one hook that throws must not keep the rest out.
+Result<void> take_in(Node& node, const Mail& mail, ReaderPlaces& places, const Mail& unseen) {
+  Result<void> placed;
   FirstException thrown;
-  const Result<void> read = read_parcels(mail, resolve, [&](ArrivingEntity& arriving) -> Result<void> {
-    bool has_room = true;
-    thrown.run([&] { has_room = arrivals.place(arriving, node.roster.find(arriving.id), false) != nullptr; });
-    node.departed.erase(arriving.id);
-    return has_room ? Result<void>() : full_world_error();
-  });
-  const Result<void> linked = arrivals.finish();
+  thrown.run([&] { placed = guard_hooks(node.roster, [&] { return place_migrants(node, mail); }); });
+  places.read(unseen, node.roster);
+  places.put_back();
   thrown.rethrow();
-  return read ? linked : read;
+  return placed;
 }
 
 Result<void> migrate(Node& node, bool joins_parents) {
@@ -126,13 +137,31 @@ Result<void> migrate(Node& node, bool joins_parents) {
     return Result<void>();
   });
   if (!migrants) return migrants.error();
-  if (Result<void> checked = node.ranks.together([&] { return check_migrants(node.roster, *migrants); }); !checked)
-    return checked;
+  const Core& core = node.roster.core();
+  const Result<Votes> checked = node.ranks.vote([&](Votes& votes) {
+    votes[0] = departures.empty() ? 0 : 1;
+    votes[1] = ReaderPlaces::are_in(core) ? 1 : 0;
+    return check_migrants(node.roster, *migrants);
+  });
+  if (!checked) return checked.error();
+  if ((*checked)[0] == 0) return {};
+  std::optional<ReaderPlaces> places;
+  const auto write_unseen = [&](Mail& mail) {
+    places.emplace(core);
+    for (const auto& [entity, to] : departures) {
+      places->write(entity, node.roster.find(entity)->id, mail[to]);
+      places->forget(entity);
+    }
+    return Result<void>();
+  };
+  const Result<Mail> unseen = (*checked)[1] != 0 ? node.ranks.trade(write_unseen) : Mail();
+  if (!unseen) return unseen.error();
   return node.ranks.together([&] {
+    if (!places) places.emplace(core);
     FirstException thrown;
     let_go(node, departures, thrown);
     const CauseScope cause(node.roster.core(), Cause::attach);
-    Result<void> taken = take_in(node, *migrants);
+    Result<void> taken = take_in(node, *migrants, *places, *unseen);
     thrown.rethrow();
     return taken;
   });

@@ -10,12 +10,13 @@ namespace quire::detail::clustering {
 
 namespace {
 
-std::uint64_t birth_round(const Node& node) {
-  return tick_of(node.roster.core()) == node.counters.birth_tick ? node.counters.birth_rounds : 0;
+std::uint64_t birth_round(Node& node) {
+  const Counters& counters = pending_of(node).counters;
+  return tick_of(node.roster.core()) == counters.birth_tick ? counters.birth_rounds : 0;
 }
 
 /// The highest bit keeps it apart from the ids that a program chooses.
-GlobalId derived_id(const Node& node, std::uint64_t origin, std::uint64_t kind, std::uint64_t count) {
+GlobalId derived_id(Node& node, std::uint64_t origin, std::uint64_t kind, std::uint64_t count) {
   return {Random(origin, tick_of(node.roster.core()), birth_round(node), kind, count)() | (std::uint64_t{1} << 63)};
 }
 
@@ -58,7 +59,7 @@ GlobalId newborn_id(Node& node, const cluster::Cluster::Who& parent) {
     node.mistake.emplace(ErrorCode::not_found, "a parent had no global id. Spawn it with one, or call exchange first");
   const std::uint64_t system = place_of_system(node.roster.core());
   const GlobalId origin = id.value_or(GlobalId{});
-  return derived_id(node, origin.value, system, ++node.births[{origin, system}]);
+  return derived_id(node, origin.value, system, ++pending_of(node).births[{origin, system}]);
 }
 
 Result<void> name_newcomers(Node& node) {
@@ -94,9 +95,10 @@ Result<void> name_newcomers(Node& node) {
 }
 
 void end_birth_round(Node& node) {
-  node.counters.birth_rounds = birth_round(node) + 1;
-  node.counters.birth_tick = tick_of(node.roster.core());
-  node.births.clear();
+  Pending& pending = pending_of(node);
+  pending.counters.birth_rounds = birth_round(node) + 1;
+  pending.counters.birth_tick = tick_of(node.roster.core());
+  pending.births.clear();
 }
 
 }  // namespace quire::detail::clustering

@@ -1,9 +1,9 @@
 // What one rank of a cluster keeps, and the steps of its collective calls.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -14,7 +14,9 @@
 #include "cluster/directory.hpp"
 #include "cluster/parcel.hpp"
 #include "cluster/partition.hpp"
+#include "cluster/pending.hpp"
 #include "cluster/ranks.hpp"
+#include "cluster/reader_places.hpp"
 #include "cluster/roster.hpp"
 #include "cluster/space.hpp"
 #include "core/access/change_feed.hpp"
@@ -22,23 +24,11 @@
 
 namespace quire::detail::clustering {
 
-/// The counts from which ids and the order of events follow. They are the same on every rank.
-struct Counters {
-  /// Rises whenever entities may have changed rank, so that it orders one sender's events from before and after.
-  std::uint64_t settlings = 0;
-  /// The last tick in which ids were given out, and in how many rounds.
-  std::uint64_t birth_tick = 0;
-  std::uint64_t birth_rounds = 0;
-};
-QUIRE_FIELDS(Counters, (settlings, birth_tick, birth_rounds));
-
 struct Node {
-  Node(Ranks joined, World& world, const PositionType& position, const cluster::Options& given)
-      : ranks(std::move(joined)),
-        options(given),
-        space(given, position),
-        partition(space.box, ranks.size()),
-        roster(world) {}
+  Node(Ranks joined, World& world, const PositionType& position, const cluster::Options& given);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
 
   Ranks ranks;
   cluster::Options options;
@@ -46,7 +36,6 @@ struct Node {
   Partition partition;
   Roster roster;
   Directory directory;
-  Counters counters;
   /// The hash of the schema, and how many components the process had met when it was worked out.
   std::pair<std::uint64_t, std::size_t> schema{};
 
@@ -54,16 +43,18 @@ struct Node {
   std::unordered_map<GlobalId, int> departed;
   /// The ranks that need a ghost of an entity wherever it lies, because something there is tied to it.
   std::vector<std::pair<int, Entity>> subscriptions;
+  /// Whether any rank had links, or events to deliver, when owners were last settled. Without, some steps are left out.
+  bool any_links = false;
+  bool any_events = false;
   /// Of the event that is being delivered.
   std::optional<GlobalId> sender;
 
   /// Guards the members below, which systems reach.
   std::mutex mutex;
-  /// An entity for each event that waits. Made by the first.
-  std::optional<World> outbox;
-  std::uint64_t events_sent = 0;
-  /// How many ids each parent has asked for in this round, by its id and the system's place.
-  std::map<std::pair<GlobalId, std::uint64_t>, std::uint64_t> births;
+  /// Reached through pending_of.
+  std::shared_ptr<Pending> pending = std::make_shared<Pending>();
+  /// How many restores and loads of the world the roster has followed.
+  std::atomic<std::uint64_t> replacements;
   /// The first mistake of a call that has no result of its own.
   std::optional<Error> mistake;
   /// Kept for their memory.
@@ -79,6 +70,21 @@ void for_each_position(const World& world, const PositionType& position, F&& vis
     for (const Entity entity : run.entities()) visit(entity, position.read(std::exchange(value, value + size)));
   });
 }
+
+// resources.cpp
+
+/// Sets those that the world lacks. It is not busy.
+void set_resources(Node& node);
+/// Brings the roster and what is pending up to date, if the world has been restored or loaded. Any thread may call it.
+void follow_restores(Node& node);
+/// Does that too. The caller holds the mutex, or is in a collective call.
+[[nodiscard]] Pending& pending_of(Node& node);
+
+// hook_guard.cpp
+
+/// Runs `work`, in which entities or ghosts come and go, and despawns what hooks have spawned meanwhile. An error if
+/// they have despawned one of this rank's own entities.
+Result<void> guard_hooks(Roster& roster, FunctionRef<Result<void>()> work);
 
 // call_context.cpp
 
@@ -119,8 +125,9 @@ Result<void> write_family(ParcelWriter& writer, const Roster& roster, Entity roo
 Result<void> migrate(Node& node, bool joins_parents);
 /// An error if the entities of the parcels could not all be taken in.
 Result<void> check_migrants(const Roster& roster, const Mail& mail);
-/// Makes this rank the owner of the entities in parcels that have passed their check.
-Result<void> take_in(Node& node, const Mail& mail);
+/// Makes this rank the owner of the entities in parcels that have passed their check. `places` are of before they
+/// came, and are put back with what other ranks have written as `unseen`.
+Result<void> take_in(Node& node, const Mail& mail, ReaderPlaces& places, const Mail& unseen);
 
 // references.cpp
 

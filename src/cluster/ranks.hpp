@@ -22,7 +22,7 @@ enum class Reduction : std::uint8_t { sum, max };
 /// By the rank that it goes to, or comes from.
 using Mail = std::map<int, Bytes>;
 /// Numbers that are not negative, of which every rank learns the highest.
-using Votes = std::array<std::int64_t, 3>;
+using Votes = std::array<std::int64_t, 8>;
 
 /// Runs a job, and turns an exception into an error, so that this rank stays in step with the others.
 Result<void> without_exceptions(FunctionRef<Result<void>()> job);

@@ -4,8 +4,10 @@
 #include <utility>
 #include <vector>
 
+#include "cluster/arrivals.hpp"
 #include "cluster/node.hpp"
 #include "core/access/blocks.hpp"
+#include "core/access/changes.hpp"
 #include "core/access/events.hpp"
 #include "core/access/links.hpp"
 #include "core/base/support.hpp"
@@ -97,7 +99,8 @@ class Resolver {
     const auto map = [&](Entity entity) { return rightful(entity); };
     Result<void> mapped = map_all_fields(world_, map);
     if (mapped) mapped = map_shared_references(world_.core(), map);
-    if (mapped && node_.outbox) mapped = map_all_fields(*node_.outbox, map);
+    if (std::optional<World>& outbox = pending_of(node_).outbox; mapped && outbox)
+      mapped = map_all_fields(*outbox, map);
     return is_full_ ? full_world_error() : mapped;
   }
 
@@ -186,10 +189,20 @@ class Resolver {
 
   Result<void> conclude(Votes& votes) {
     const CauseScope cause(world_.core(), Cause::replication);
+    const bool runs_hooks = !dead_.empty() && has_hooks(world_.core());
+    if (runs_hooks) {
+      // The hooks of these deaths have run on other ranks, unlike those of the cascades that follow.
+      Result<void> stripped = guard_hooks(roster_, [&] {
+        Arrivals arrivals(roster_);
+        for (const Member* ghost : dead_) arrivals.strip(*ghost);
+        return Result<void>();
+      });
+      if (!stripped) return stripped;
+    }
     const UntypedQuery owned = world_.query(even_if_disabled(AccessDescriptor()));
     const std::size_t before = owned.count();
     for (Member* ghost : dead_) roster_.drop(*ghost, true);
-    votes[0] = owned.count() != before ? 1 : 0;
+    votes[0] = runs_hooks || owned.count() != before ? 1 : 0;
     for_each_outward_link([&](const Component& relation, LinkEnds link) {
       if (&relation == &component_for<ChildOf>()) votes[0] = 1;
       // So that the target's rank has the link too.

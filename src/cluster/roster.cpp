@@ -26,7 +26,8 @@ Error full_world_error() {
 Result<void> Roster::refresh() {
   std::vector<Entity> newcomers;
   std::size_t seen = 0;
-  const auto note_ghost = [](Member& member, const Ghost* ghost) {
+  const auto note_ghost = [&](Member& member, const Ghost* ghost) {
+    has_new_ids = has_new_ids || (member.is_ghost && ghost == nullptr);
     member.is_ghost = ghost != nullptr;
     if (ghost != nullptr) member.owner = ghost->owner;
   };
@@ -62,6 +63,7 @@ Result<void> Roster::refresh() {
     note_ghost(member, ghost);
     if (find(member.id, member.image) != nullptr) return repeated_id_error(member.id);
     enter(member);
+    has_new_ids = has_new_ids || ghost == nullptr;
   }
   return {};
 }
@@ -93,6 +95,15 @@ const Member* Roster::find_even_if_gone(Entity entity) const {
   return gone != gone_.end() ? &gone->second : nullptr;
 }
 
+std::vector<Member> Roster::dead() const {
+  std::vector<Member> members;
+  for (const auto& [entity, member] : gone_) members.push_back(member);
+  for_each([&](const Member& member) {
+    if (!world().alive(member.entity)) members.push_back(member);
+  });
+  return members;
+}
+
 void Roster::list(const Member& member) noexcept {
   const std::uint64_t hash = hash_of_key(member.id, member.image);
   std::size_t slot = hash & (slots_.size() - 1);
@@ -113,7 +124,7 @@ Member& Roster::enter(const Member& member) {
 }
 
 void Roster::erase(Member& member) {
-  gone_.insert_or_assign(member.entity, member);
+  note_gone(member);
   const std::size_t mask = slots_.size() - 1;
   std::size_t hole = hash_of_key(member.id, member.image) & mask;
   while ((slots_[hole] & Entity::max_index) != member.entity.index()) hole = (hole + 1) & mask;

@@ -53,6 +53,7 @@ class Roster {
   explicit Roster(World& world) : world_(world, "a Cluster") {}
 
   [[nodiscard]] World& world() const { return *world_; }
+  [[nodiscard]] bool has_world() const noexcept { return static_cast<bool>(world_); }
   [[nodiscard]] Core& core() const { return world_.core(); }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
@@ -84,7 +85,13 @@ class Roster {
   void set_owner(Member& member, int owner);
   /// Despawns a ghost. With `has_died`, so has its entity.
   void drop(Member& ghost, bool has_died);
+  void note_gone(const Member& member) { gone_.insert_or_assign(member.entity, member); }
   void forget_gone() { gone_ = decltype(gone_)(); }
+  /// Those that have gone, and those that the next refresh will find dead.
+  [[nodiscard]] std::vector<Member> dead() const;
+
+  /// Set by a refresh that finds an entity of this rank's own which was not there before.
+  bool has_new_ids = false;
 
  private:
   void list(const Member& member) noexcept;

@@ -61,7 +61,7 @@ Result<void> save_checkpoint(Node& node, const fs::path& folder, const SaveOptio
   if (!next) return next.error();
 
   CheckpointIndex index{static_cast<std::uint64_t>((*next)[0]), node.space.box.low, node.space.box.high,
-                        node.space.periodic, node.counters};
+                        node.space.periodic, pending_of(node).counters};
   const auto own = static_cast<std::size_t>(ranks.rank());
   std::vector<std::int64_t> counts;
   const Result<Votes> hashes = ranks.vote([&](Votes& votes) -> Result<void> {
@@ -81,7 +81,8 @@ Result<void> save_checkpoint(Node& node, const fs::path& folder, const SaveOptio
     votes[0] = static_cast<std::int64_t>((hash_of_resources(node.roster) + hash_of_unread_events(node.roster)) >> 1);
     votes[1] = INT64_MAX - votes[0];
     const Result<void> saved = save(node.roster.world(), CheckpointFile::world, counts[2 * own]);
-    return saved && node.outbox ? save(*node.outbox, CheckpointFile::events, counts[(2 * own) + 1]) : saved;
+    const std::optional<World>& outbox = pending_of(node).outbox;
+    return saved && outbox ? save(*outbox, CheckpointFile::events, counts[(2 * own) + 1]) : saved;
   });
   if (!hashes) return hashes.error();
   ranks.reduce(counts, Reduction::sum);

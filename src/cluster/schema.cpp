@@ -66,6 +66,7 @@ Result<void> check_ranks_ready(Node& node) {
     if (catch_up(node.roster.core()))
       return Error(ErrorCode::busy,
                    "a loop or a hook is running. Call it between ticks, or from a system that takes a World&");
+    set_resources(node);
     if (node.mistake) return *std::exchange(node.mistake, std::nullopt);
     if (const std::size_t met = process().registry.size(); met != node.schema.second || process().registry.any_stale())
       node.schema = {hash_bytes(encode_hashes(hashes_of_types())), met};

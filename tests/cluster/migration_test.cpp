@@ -1,7 +1,9 @@
 // What goes with an entity, and what still refers to it.
 #include <cstdint>
+#include <quire/codec.hpp>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cluster/support.hpp"
@@ -133,6 +135,110 @@ TEST(Migration, HooksDoNotChangeWhatArrivesButMayMakeExternals) {
     rank.exchange();
     EXPECT_EQ(rank.world.query<const Sprite>().count(), rank.own(1) ? 1 : 0);
   }
+}
+
+TEST(Migration, WhatHooksSpawnOnTheWayIsUndone) {
+  Rank rank;
+  const quire::Connection crew = rank.world.on_add<Cargo>(
+      [](World& world, Entity ship, const Cargo& /*cargo*/) { *world.relate<ChildOf>(world.spawn(), ship); });
+  const quire::Connection wreck = rank.world.on_remove<Cargo>(
+      [](World& world, Entity /*ship*/, const Cargo& /*cargo*/) { world.spawn(Position{1, 1, 1}); });
+  if (rank.is_first()) rank.world.spawn(GlobalId{1}, Position{24, 1, 1}, Cargo{});
+  for (const double x : {24.0, 26.0, 74.0}) {
+    rank.move(1, x);
+    rank.exchange();
+    EXPECT_EQ(rank.cluster.count(), 2);
+  }
+  rank.world.despawn(rank.own(1));
+  rank.exchange();
+  EXPECT_EQ(rank.cluster.count(), 1);
+}
+
+TEST(Migration, ReadersAndWatchesOfSystemsSeeEachChangeOnce) {
+  Rank rank;
+  quire::Schedule schedule(rank.world);
+  const auto mark = [](Cargo& cargo, char sign) { cargo.label += sign; };
+  schedule.add(quire::Stage::physics, "added", [&](quire::Query<Cargo, quire::Added<Position>>& added) {
+    added.each([&](Cargo& cargo) { mark(cargo, 'a'); });
+  });
+  schedule.add(quire::Stage::physics, "changed", [&](quire::Query<Cargo, quire::Changed<Likes>>& changed) {
+    changed.each([&](Cargo& cargo) { mark(cargo, 'c'); });
+  });
+  schedule.add(quire::Stage::physics, "watch", [&](quire::Watch<Likes>& watch, quire::Lookup<Cargo>& cargoes) {
+    watch.left([&](Entity entity) { mark(*cargoes.get(entity), '-'); });
+    watch.entered([&](Entity entity) { mark(*cargoes.get(entity), '+'); });
+  });
+  for (std::uint64_t id = 1; id <= 4 && rank.is_first(); ++id)
+    rank.world.spawn(GlobalId{id}, Position{1, 1, 1}, Cargo{});
+  rank.exchange();
+  std::uint64_t round = 0;
+  for (const char deed : std::string(" s sr  s r")) {
+    for (std::uint64_t id = 1; id <= 4; ++id) {
+      rank.move(id, round % 2 == 0 ? 24 : 2 + (24.0 * static_cast<double>(id)));
+      if (deed == 's' && rank.own(id)) rank.world.set(rank.own(id), Likes{});
+      if (deed == 'r') rank.world.remove<Likes>(rank.own(id));
+    }
+    if (++round >= 7) {
+      const std::string folder = std::to_string(rank.cluster.size()) + "-readers";
+      *rank.cluster.save(folder);
+      *rank.cluster.load(folder);
+    }
+    rank.exchange();
+    schedule.step();
+  }
+  rank.world.query<const Cargo>().each([](const Cargo& cargo) { EXPECT_EQ(cargo.label, "ac+c-c+-"); });
+}
+
+TEST(Migration, AGhostComesWithItsWholeChainOfBases) {
+  Rank rank;
+  if (rank.is_first()) {
+    Entity base = rank.world.spawn(GlobalId{1}, Likes{7});
+    for (const double x : {90.0, 10.0, 60.0, 26.0}) {
+      const Entity heir = rank.world.spawn(Position{x, 1, 1});
+      *rank.world.relate<quire::IsA>(heir, std::exchange(base, heir));
+    }
+  }
+  rank.exchange();
+  for (const Entity entity : rank.world.entities()) EXPECT_NE(rank.world.inherited<Likes>(entity), nullptr);
+}
+
+TEST(Migration, ARestoreTakesBackEventsBirthsAndDeaths) {
+  Rank rank;
+  World& world = rank.world;
+  const quire::Connection reader = world.observe<Letter>(
+      [](World& in, quire::Notice<Letter>& letter) { in.get_mut<Cargo>(letter.current)->label += letter.event.words; });
+  if (rank.is_first())
+    world.spawn(GlobalId{1}, Position{1, 1, 1}, Cargo{"", world.spawn(GlobalId{2}, Position{2, 1, 1})});
+  rank.exchange();
+  world.despawn(rank.own(2));
+  if (rank.own(1)) rank.cluster.send(rank.own(1), GlobalId{1}, Letter{"before"});
+  const quire::Snapshot start = *quire::snapshot(world);
+  const auto play = [&] {
+    *quire::restore(world, start);
+    if (rank.own(1)) world.spawn(rank.cluster.newborn_id(rank.own(1)), Position{60, 1, 1});
+    rank.move(1, 90);
+    rank.exchange();
+    if (rank.own(1)) rank.cluster.send(rank.own(1), GlobalId{1}, Letter{"after"});
+    EXPECT_EQ(rank.cluster.sum(world.query<const Cargo>(), [](const Cargo& cargo) { return cargo.label == "before"; }),
+              1);
+    return rank.cluster.checksum();
+  };
+  const std::uint64_t first = play();
+  EXPECT_EQ(play(), first);
+  EXPECT_EQ(play(), first);
+  if (rank.cluster.size() == 1) return;
+  if (rank.is_first()) *quire::restore(world, start);
+  expect_error(rank.cluster.exchange(), ErrorCode::invalid_argument, "restore a snapshot of the same one");
+}
+
+TEST(Ids, OfAPrefabsCopiesAreTheirOwn) {
+  Rank rank;
+  if (rank.is_first())
+    *rank.world.relate<ChildOf>(rank.world.spawn(), rank.world.spawn(GlobalId{1}, Position{1, 1, 1}));
+  rank.exchange();
+  if (rank.own(1)) rank.world.instantiate(*quire::Prefab::capture(rank.world, rank.own(1)));
+  rank.exchange();
+  EXPECT_EQ(rank.cluster.count(), 4);
 }
 
 TEST(Ids, DoNotDependOnTheRankOfBirth) {

@@ -1,5 +1,4 @@
 // Every rank makes the same seeded changes to a plain model, and those that concern its own entities to its world.
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -130,7 +129,6 @@ class Village {
       }
       std::vector<std::uint64_t> sources;
       for (const Entity source : rank_.world.sources<Likes>(self)) sources.push_back(rank_.id_of(source));
-      std::ranges::sort(sources);
       EXPECT_EQ(sources, admirers);
     }
   }

@@ -1,5 +1,8 @@
 #include "core/access/links.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "core/world/core.hpp"
 
 namespace quire::detail {
@@ -55,6 +58,36 @@ std::vector<const Component*> relation_tags(const Core& core) {
   std::vector<const Component*> tags;
   for (const Relation* relation : core.relations.all()) tags.push_back(&relation->tag());
   return tags;
+}
+
+void sort_sources(Core& core, const Component& tag, FunctionRef<std::uint64_t(Entity)> key_of) {
+  Relation& relation = *core.relations.find(tag);
+  const auto key = [&](const Link& link) { return key_of(link.ends[side(LinkEnd::source)]); };
+  const auto is_misplaced = [&](const Link& link) {
+    const std::uint32_t next = link.next[side(LinkEnd::target)];
+    return link.is_active() && next != 0 && key(relation[next]) < key(link);
+  };
+  if (std::ranges::none_of(relation.slots(), is_misplaced)) return;
+
+  // Every list is in the order of its links' ages, so all links are given new ones.
+  Relation::Rewrite rewrite{
+      {}, static_cast<std::uint32_t>(relation.slots().size()), relation.free_slot(), relation.edits()};
+  for (const std::uint32_t id : relation.in_order()) {
+    if (relation[id].is_active()) rewrite.slots.emplace_back(id, Link{.ends = relation[id].ends});
+  }
+  std::ranges::stable_sort(rewrite.slots, {}, [&](const auto& slot) { return key(slot.second); });
+  std::array<SparseArray<std::pair<std::uint32_t, Link>*>, 2> last;
+  for (auto& slot : rewrite.slots) {
+    auto& [id, link] = slot;
+    link.sequence = ++rewrite.edits;
+    for (std::size_t end = 0; end < 2; ++end) {
+      auto* before = std::exchange(last[end].at(link.ends[end].index()), &slot);
+      if (before == nullptr) continue;
+      before->second.next[end] = id;
+      link.previous[end] = before->first;
+    }
+  }
+  relation.apply(rewrite);
 }
 
 }  // namespace quire::detail

@@ -11,12 +11,15 @@
 #include <tuple>
 #include <vector>
 
+#include "core/access/blocks.hpp"
 #include "core/access/indexes.hpp"
+#include "core/access/system_state.hpp"
 #include "core/access/world_ref.hpp"
 #include "core/index/grid.hpp"
 #include "core/index/kinds.hpp"
 #include "core/query/ghosts.hpp"
 #include "core/types/numbers.hpp"
+#include "core/types/registry/task.hpp"
 
 namespace quire {
 namespace detail {
@@ -28,6 +31,14 @@ double load_number(const TypeInfo& type, const std::byte* value) noexcept {
   if (type.kind == TypeKind::floating) return load_floating(value, type.size);
   return type.kind == TypeKind::signed_integer ? static_cast<double>(load_signed(value, type.size))
                                                : static_cast<double>(load_unsigned(value, type.size));
+}
+
+bool is_in_simulating_system(const Core& core) {
+  if (const SystemState* running = RunningSystem::in(core)) return running->simulates();
+  const Task* task = Task::sharing(core);
+  return task != nullptr && std::ranges::any_of(present_systems(core), [&](const auto& state) {
+           return state->name == task->system && state->simulates();
+         });
 }
 
 class PlaceIndex final : public IndexState {
@@ -62,6 +73,26 @@ class PlaceIndex final : public IndexState {
   /// Only if has_ghosts.
   [[nodiscard]] bool is_ghost(Entity entity) const noexcept {
     return core().find(entity, *ghost_.component()) != nullptr;
+  }
+
+  /// A failure if a system that simulates looks farther than a cluster's ghosts reach.
+  void check_reach(double radius) const {
+    // A radius that was the reach before it was rounded to a float passes.
+    constexpr double rounding = 1 + 0x1p-20;
+    const double* reach = cluster_reach();
+    if (reach == nullptr || !(radius > *reach * rounding) || !is_in_simulating_system(core())) return;
+    fail(text("a system has looked as far as ", radius, " in a spatial index, but the cluster's ghosts reach only ",
+              *reach, ". Raise its reach, or mark the system as presents()"));
+  }
+
+  /// For a system that simulates, takes those beyond a cluster's reach off the end.
+  void cut_at_reach(const Coordinates& centre, std::vector<Entity>& by_distance) const {
+    const double* reach = cluster_reach();
+    if (reach == nullptr || std::isinf(*reach)) return;
+    const auto beyond = std::ranges::partition_point(by_distance, [&, radius = Radius(*reach)](Entity entity) {
+      return radius.spans(centre, nodes_[entity.index()].point.at);
+    });
+    if (beyond != by_distance.end() && is_in_simulating_system(core())) by_distance.erase(beyond, by_distance.end());
   }
 
   /// Those in the box that `accepts`, by rising index or global id.
@@ -120,6 +151,7 @@ class PlaceIndex final : public IndexState {
       });
     }
     for (std::size_t i = 0; i < found.size(); ++i) found[i] = nodes_[std::get<1>(ranked[i])].point.entity;
+    cut_at_reach(centre, found);
     return found;
   }
 
@@ -139,6 +171,10 @@ class PlaceIndex final : public IndexState {
   /// The place tells apart the images of one entity in a periodic space.
   using GlobalKey = std::tuple<std::uint64_t, Coordinates, std::uint32_t>;
 
+  /// Null outside a cluster.
+  [[nodiscard]] const double* cluster_reach() const noexcept {
+    return reach_ ? static_cast<const double*>(find_resource(core(), *reach_.component())) : nullptr;
+  }
   [[nodiscard]] bool has_global_ids() const noexcept { return global_id_ && has_used(core(), *global_id_.component()); }
   [[nodiscard]] GlobalKey global_key(Entity entity) const noexcept {
     const void* id = core().find(entity, *global_id_.component());
@@ -262,6 +298,8 @@ class PlaceIndex final : public IndexState {
 
   ComponentId global_id_ = global_id_type();
   ComponentId ghost_ = ghost_type();
+  /// A resource of one double.
+  ComponentId reach_ = ComponentId::find("quire::cluster_reach");
   SparseArray<Node> nodes_;
   std::size_t size_ = 0;
   std::optional<double> cell_;
@@ -303,12 +341,19 @@ using detail::PlaceIndex;
 std::vector<Entity> UntypedSpatialIndex::within(const Point& centre, double radius) const {
   auto& index = static_cast<PlaceIndex&>(current());
   if (std::isnan(radius) || radius < 0 || detail::has_nan(centre)) return {};
+  index.check_reach(radius);
   const detail::Radius reach(radius);
   return index.select(reach.box(centre), [&](const Point& at) { return reach.spans(centre, at); });
 }
 
 std::vector<Entity> UntypedSpatialIndex::in_box(const Point& low, const Point& high) const {
-  return static_cast<PlaceIndex&>(current()).select({low, high}, [&](const Point& at) {
+  auto& index = static_cast<PlaceIndex&>(current());
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    // The corners may have been rounded to floats.
+    const double rounding = 0x1p-23 * std::min(std::abs(low[axis]), std::abs(high[axis]));
+    index.check_reach(((high[axis] - low[axis]) / 2) - rounding);
+  }
+  return index.select({low, high}, [&](const Point& at) {
     const auto holds = [&](std::size_t axis) { return low[axis] <= at[axis] && at[axis] <= high[axis]; };
     return holds(0) && holds(1) && holds(2);
   });
@@ -323,6 +368,7 @@ void UntypedSpatialIndex::each_pair(double radius,
                                     detail::FunctionRef<void(Entity, std::span<const Entity>)> visit) const {
   const auto& index = static_cast<PlaceIndex&>(current());
   if (std::isnan(radius) || radius < 0) return;
+  index.check_reach(radius);
   detail::Scope scope(index.core());
   std::vector<detail::Placed> points = index.points();
   index.order_globally(points, &detail::Placed::entity);

@@ -1,7 +1,9 @@
 #include "quire/core/prefab.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "core/query/ghosts.hpp"
 #include "core/structural/changes_now.hpp"
 #include "core/structural/prefab_data.hpp"
 #include "core/structural/region/border_sources.hpp"
@@ -218,11 +220,14 @@ Result<Prefab> detail::capture_prefab(const World& world, Entity root, FunctionR
   data->lineage = core.lineage.current();
   Scope scope(core);
   std::vector<ComponentValue> values;
+  // In a cluster, each copy is an entity of this rank with an id of its own.
+  const std::array identity{global_id_type(), ghost_type()};
   for (const Entity member : members) {
     values.clear();
     for (const ComponentId id : world.components(member)) {
       const Component& component = *id.component();
       if (component.relation != nullptr || component.attributes.external || !keep(id)) continue;
+      if (std::ranges::count(identity, id) != 0) continue;
       if (!is_copyable(component)) {
         return Error(ErrorCode::not_copyable,
                      text("cannot capture ", member, " in a prefab: ", why_not_copyable(component)));

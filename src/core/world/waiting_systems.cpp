@@ -9,6 +9,18 @@
 #include "core/world/system_rewind.hpp"
 
 namespace quire::detail {
+
+void go_to_places(SystemState& state, SystemImage& image) {
+  for (std::size_t i = 0; i < state.readers.size(); ++i) {
+    state.readers[i]->look_at_held();
+    state.readers[i]->rewind(image.readers[i]);
+  }
+  for (std::size_t i = 0; i < state.watches.size(); ++i) {
+    Watcher::Rewind rewind = state.watches[i]->prepare(image.watches[i]);
+    state.watches[i]->commit(rewind);
+  }
+}
+
 namespace {
 
 /// What the new type has no place for is dropped: nothing else could take it away, so a refusal would be for good.
@@ -48,12 +60,8 @@ SystemImage places_of_system(const SystemState& state) {
 /// Gives the state readers and watches of its own, which have no code of a plugin, at these places.
 void take_places(Core& core, SystemImage image, SystemState& state) {
   SystemState made = stand_in_for(core, image);
-  for (std::size_t i = 0; i < made.readers.size(); ++i) made.readers[i]->rewind(image.readers[i]);
   std::erase_if(image.watches, [](const WatchPlace& place) { return place.budget && place.budget->spent; });
-  for (std::size_t i = 0; i < made.watches.size(); ++i) {
-    Watcher::Rewind rewind = made.watches[i]->prepare(image.watches[i]);
-    made.watches[i]->commit(rewind);
-  }
+  go_to_places(made, image);
   state.readers = std::move(made.readers);
   state.watches = std::move(made.watches);
 }
