@@ -36,7 +36,7 @@ check_headers() {
   require "${module_packages[@]}" qtbase5-dev: libx11-dev:X11/Xlib.h libsdl2-dev:SDL2/SDL.h pkgconf:pkg-config \
     g++-mingw-w64-x86-64-posix:x86_64-w64-mingw32-g++-posix clang-19:clang++-19
   local headers others check=(-std=c++20 -fsyntax-only -Iinclude -x c++ -) compiler links=$cross/header-links
-  mapfile -t headers < <(cd include && printf '%s\n' quire/*.h* | grep -v -e tbb -e c_plugin)
+  mapfile -t headers < <(cd include && printf '%s\n' quire/*.h* | grep -v -e tbb)
   read -ra others < <(pkg-config --cflags Qt5Widgets)
   echo "After Qt, SDL and X11"
   print_includes QtWidgets SDL2/SDL.h X11/Xlib.h X11/Xutil.h "${headers[@]}" | g++ -fPIC "${others[@]}" "${check[@]}"

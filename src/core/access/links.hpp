@@ -70,4 +70,8 @@ void reorder_sources(Core& core, const Component& tag, std::span<const Entity> s
 /// The tags of the relations that the world has used, in the order first used.
 [[nodiscard]] std::vector<const Component*> relation_tags(const Core& core);
 
+/// Orders the sources of each target by their keys, and leaves the order of each source's targets. It runs no hooks,
+/// and counts as no change. The relation has been used, and the world is not busy.
+void sort_sources(Core& core, const Component& tag, FunctionRef<std::uint64_t(Entity)> key_of);
+
 }  // namespace quire::detail

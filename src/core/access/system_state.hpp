@@ -248,4 +248,7 @@ void move_unnoticed(Core& core, FunctionRef<void()> move, const Component* from 
 /// Runs `load`, and then migrates to all that it has brought, so that the plugin's static objects are whole by then.
 Result<void> migrate_after(FunctionRef<Result<void>()> load);
 
+/// Puts the change readers and watches of a state at the places of an image that was taken of it, and uses those up.
+void go_to_places(SystemState& state, SystemImage& image);
+
 }  // namespace quire::detail
