@@ -137,7 +137,7 @@ void Queue::flush(Shortage shortage) {
       break;
     }
   }
-  held_commands_ = pushed_ - applied_;
+  held_commands_ = static_cast<std::size_t>(pushed_ - applied_);
   if (held_commands_ == 0) {
     commands_.clear();
     constexpr std::size_t always_kept = 4096;
@@ -261,7 +261,7 @@ void Queue::index(const Command& command, std::uint64_t number) {
 void Queue::index_new_commands() {
   std::uint64_t number = std::max(indexed_.number, applied_);
   // The short ones have the numbers from applied_ + 1 on.
-  for (std::size_t next = next_short_ + (number - applied_); next < short_.size(); ++next) {
+  for (std::size_t next = next_short_ + static_cast<std::size_t>(number - applied_); next < short_.size(); ++next) {
     ComponentValue value;
     index(short_[next].widen(value), ++number);
     indexed_ = {nullptr, number};

@@ -234,7 +234,7 @@ class BodyReader {
   void read_type(StoredType& type) {
     const std::uint64_t code = in_.varint(composite_kinds.size());
     if (code == composite_kinds.size()) return read_enum(type);
-    type.kind = composite_kinds[code];
+    type.kind = composite_kinds[static_cast<std::size_t>(code)];
     const bool is_structure = type.kind == TypeKind::structure;
     if (is_structure) type.version = small_number();
     if (is_structure || type.kind == TypeKind::variant) {

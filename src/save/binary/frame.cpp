@@ -32,12 +32,12 @@ Result<void> write_stored(std::span<const ByteSpan> stored, std::uint32_t flags,
     XXH3_64bits_update(hash.get(), bytes.data(), bytes.size());
   };
 
-  const std::uint64_t stored_size = total_size(stored);
+  const std::size_t stored_size = total_size(stored);
   out.reserve(header_size + stored_size + checksum_size);
   put_bytes(out, as_byte_span(file_magic));
   put_fixed(out, file_format_version);
   put_fixed(out, flags);
-  put_fixed(out, stored_size);
+  put_fixed<std::uint64_t>(out, stored_size);
   put_fixed(out, body_size);
   for (const ByteSpan piece : stored) {
     for (std::size_t at = 0; at < piece.size(); at += chunk_size) {
@@ -100,7 +100,8 @@ Result<ByteSpan> read_frame(ByteSpan file, Budget& budget, Bytes& buffer) {
   }
   // Older writers padded a body: with zeros, or with frames that zstd skips.
   if (flags == 0) {
-    if (as_chars(stored).find_first_not_of('\0', body_size) == std::string_view::npos) return stored.first(body_size);
+    const auto size = static_cast<std::size_t>(body_size);
+    if (as_chars(stored).find_first_not_of('\0', size) == std::string_view::npos) return stored.first(size);
     return corrupt_error("it is corrupt: its padding is not zeros");
   }
 

@@ -8,6 +8,9 @@
 #include "core/types/encoding/convert_number.hpp"
 #include "core/types/numbers.hpp"
 #include "save/json/writer.hpp"
+#include <cerrno>
+#include <clocale>
+#include <cstdlib>
 
 namespace quire::detail {
 namespace {
@@ -145,14 +148,14 @@ bool encode_scalar(const StoredType& type, const JsonValue& value, Bytes& out, s
       return value.kind == JsonKind::boolean || expect("true or false");
     case TypeKind::floating:
       return (type.least_size == sizeof(float) ? encode_real<float>(value, out) : encode_real<double>(value, out)) ||
-             expect("a number that fits ", kind_name(type.kind, type.least_size), R"(, "inf", "-inf" or "nan")");
+             expect("a number that fits ", kind_name(type.kind, static_cast<std::size_t>(type.least_size)), R"(, "inf", "-inf" or "nan")");
     case TypeKind::entity:
       return encode_entity(value, out) || expect("an entity such as \"7v0\", or null");
     case TypeKind::string:
       return encode_text(value, out) || expect("a string");
     default:
       return encode_integer({type.kind, static_cast<std::size_t>(type.least_size)}, value, out) ||
-             expect("a whole number that fits ", kind_name(type.kind, type.least_size),
+             expect("a whole number that fits ", kind_name(type.kind, static_cast<std::size_t>(type.least_size)),
                     type.least_size == 8 ? " (from 2^53 up, without a point or an exponent)" : "");
   }
 }
@@ -171,5 +174,25 @@ std::optional<std::uint64_t> parse_unsigned(const JsonValue& value) {
   if (!encode_integer({TypeKind::unsigned_integer, sizeof(std::uint64_t)}, value, bytes)) return std::nullopt;
   return load_as<std::uint64_t>(bytes.data());
 }
+
+#ifdef QUIRE_PARSES_REALS_WITH_STRTOD
+
+template <class Real>
+static std::optional<Real> parse_real(std::string_view chars, Real (*parse)(const char*, char**, locale_t)) {
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  const std::string whole(chars);
+  char* end = nullptr;
+  errno = 0;
+  const Real number = parse(whole.c_str(), &end, plain);
+  const bool fits = errno != ERANGE || (number != 0 && std::isfinite(number));
+  return fits && !whole.empty() && end == whole.data() + whole.size() ? std::optional(number) : std::nullopt;
+}
+
+template <>
+std::optional<float> parse_all<float>(std::string_view chars) { return parse_real(chars, strtof_l); }
+template <>
+std::optional<double> parse_all<double>(std::string_view chars) { return parse_real(chars, strtod_l); }
+
+#endif
 
 }  // namespace quire::detail

@@ -19,6 +19,15 @@ std::optional<Number> parse_all(std::string_view chars, Base... base) {
   return error == std::errc{} && end == chars.data() + chars.size() ? std::optional(number) : std::nullopt;
 }
 
+// Before its version 20, libc++ has no from_chars for floating point.
+#if defined(_LIBCPP_VERSION) && _LIBCPP_VERSION < 200000
+#define QUIRE_PARSES_REALS_WITH_STRTOD
+template <>
+std::optional<float> parse_all<float>(std::string_view chars);
+template <>
+std::optional<double> parse_all<double>(std::string_view chars);
+#endif
+
 /// Prints the next value, which is of a primitive type or an enum.
 void print_scalar(const StoredType& type, ByteReader& in, std::string& out);
 /// Appends the encoding. False if the JSON is not a value of that primitive type; `expected` then gets what would be.

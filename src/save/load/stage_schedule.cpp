@@ -135,7 +135,7 @@ class ScheduleStager {
       (i < published ? image.published : image.sent).move_in(value, 1);
     }
     for (const SavedEventReader& reader : channel != nullptr ? channel->readers : std::span<const SavedEventReader>()) {
-      image.cursors.push_back({reader.name, 0, true, std::min(reader.read, count)});
+      image.cursors.push_back({reader.name, 0, true, static_cast<std::size_t>(std::min(reader.read, count))});
     }
     return {};
   }

@@ -88,7 +88,7 @@ bool Decoder::convert(TypeMatch& match, ByteReader& in, void* value) {
   }
   const TypeInfo& wanted = match.to->kind == TypeKind::custom ? *match.to->element : *match.to;
   return drop(match.from, 1, in,
-              text("its type has changed from ", kind_name(old.kind, old.least_size), " to ",
+              text("its type has changed from ", kind_name(old.kind, static_cast<std::size_t>(old.least_size)), " to ",
                    kind_name(wanted.kind, wanted.size)));
 }
 
