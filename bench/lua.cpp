@@ -1,4 +1,4 @@
-// A pass from Lua over the world's rows, against the same loop over plain Lua tables.
+// A pass from Lua over the world's rows or columns, against the same loop over plain Lua tables.
 
 #include <quire/lua.hpp>
 #include <quire/quire.hpp>
@@ -27,19 +27,44 @@ constexpr const char* in_world = R"(
   for i = 0, count - 1 do
     world:spawn({ [position] = { x = i + 0.0, y = 1.0, z = 2.0 }, [velocity] = { x = i % 8 + 0.0, y = 1.0, z = -1.0 } })
   end
-  world:system("physics", "move", { read = { velocity }, write = { position } }, function(dt)
-    for _, p, v in world:query(position, velocity) do
-      p.x = p.x + v.x * dt
-      p.y = p.y + v.y * dt
-      p.z = p.z + v.z * dt
-    end
-  end)
   function checksum()
     local sum = 0
     for _, p in world:query(position) do sum = sum + 64 * (p.x + 3 * p.y + 7 * p.z) end
     return sum
   end
 )";
+
+constexpr const char* by_rows = R"(
+  world:system("physics", "move", { read = { velocity }, write = { position } }, function(dt)
+    for _, p, v in world:query(position, velocity) do
+      p.x = p.x + v.x * dt
+      p.y = p.y + v.y * dt
+      p.z = p.z + v.z * dt
+    end
+  end))";
+
+constexpr const char* by_columns = R"(
+  world:system("physics", "move", { read = { velocity }, write = { position } }, function(dt)
+    for _, p, v in world:columns(position, velocity) do
+      p.x = p.x + v.x * dt
+      p.y = p.y + v.y * dt
+      p.z = p.z + v.z * dt
+    end
+  end))";
+
+constexpr const char* by_copied_columns = R"(
+  world:system("physics", "move", { read = { velocity }, write = { position } }, function(dt)
+    for ids, p, v in world:columns(position, velocity) do
+      local x, y, z = world:copy(p.x), world:copy(p.y), world:copy(p.z)
+      local vx, vy, vz = world:copy(v.x), world:copy(v.y), world:copy(v.z)
+      for i = 1, #ids do
+        x[i] = x[i] + vx[i] * dt
+        y[i] = y[i] + vy[i] * dt
+        z[i] = z[i] + vz[i] * dt
+      end
+      p.x, p.y, p.z = x, y, z
+    end
+  end))";
 
 constexpr const char* in_tables = R"(
   local positions, velocities = {}, {}
@@ -64,7 +89,7 @@ constexpr const char* in_tables = R"(
 )";
 
 struct LuaPass : Workload {
-  LuaPass(const char* script, const quire::lua::Budget& budget) : Workload(usual_entities) {
+  LuaPass(const std::string& script, const quire::lua::Budget& budget) : Workload(usual_entities) {
     *mods.load("pass", "local count = " + std::to_string(usual_entities) + script, budget);
   }
   void run() override { schedule.tick(dt); }
@@ -81,14 +106,23 @@ constexpr quire::lua::Budget uncounted{.instructions = 0, .load_instructions = 0
 
 void race_lua(Report& report) {
   const std::vector<Figure> times =
-      report.race("lua_query", {contestant<LuaPass>("Quire", in_world, usual_budget),
+      report.race("lua_query", {contestant<LuaPass>("Quire", std::string(in_world) + by_rows, usual_budget),
                                 contestant<LuaPass>("tables", in_tables, uncounted),
                                 contestant<LuaPass>("in a mod", in_tables, usual_budget)});
   report.judge("lua_query", times[0], times[1], "ns", 0.25);
   report.judge("lua_query_budgeted", times[0], times[2], "ns", std::nullopt);
 }
 
-const Registration lua_rows{{"lua_query", race_lua}};
+void race_lua_columns(Report& report) {
+  const std::vector<Figure> times = report.race(
+      "lua_columns", {contestant<LuaPass>("Quire", std::string(in_world) + by_columns, usual_budget),
+                      contestant<LuaPass>("tables", in_tables, uncounted),
+                      contestant<LuaPass>("copied", std::string(in_world) + by_copied_columns, usual_budget)});
+  report.judge("lua_columns", times[0], times[1], "ns", 0.5);
+  report.judge("lua_columns_copied", times[2], times[1], "ns", std::nullopt);
+}
+
+const Registration lua_rows{{"lua_query", race_lua}, {"lua_columns", race_lua_columns}};
 
 }  // namespace
 }  // namespace bench::scripted

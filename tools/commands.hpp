@@ -32,6 +32,7 @@ int diff(const FileArguments& arguments);
 using Run = std::function<int()>;
 void add_manifest_command(CLI::App& app, Run& run);
 void add_run_command(CLI::App& app, Run& run);
+void add_annotations_command(CLI::App& app, Run& run);
 void add_inspect_command(CLI::App& app, Run& run);
 
 }  // namespace quire::tool

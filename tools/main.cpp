@@ -38,6 +38,7 @@ int main(int argc, char** argv) {
 #endif
 #ifdef QUIRE_RUN_COMMAND
   tool::add_run_command(app, run);
+  tool::add_annotations_command(app, run);
 #endif
 #ifdef QUIRE_INSPECT_COMMAND
   tool::add_inspect_command(app, run);

@@ -1,7 +1,7 @@
 quire_add_library(lua lua)
-target_link_libraries(quire_lua PUBLIC quire_guest PRIVATE Lua54::Lua54)
+target_link_libraries(quire_lua PUBLIC quire_guest PRIVATE QuireLua::Lua)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  # Lua's errors are exceptions, even where the other libraries go without.
+  # A script's errors are exceptions, even where the other libraries go without.
   target_compile_options(quire_lua PRIVATE -fexceptions -frtti)
   if(NOT APPLE AND NOT WIN32)
     # Each field that a script touches is three or four calls into Lua.
@@ -9,5 +9,5 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   endif()
 endif()
 if(NOT BUILD_SHARED_LIBS)
-  quire_export_dependency(Lua54)
+  quire_export_dependency(QuireLua)
 endif()

@@ -11,6 +11,7 @@
 #include "core/types/registry/task.hpp"
 #include "guest/suggestion.hpp"
 #include "lua/bindings/mod.hpp"
+#include "quire/lua/annotations.hpp"
 #include "schedule/runner.hpp"
 
 namespace quire::detail::scripting {
@@ -171,6 +172,12 @@ void Mods::offer_function(std::string_view name, detail::HostFunction function, 
 
 void Mods::offer_prefab(std::string_view name, Prefab prefab) {
   list().host.prefabs.insert_or_assign(std::string(name), detail::scripting::WeighedPrefab(std::move(prefab)));
+}
+
+std::string Mods::annotations() const {
+  std::vector<std::string> offered;
+  for (const auto& [name, function] : list().host.functions) offered.push_back(name);
+  return lua::annotations(offered);
 }
 
 Result<void> Mods::call_function(std::string_view mod, std::string_view function,

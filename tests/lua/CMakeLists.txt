@@ -6,9 +6,9 @@ if(NOT TARGET quire_cli)
   list(FILTER sources EXCLUDE REGEX "files_test")
 endif()
 # The tests run the fuzz targets' checks too, on seeded inputs, and compare the library with Lua's own.
-find_package(Lua54 REQUIRED)
+find_package(QuireLua REQUIRED)
 quire_add_test(lua ${sources} fuzz/checks.cpp fuzz/run_mod.cpp)
-target_link_libraries(lua_tests PRIVATE Lua54::Lua54)
+target_link_libraries(lua_tests PRIVATE QuireLua::Lua)
 target_compile_definitions(lua_tests PRIVATE QUIRE_MOD_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/mods"
   QUIRE_LOCALES="${CMAKE_CURRENT_BINARY_DIR}")
 # A locale with a decimal comma, its own order of letters, and letters above ASCII.
@@ -25,7 +25,7 @@ endif()
 # Built by scripts/fuzz, which instruments the libraries as well.
 add_executable(fuzz_patterns EXCLUDE_FROM_ALL fuzz/patterns.cpp fuzz/checks.cpp)
 target_include_directories(fuzz_patterns PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fuzz_patterns PRIVATE quire::lua Lua54::Lua54)
+target_link_libraries(fuzz_patterns PRIVATE quire::lua QuireLua::Lua)
 target_link_options(fuzz_patterns PRIVATE -fsanitize=fuzzer)
 
 add_executable(fuzz_mods EXCLUDE_FROM_ALL fuzz/mods.cpp fuzz/run_mod.cpp)

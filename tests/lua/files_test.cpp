@@ -14,10 +14,10 @@ class LuaFiles : public Lua {
     std::ofstream(folder / name, std::ios::binary) << text;
   }
 
-  /// Runs `quire run` in the folder, and returns its exit status.
-  int run(const std::string& arguments) {
+  /// Runs a command of `quire` in the folder, and returns its exit status.
+  int run(const std::string& arguments, const std::string& command = "run") {
     const std::string line =
-        "cd '" + (folder / "").string() + "' && '" QUIRE_COMMAND "' run " + arguments + " >out 2>err";
+        "cd '" + (folder / "").string() + "' && '" QUIRE_COMMAND "' " + command + " " + arguments + " >out 2>err";
     const int status = std::system(line.c_str());
     out = sample::contents(folder / "out");
     err = sample::contents(folder / "err");
@@ -91,6 +91,48 @@ TEST_F(LuaFiles, ARunThatGoesOnFromASaveDrawsTheNextRandomNumber) {
   const std::string first = out;
   ASSERT_EQ(run("a.lua --load a.json"), 0) << err;
   EXPECT_EQ(first + out + err, whole);
+}
+
+TEST_F(LuaFiles, AScriptsOwnComponentsComeBackFromASaveEvenWithNewFields) {
+  const auto script = [](const std::string& fields) {
+    return "local mana = world:component('mana', { fields = { " + fields +
+           " } })\n"
+           "if world:size() == 0 then world:spawn({ [mana] = { now = 7 } }) end\n"
+           "for _, m in world:query(mana) do print(m) end";
+  };
+  write("a.lua", script("now = 'I32'"));
+  ASSERT_EQ(run("a.lua --save a.json"), 0) << err;
+  write("a.lua", script("now = 'I32', most = { type = 'I32', default = 9 }"));
+  ASSERT_EQ(run("a.lua --load a.json"), 0) << err;
+  EXPECT_THAT(out + err, testing::MatchesRegex("[^0-9]*most[^0-9]*9[^0-9]*now[^0-9]*7.\n"));
+}
+
+TEST_F(LuaFiles, AnnotationsListWhatScriptsSeeAndKeepTextAsText) {
+  write("quire.toml",
+        "[package]\nname = 'n'\nversion = '1'\n[components]\n"
+        "at = { type = 'Vec2', description = \"@class x\\nos.exit() [a](b)\" }\n");
+  write("a.lua", "print('hello') world:component('mana', { fields = { now = 'F32' } })");
+  ASSERT_EQ(run("a.lua --manifest .", "annotations"), 0) << err;
+  EXPECT_THAT(out, testing::AllOf(testing::StartsWith("---@meta\n"),
+                                  HasSubstr("---@class a.mana\n---@field [\"now\"] number\n"),
+                                  HasSubstr("---| \"n::at\" # \\@class x os.exit() \\[a\\](b)\n")));
+
+  ASSERT_TRUE(quire::declare_component({.name = "odd\"\nerror()",
+                                        .fields = {{"]\r\\", &quire::type_of<int>()}},
+                                        .attributes = {.guest_visible = true}}));
+  mods.offer("ring", [] {});
+  const std::string text = mods.annotations();
+  EXPECT_THAT(text, testing::AllOf(HasSubstr(R"(name: "game::health"): game.)"),
+                                   HasSubstr(R"x(---| "odd\034\010error()")x"),
+                                   HasSubstr(R"(---@field ["]\013\092"] integer)"),
+                                   HasSubstr(R"(["ring"] fun()"), testing::Not(HasSubstr("secret"))));
+  mods.offer("text", [&] { return text; });
+  EXPECT_EQ(load(R"lua(
+    local text, globals = host.text(), {}
+    assert(load(text, "=annotations", "t", globals))()
+    for name in pairs(world) do assert(globals.world[name] or text:find(name .. " fun(self: quire.World", 1, true), name) end
+  )lua"),
+            "ok");
 }
 
 TEST_F(LuaFiles, AFailedRunSaysWhyAndSavesNothing) {

@@ -13,11 +13,12 @@ namespace quire::tool {
 namespace {
 
 /// Returns every file that it read.
-Result<std::vector<std::filesystem::path>> load_manifests(const RunArguments& arguments) {
-  const Result<ManifestOptions> options = options_with_roots(arguments.roots);
+Result<std::vector<std::filesystem::path>> load_manifests(const std::vector<std::string>& manifests,
+                                                          const std::vector<std::string>& roots) {
+  const Result<ManifestOptions> options = options_with_roots(roots);
   if (!options) return options.error();
   std::vector<std::filesystem::path> files;
-  for (const std::string& path : arguments.manifests) {
+  for (const std::string& path : manifests) {
     const Result<Manifest> manifest = load_manifest(path, *options);
     if (!manifest) return manifest.error();
     for (const std::string& warning : manifest->warnings) std::cerr << warning << '\n';
@@ -31,7 +32,7 @@ Result<void> run_world(RunArguments& arguments) {
     return Error(ErrorCode::invalid_argument, "--dt takes a finite number of seconds that is not negative");
   if (std::isnan(arguments.options.budget.seconds))
     return Error(ErrorCode::invalid_argument, "--seconds takes a number, and 0 for no limit");
-  Result<std::vector<std::filesystem::path>> sources = load_manifests(arguments);
+  Result<std::vector<std::filesystem::path>> sources = load_manifests(arguments.manifests, arguments.roots);
   if (!sources) return sources.error();
   sources->emplace_back(arguments.script);
   for (const std::filesystem::path& source : *sources) {
@@ -41,11 +42,11 @@ Result<void> run_world(RunArguments& arguments) {
   }
 
   World world;
+  std::vector<std::string> unknown;
   if (!arguments.load.empty()) {
     const Result<LoadReport> loaded = load_file(world, arguments.load);
     if (!loaded) return loaded.error();
-    for (const std::string& name : loaded->unknown)
-      std::cerr << "quire: no manifest declares " << name << ", so it is kept and the script cannot see it\n";
+    unknown = loaded->unknown;
     for (const std::string& line : loaded->ignored) std::cerr << "quire: ignored: " << line << '\n';
   }
   Schedule schedule(world, {.threads = 1});
@@ -53,6 +54,10 @@ Result<void> run_world(RunArguments& arguments) {
   arguments.options.on_failure = [&](std::string_view /*mod*/, const Error& error) { failure = error; };
   lua::Mods mods(schedule, arguments.options);
   if (Result<void> loaded = mods.load_file(arguments.script); !loaded) return loaded;
+  for (const std::string& name : unknown) {
+    if (!ComponentId::find(name))
+      std::cerr << "quire: no manifest declares " << name << ", so it is kept and the script cannot see it\n";
+  }
   for (std::uint64_t done = 0; done < arguments.ticks && !failure; ++done) schedule.tick(arguments.dt);
   if (failure) return *failure;
   if (arguments.save.empty()) return {};
@@ -67,13 +72,27 @@ Result<void> run_world(RunArguments& arguments) {
   return {};
 }
 
-}  // namespace
+Result<void> write_annotations(const AnnotationsArguments& arguments) {
+  if (const auto files = load_manifests(arguments.manifests, arguments.roots); !files) return files.error();
+  World world;
+  Schedule schedule(world, {.threads = 1});
+  lua::Mods mods(schedule, {.print = [](std::string_view /*mod*/, std::string_view /*line*/) {}});
+  for (const std::string& script : arguments.scripts) {
+    if (Result<void> loaded = mods.load_file(script); !loaded) return loaded;
+  }
+  std::cout << mods.annotations();
+  return {};
+}
 
-int run_script(RunArguments arguments) {
-  const Result<void> ran = run_world(arguments);
-  if (ran) return 0;
-  std::cerr << "quire: " << ran.error().message() << '\n';
+int status_of_script(const Result<void>& outcome) {
+  if (outcome) return 0;
+  std::cerr << "quire: " << outcome.error().message() << '\n';
   return status_error;
 }
+
+}  // namespace
+
+int run_script(RunArguments arguments) { return status_of_script(run_world(arguments)); }
+int print_annotations(const AnnotationsArguments& arguments) { return status_of_script(write_annotations(arguments)); }
 
 }  // namespace quire::tool

@@ -21,6 +21,14 @@ struct RunArguments {
   lua::Options options;
 };
 
+struct AnnotationsArguments {
+  std::vector<std::string> scripts;
+  std::vector<std::string> manifests;
+  /// Each is ALIAS=FILE.
+  std::vector<std::string> roots;
+};
+
 int run_script(RunArguments arguments);
+int print_annotations(const AnnotationsArguments& arguments);
 
 }  // namespace quire::tool

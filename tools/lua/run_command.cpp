@@ -6,18 +6,25 @@
 #include "run.hpp"
 
 namespace quire::tool {
+namespace {
+
+void add_manifest_options(CLI::App* command, std::vector<std::string>& manifests, std::vector<std::string>& roots) {
+  command->add_option("--manifest", manifests, "A manifest of the script's components, or its folder")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command->add_option("--root", roots, "A package that manifests may name without declaring it")
+      ->type_name("ALIAS=FILE")
+      ->allow_extra_args(false);
+}
+
+}  // namespace
 
 void add_run_command(CLI::App& app, Run& run) {
   const auto arguments = std::make_shared<RunArguments>();
   lua::Budget& budget = arguments->options.budget;
   CLI::App* command = app.add_subcommand("run", "Run a Lua script on a world of its own");
   command->add_option("SCRIPT", arguments->script, "The script")->required();
-  command->add_option("--manifest", arguments->manifests, "A manifest of the script's components, or its folder")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
-  command->add_option("--root", arguments->roots, "A package that manifests may name without declaring it")
-      ->type_name("ALIAS=FILE")
-      ->allow_extra_args(false);
+  add_manifest_options(command, arguments->manifests, arguments->roots);
   command->add_option("--load", arguments->load, "Start from this saved world")->type_name("FILE");
   command->add_option("--save", arguments->save, "Save the world at the end, unless the script has failed")
       ->type_name("FILE");
@@ -39,6 +46,14 @@ void add_run_command(CLI::App& app, Run& run) {
     if (instructions->count() != 0) budget.load_instructions = budget.instructions;
     run = [arguments] { return run_script(*arguments); };
   });
+}
+
+void add_annotations_command(CLI::App& app, Run& run) {
+  const auto arguments = std::make_shared<AnnotationsArguments>();
+  CLI::App* command = app.add_subcommand("annotations", "Print definitions for the Lua language server");
+  command->add_option("SCRIPT", arguments->scripts, "Scripts whose top levels declare components");
+  add_manifest_options(command, arguments->manifests, arguments->roots);
+  command->callback([arguments, &run] { run = [arguments] { return print_annotations(*arguments); }; });
 }
 
 }  // namespace quire::tool

@@ -71,8 +71,8 @@ class Mods {
   Result<void> load_file(const std::filesystem::path& path, const std::optional<Budget>& budget = {});
   /// Loads a mod again, from its file if it came from one, which also switches a failed one back on.
   Result<void> reload(std::string_view name);
-  /// Removes a mod and its systems. The world keeps its data. It is `busy` while a system of the host is
-  /// ordered against one of them without ignore_missing().
+  /// Removes a mod, its systems and its hooks. The world keeps its data, and the process its components. It is `busy`
+  /// while a system of the host is ordered against one of the mod's without ignore_missing().
   Result<void> unload(std::string_view name);
 
   /// Empty if no mod has that name.
@@ -89,6 +89,9 @@ class Mods {
   }
   /// Lets mods call `world:instantiate(name)`. The copies get its host-only components too, which stay unseen.
   void offer_prefab(std::string_view name, Prefab prefab);
+
+  /// lua::annotations, with the functions that have been offered.
+  [[nodiscard]] std::string annotations() const;
 
   /// Calls a global function of a mod, which has the world to itself: do it between ticks or in a system that takes a
   /// World&. No such function is `not_found`. An error in the script also switches the mod off.

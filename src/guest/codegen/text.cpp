@@ -17,22 +17,6 @@ bool starts_with_direction_mark(std::string_view prose) {
          (character >= "\xE2\x81\xA6" && character <= "\xE2\x81\xA9");
 }
 
-std::string comment_line(std::string_view prose) {
-  std::string line;
-  for (std::size_t i = 0; i < prose.size(); ++i) {
-    const auto code = static_cast<unsigned char>(prose[i]);
-    if (starts_with_direction_mark(prose.substr(i))) {
-      i += 2;
-    } else {
-      line += code < ' ' || code == 0x7F ? ' ' : prose[i];
-    }
-  }
-  line.erase(line.find_last_not_of(' ') + 1);
-  // Either ending would join the next line to the comment.
-  if (line.ends_with('\\') || line.ends_with("?\?/")) line += " .";
-  return line;
-}
-
 std::string string_literal(std::string_view string) {
   std::string literal = "::std::string(\"";
   for (const char letter : string) {
@@ -90,6 +74,22 @@ std::string element_value(const manifest::Type& type, const void* value, std::st
 }
 
 }  // namespace
+
+std::string comment_line(std::string_view prose) {
+  std::string line;
+  for (std::size_t i = 0; i < prose.size(); ++i) {
+    const auto code = static_cast<unsigned char>(prose[i]);
+    if (starts_with_direction_mark(prose.substr(i))) {
+      i += 2;
+    } else {
+      line += code < ' ' || code == 0x7F ? ' ' : prose[i];
+    }
+  }
+  line.erase(line.find_last_not_of(' ') + 1);
+  // Either ending would join the next line to the comment.
+  if (line.ends_with('\\') || line.ends_with("?\?/")) line += " .";
+  return line;
+}
 
 std::string cpp_comment(std::string_view prose, std::string_view indent) {
   std::string comment;

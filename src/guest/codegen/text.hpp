@@ -13,6 +13,8 @@ namespace quire::detail::manifests {
 /// True for what the C library declares outside any namespace, where a package's namespace could not stand beside it.
 [[nodiscard]] bool is_global_in_cpp(std::string_view name);
 
+/// The prose with nothing that could end a comment's line, continue it, or make it show in another order.
+[[nodiscard]] std::string comment_line(std::string_view prose);
 /// Lines that start with `indent` and "///", whatever the prose holds.
 [[nodiscard]] std::string cpp_comment(std::string_view prose, std::string_view indent);
 

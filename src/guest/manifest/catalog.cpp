@@ -38,19 +38,6 @@ std::shared_ptr<const T> find_loaded(ByName<std::shared_ptr<const T>> ManifestCa
   return found != (catalog().*table).end() ? found->second : nullptr;
 }
 
-/// Gives a type that was read as a U32 the layout that knows the names of its enum.
-void name_the_enum(manifest::Type& type) {
-  if (!type.enumeration) return;
-  const auto [entry, is_new] = catalog().enum_layouts.try_emplace(type.name);
-  EnumLayouts& layouts = entry->second;
-  if (is_new) {
-    for (std::size_t i = 0; i < layouts.size(); ++i) layouts[i] = *find_builtin("U32")->layouts[i];
-    layouts[0].shared_enum = entry->first;
-    layouts[1].element = layouts[2].element = layouts.data();
-  }
-  type.layout = &layouts[static_cast<std::size_t>(type.container)];
-}
-
 std::vector<EnumMember> numbered_members(const manifest::Enum& enumeration) {
   std::vector<EnumMember> members;
   members.reserve(enumeration.members.size());
@@ -143,17 +130,35 @@ std::vector<manifest::Concept::Entry> entries_with_ids(const std::vector<Concept
 void register_with_default(const ModelItem& item) {
   const Component& component = declare_shared(declaration_of(item));
   item.component->id = component.id();
-  Bytes encoded;
-  Encoder().encode(*item.component->type.layout, item.default_value.get(), 1, encoded);
-  const std::pair key(component.id(), std::string(as_chars(encoded)));
-  process().registry.set_default(component, catalog().defaults.emplace(key, item.default_value).first->second.get());
+  keep_default(component, *item.component->type.layout, item.default_value);
   catalog().components[item.name] = item.component;
 }
 
 }  // namespace
 
+void name_the_enum(manifest::Type& type) {
+  if (!type.enumeration) return;
+  const auto [entry, is_new] = catalog().enum_layouts.try_emplace(type.name);
+  EnumLayouts& layouts = entry->second;
+  if (is_new) {
+    for (std::size_t i = 0; i < layouts.size(); ++i) layouts[i] = *find_builtin("U32")->layouts[i];
+    layouts[0].shared_enum = entry->first;
+    layouts[1].element = layouts[2].element = layouts.data();
+  }
+  type.layout = &layouts[static_cast<std::size_t>(type.container)];
+}
+
+void keep_default(const Component& component, const TypeInfo& layout, std::shared_ptr<const void> value) {
+  Bytes encoded;
+  Encoder().encode(layout, value.get(), 1, encoded);
+  const std::pair key(component.id(), std::string(as_chars(encoded)));
+  process().registry.set_default(component, catalog().defaults.emplace(key, std::move(value)).first->second.get());
+}
+
+void keep_layouts_for_process() noexcept { keep_for_process(reinterpret_cast<const void*>(&catalog)); }
+
 bool register_model(Model& model) {
-  keep_for_process(reinterpret_cast<const void*>(&catalog));
+  keep_layouts_for_process();
   const auto hold = process().registry.hold();
   for (const ModelItem& item : model.items) {
     if (item.component) name_the_enum(item.component->type);

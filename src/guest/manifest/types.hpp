@@ -33,4 +33,12 @@ bool read_type(Model& model, const ModelItem& user, const TomlNode& node, manife
 /// Reads a default or a suggested value. Null after it has reported an error.
 [[nodiscard]] std::shared_ptr<const void> read_value(Model& model, const TomlNode& node, const manifest::Type& type);
 
+/// Call it before the registry is given one of these layouts, and not under Registry::hold().
+void keep_layouts_for_process() noexcept;
+// These two need Registry::hold().
+/// Gives a type that was read as a U32 the layout that knows the names of its enum.
+void name_the_enum(manifest::Type& type);
+/// Makes a value the default of a declared component. The process keeps each different one.
+void keep_default(const Component& component, const TypeInfo& layout, std::shared_ptr<const void> value);
+
 }  // namespace quire::detail::manifests

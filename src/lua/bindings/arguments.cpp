@@ -61,12 +61,12 @@ int return_entities(lua_State* state, std::span<const Entity> entities) {
   lua_createtable(state, static_cast<int>(entities.size()), 0);
   for (std::size_t place = 0; place < entities.size(); ++place) {
     push_entity(state, entities[place]);
-    lua_rawseti(state, -2, static_cast<lua_Integer>(place) + 1);
+    ::lua_rawseti(state, -2, static_cast<lua_Integer>(place) + 1);  // the list has the room, so this cannot fail
   }
   return 1;
 }
 
-void define_class(lua_State* state, const char* metatable, std::initializer_list<luaL_Reg> methods) {
+void define_class(lua_State* state, const char* metatable, std::initializer_list<NamedFunction> methods) {
   push_new_metatable(state, metatable, {});
   lua_newtable(state);
   set_functions(state, methods);
@@ -234,6 +234,13 @@ void for_each_in_option(lua_State* state, int table, const char* option, Functio
     visit(value);
   }
   lua_settop(state, value - 1);
+}
+
+void read_flag(lua_State* state, int table, const char* option, bool& flag) {
+  for_each_in_option(state, table, option, [&](int index) {
+    if (!lua_isboolean(state, index)) raise(state, "the option ", option, " is true or false");
+    flag = lua_toboolean(state, index) != 0;
+  });
 }
 
 std::size_t make_value(lua_State* state, TemporaryValue& value, ComponentId component, int index) {

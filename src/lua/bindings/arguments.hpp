@@ -21,10 +21,12 @@ int checked_method(lua_State* state) {
   if (lua_topointer(state, 1) != script_of(state).world_table)
     raise(state, "call the world's methods with a colon, as in world:spawn()");
   charge(state, cost);
-  return Body(state);
+  const int results = Body(state);
+  if (script_of(state).turn.error) raise(state, "a hook or an observer has failed");
+  return results;
 }
 template <lua_CFunction Body>
-inline constexpr lua_CFunction method = &guarded<checked_method<Body>>;
+inline constexpr NativeFunction method = guarded<checked_method<Body>>;
 
 inline void raise_unless(lua_State* state, const Result<void>& result) {
   if (!result) raise_text(state, result.error().message());
@@ -47,7 +49,7 @@ void append_to_list(lua_State* state);
 /// Pushes a list of the entities.
 int return_entities(lua_State* state, std::span<const Entity> entities);
 /// Makes the metatable of a kind of object that has only methods.
-void define_class(lua_State* state, const char* metatable, std::initializer_list<luaL_Reg> methods);
+void define_class(lua_State* state, const char* metatable, std::initializer_list<NamedFunction> methods);
 
 /// An error unless the script has the world to itself.
 void check_alone_for(lua_State* state, std::string_view what);
@@ -90,6 +92,8 @@ void check_room(lua_State* state, std::size_t entities);
 void check_options(lua_State* state, int table, std::initializer_list<std::string_view> known, lua_Integer listed = 0);
 /// Calls `visit(index)` for the option's value, or for each of its items if it is a list.
 void for_each_in_option(lua_State* state, int table, const char* option, FunctionRef<void(int)> visit);
+/// Leaves `flag` alone if the option is not given.
+void read_flag(lua_State* state, int table, const char* option, bool& flag);
 
 /// Component values that a script has given, on their way into the world.
 class ScriptValues {

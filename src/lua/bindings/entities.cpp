@@ -1,6 +1,7 @@
 // The world's methods on entities and their components.
 #include <algorithm>
 
+#include "core/access/blocks.hpp"
 #include "core/access/changes.hpp"
 #include "core/access/ids.hpp"
 #include "core/access/world_ref.hpp"
@@ -279,6 +280,38 @@ int list_components(lua_State* state) {
   return 1;
 }
 
+// World::record's number for an archetype would tell of the host's own components, and differs after a restore.
+int entity_record(lua_State* state) {
+  const World& world = script_of(state).world();
+  const Entity entity = entity_at(state, 2);
+  if (!world.alive(entity)) return return_entity(state, {});
+  charge(state, 100);
+  std::vector<std::string_view> names;
+  const auto note = [&](const Component& component) {
+    if (guest_view.sees(component.id()) && !component.unloaded) names.emplace_back(component.name);
+  };
+  for_each_component(world.core(), entity, note, false);
+  std::ranges::sort(names);
+  lua_createtable(state, 0, 4);
+  lua_newtable(state);
+  std::uint64_t archetype = 0;
+  for (const std::string_view name : names) {
+    archetype = mix_name(mix_name(archetype, name), "\n");
+    push_string(state, name);
+    append_to_list(state);
+  }
+  lua_setfield(state, -2, "components");
+  const auto set_number = [&](const char* key, std::uint64_t number) {
+    lua_pushinteger(state, static_cast<lua_Integer>(number));
+    lua_setfield(state, -2, key);
+  };
+  const Location location = locate(world.core(), entity, nullptr);
+  set_number("archetype", archetype >> 1);
+  set_number("page", page_of(location));
+  set_number("row", row_of(location));
+  return 1;
+}
+
 int is_alive(lua_State* state) {
   return return_boolean(state, !lua_isnil(state, 2) && script_of(state).world().alive(entity_at(state, 2)));
 }
@@ -335,6 +368,7 @@ void add_entity_methods(lua_State* state) {
                         {"inherited", method<get_inherited>},
                         {"has", method<has_components>},
                         {"components", method<list_components>},
+                        {"record", method<entity_record>},
                         {"alive", method<is_alive>},
                         {"detached", method<is_detached>},
                         {"size", method<world_size>},

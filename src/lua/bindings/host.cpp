@@ -77,7 +77,7 @@ int call_host(lua_State* state) {
 
 void open_host(lua_State* state, bool reloaded) {
   Script& script = script_of(state);
-  lua_register(state, "print", &guarded<print_line>);
+  lua_register(state, "print", guarded<print_line>);
 
   lua_newtable(state);
   push_string(state, script.name);
@@ -90,7 +90,7 @@ void open_host(lua_State* state, bool reloaded) {
   for (auto& [name, offer] : script.host.functions) {
     push_string(state, name);
     lua_pushlightuserdata(state, &offer);
-    lua_pushcclosure(state, &guarded<call_host>, 1);
+    lua_pushcclosure(state, guarded<call_host>, 1);
     lua_rawset(state, -3);
   }
   lua_setglobal(state, "host");

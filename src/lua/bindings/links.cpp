@@ -3,6 +3,7 @@
 
 #include "core/access/capture.hpp"
 #include "lua/bindings/arguments.hpp"
+#include "lua/sandbox/weak_keys.hpp"
 #include "quire/core/builtin_components.hpp"
 
 namespace quire::detail::scripting {
@@ -131,9 +132,7 @@ int capture_entity(lua_State* state) {
   WeighedPrefab weighed(*std::move(captured));
   const std::size_t bytes = weighed.bytes;
   for_each_model(weighed.prefab, [&](Entity /*id*/, ComponentValues values) { charge_bundle(state, values); });
-  // Tells the collector of memory that it cannot see, so that prefabs which were dropped go in time.
-  if (lua_gc(state, LUA_GCISRUNNING) != 0)
-    lua_gc(state, LUA_GCSTEP, static_cast<int>(std::min<std::size_t>(1 + (bytes >> 10), 1 << 20)));
+  hasten_collection(state, bytes);
   luaL_getmetatable(state, prefab_metatable);
   ::new (lua_newuserdatauv(state, sizeof(WeighedPrefab), 0)) WeighedPrefab(std::move(weighed));
   script.meter.hold(bytes);
@@ -201,7 +200,7 @@ void add_link_methods(lua_State* state) {
                         {"path", method<path_of_entity>},
                         {"capture", method<capture_entity>},
                         {"instantiate", method<instantiate_prefab>}});
-  push_new_metatable(state, prefab_metatable, {{"__gc", &drop_prefab}});
+  push_new_metatable(state, prefab_metatable, {{"__gc", native<drop_prefab>}});
   lua_pop(state, 1);
 }
 

@@ -163,7 +163,7 @@ int find_pairs(lua_State* state) {
     }
   }
   lua_pushinteger(state, 0);
-  lua_pushcclosure(state, &next_pair, 2);
+  lua_pushcclosure(state, native<next_pair>, 2);
   return 1;
 }
 
@@ -175,13 +175,13 @@ void add_index_methods(lua_State* state) {
   set_functions(state, {{"sorted_index", method<open_index<IndexKind::sorted>>},
                         {"spatial_index", method<open_index<IndexKind::spatial>>}});
   define_class(state, index_metatable,
-               {{"find", &guarded<find_by_key>},
-                {"count", &guarded<count_by_key>},
-                {"between", &guarded<find_between>},
-                {"within", &guarded<find_within>},
-                {"in_box", &guarded<find_in_box>},
-                {"nearest", &guarded<find_nearest>},
-                {"each_pair", &guarded<find_pairs>}});
+               {{"find", guarded<find_by_key>},
+                {"count", guarded<count_by_key>},
+                {"between", guarded<find_between>},
+                {"within", guarded<find_within>},
+                {"in_box", guarded<find_in_box>},
+                {"nearest", guarded<find_nearest>},
+                {"each_pair", guarded<find_pairs>}});
 }
 
 }  // namespace quire::detail::scripting

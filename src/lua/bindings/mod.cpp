@@ -102,6 +102,10 @@ void Mod::schedule_systems(Script* script) {
 Result<void> Mod::load(ModSource source) {
   auto script = std::make_unique<Script>(host_, name_, source.budget);
   const std::string chunk_name = source.path.empty() ? name_ : shown_path(source.path);
+  if (script_) script_->observers.hooks_paused = true;
+  const OnExit resume([this] {
+    if (script_) script_->observers.hooks_paused = false;
+  });
   Result<void> loaded = script->load(source.text, chunk_name, script_ != nullptr);
   if (loaded) loaded = check_not_needed(script.get());
   if (loaded) {

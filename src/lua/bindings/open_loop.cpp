@@ -6,9 +6,10 @@
 namespace quire::detail::scripting {
 
 OpenLoop::OpenLoop(std::uint64_t number, const UntypedQuery& query, std::vector<LoopColumn> passed,
-                   std::uint64_t replacements)
+                   std::uint64_t replacements, Step each_step)
     : serial(number),
       taken(replacements),
+      step(each_step),
       current(RowHandle::of_loop(number)),
       columns(std::move(passed)),
       query_(query.handle().share()),
@@ -41,6 +42,31 @@ bool OpenLoop::advance() {
   }
   current = current.at_row(visited_++);
   return true;
+}
+
+bool OpenLoop::advance_batch(std::size_t most) {
+  const auto has_other_values = [&](RunRef run) {
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if ((run.column(index) == nullptr) != (run_.column(index) == nullptr)) return true;
+    }
+    return false;
+  };
+  batch_.clear();
+  batch_start_ = visited_;
+  while (batch_size() < most) {
+    const bool starts_run = visited_ == 0 || row_ + 1 == run_.size();
+    const RunRef run = starts_run && visited_ != 0 ? run_ + 1 : run_;
+    if (run == loop_.end() || (!batch_.empty() && has_other_values(run))) break;
+    const std::size_t first = starts_run ? 0 : row_ + 1;
+    const std::size_t count = std::min(run.size() - first, most - batch_size());
+    make_room(batch_);
+    if (starts_run) run_starts_.push_back(visited_);
+    batch_.push_back({run, first, count, batch_size()});
+    run_ = run;
+    row_ = first + count - 1;
+    visited_ += count;
+  }
+  return !batch_.empty();
 }
 
 void OpenLoop::report_writes(LoopColumn& column) noexcept {

@@ -24,7 +24,7 @@ int get_axis(lua_State* state) {
 
 int set_axis(lua_State* state) {
   rename_axis(state);
-  lua_rawset(state, 1);
+  ::lua_rawset(state, 1);
   return 0;
 }
 
@@ -72,7 +72,7 @@ std::string ValuePath::spelled() const {
 }
 
 void open_values(lua_State* state) {
-  push_new_metatable(state, axes_metatable, {{"__index", &get_axis}, {"__newindex", &set_axis}});
+  push_new_metatable(state, axes_metatable, {{"__index", native<get_axis>}, {"__newindex", native<set_axis>}});
   lua_pop(state, 1);
 }
 

@@ -97,7 +97,7 @@ void begin_reading(lua_State* state, const UntypedQuery& query, bool values) {
   }
 }
 
-int open_loop(lua_State* state, const ScriptQuery& made, bool kept) {
+int open_loop(lua_State* state, const ScriptQuery& made, bool kept, Step step) {
   const UntypedQuery& query = made.query;
   Script& script = script_of(state);
   begin_reading(state, query, true);
@@ -110,7 +110,7 @@ int open_loop(lua_State* state, const ScriptQuery& made, bool kept) {
         !term.is_joined() && guest_view.may_write(id) && (script.turn.alone() || script.turn.context->may_write(id));
     columns.push_back({id, id.size(), script.rows.shape_of(state, id), writable, term.is_joined()});
   }
-  const int results = script.rows.open(state, query, std::move(columns));
+  const int results = script.rows.open(state, query, std::move(columns), step);
   check_query_memory(state, query, kept ? script.rows.innermost().bytes() : 0);
   return results;
 }
@@ -125,7 +125,10 @@ int count_matches(lua_State* state, const ScriptQuery& made, bool kept) {
   return return_count(state, count);
 }
 
-int run_query(lua_State* state) { return open_loop(state, read_query(state, false), false); }
+template <Step Each>
+int run_query(lua_State* state) {
+  return open_query(state, Each);
+}
 int count_query(lua_State* state) { return count_matches(state, read_query(state, false), false); }
 
 void list_cursor(const ScriptQuery& made, ReaderRole& role) {
@@ -163,10 +166,11 @@ PreparedReader<ScriptQuery>& prepared_query(lua_State* state) {
   return script_of(state).prepared[*static_cast<std::size_t*>(luaL_checkudata(state, 1, query_metatable))];
 }
 
+template <Step Each>
 int run_prepared(lua_State* state) {
   const PreparedReader<ScriptQuery>& kept = prepared_query(state);
   note_run(script_of(state), *kept.role);
-  return open_loop(state, kept.reader, true);
+  return open_loop(state, kept.reader, true, Each);
 }
 
 int count_prepared(lua_State* state) { return count_matches(state, prepared_query(state).reader, true); }
@@ -212,17 +216,21 @@ int report_watch(lua_State* state) {
 
 }  // namespace
 
+int open_query(lua_State* state, Step step) { return open_loop(state, read_query(state, false), false, step); }
+
 void add_query_methods(lua_State* state) {
-  set_functions(state, {{"query", method<run_query>},
+  set_functions(state, {{"query", method<run_query<Step::row>>},
+                        {"columns", method<run_query<Step::batch>>},
                         {"count", method<count_query>},
                         {"prepare", method<prepare_query>},
                         {"watch", method<make_watch>}});
   define_class(state, query_metatable,
-               {{"each", &guarded<run_prepared>},
-                {"count", &guarded<count_prepared>},
-                {"contains", &guarded<prepared_contains>}});
+               {{"each", guarded<run_prepared<Step::row>>},
+                {"columns", guarded<run_prepared<Step::batch>>},
+                {"count", guarded<count_prepared>},
+                {"contains", guarded<prepared_contains>}});
   define_class(state, watch_metatable,
-               {{"entered", &guarded<report_watch<true>>}, {"left", &guarded<report_watch<false>>}});
+               {{"entered", guarded<report_watch<true>>}, {"left", guarded<report_watch<false>>}});
 }
 
 }  // namespace quire::detail::scripting

@@ -57,9 +57,8 @@ int draw_chance(lua_State* state) {
 
 void add_random_methods(lua_State* state) {
   set_functions(state, {{"random", method<start_random>}});
-  define_class(
-      state, random_metatable,
-      {{"uniform", &guarded<draw_real>}, {"integer", &guarded<draw_integer>}, {"chance", &guarded<draw_chance>}});
+  define_class(state, random_metatable,
+               {{"uniform", guarded<draw_real>}, {"integer", guarded<draw_integer>}, {"chance", guarded<draw_chance>}});
 }
 
 }  // namespace quire::detail::scripting

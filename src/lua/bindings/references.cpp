@@ -41,10 +41,10 @@ const void* find_root(lua_State* state, const Reference& reference, Use use) {
   const OpenLoop* loop = reference.loop != 0 ? script.rows.find(reference.loop) : nullptr;
   if (reference.loop != 0 && loop == nullptr) raise_kept_past_loop(state, component);
   const bool writes = use == Use::write;
-  if (writes && (reference.home == Home::inherited || reference.home == Home::joined)) {
-    raise(state, "many entities may share this ", component.name(),
-          ", so it is only read here. Use world:get on the entity that has it");
-  }
+  if (writes && (reference.home == Home::inherited || reference.home == Home::joined)) raise_shared(state, component);
+  if (writes && reference.home == Home::replaced)
+    raise(state, "on_replace is given the old ", component.name(),
+          ", which is only read. Change the new one in on_set");
   check_use(state, component, use);
   if (reference.home == Home::joined) {
     const void* value = loop != nullptr ? loop->joined_value({reference.key}) : nullptr;
@@ -53,6 +53,7 @@ const void* find_root(lua_State* state, const Reference& reference, Use use) {
   }
   if (reference.home == Home::link) return find_on_link(state, reference, writes);
   if (reference.home == Home::notice) return script.observers.notice(state, reference.key).event;
+  if (reference.home == Home::replaced) return script.observers.old_value(state, reference.key);
   if (!reference.entity) {
     const void* value = writes ? world.resource_mut(component) : world.resource(component);
     if (value == nullptr) raise(state, "the resource ", component.name(), " was used after it was removed");
@@ -90,10 +91,7 @@ class Resolved {
       paths_[old->depth] = paths_[0];
     }
     if (!old) return;
-    if (want == Want::write) {
-      raise(state, paths_[old->depth].spelled(),
-            " has been replaced, so writing through an older reference would change nothing. Look it up again");
-    }
+    if (want == Want::write) raise_replaced(state, paths_[old->depth].spelled());
     if (!old->value) {
       raise(state, paths_[old->depth].spelled(),
             " has been replaced, and the old value is no longer kept. Take a world:copy of it first");
@@ -198,7 +196,7 @@ int next_member(lua_State* state) {
 }
 
 int each_member(lua_State* state) {
-  lua_pushcfunction(state, &guarded<next_member>);
+  lua_pushcfunction(state, guarded<next_member>);
   lua_pushvalue(state, 1);
   return 2;
 }
@@ -257,11 +255,28 @@ Reference reference_to_link(ComponentId relation, Entity source, Entity target) 
 void push_component(lua_State* state, const Reference& reference, const void* value) {
   if (value == nullptr) return lua_pushnil(state);
   if (reference.component.size() == 0) return lua_pushboolean(state, 1);
-  const LiveValue live = unwrapped(live_value(reference.component.type(), value));
+  push_place(state, reference, live_value(reference.component.type(), value));
+}
+
+void push_place(lua_State* state, const Reference& reference, LiveValue live) {
+  live = unwrapped(live);
   if (!live.has_members()) return push_copy(state, live);
   Reference fresh = reference;
   fresh.taken = script_of(state).replaced.now();
   push_reference(state, fresh);
+}
+
+void assign_place(lua_State* state, const Reference& reference, LiveValue live, int index, const ValuePath& path) {
+  assign_value(state, index, live, path,
+               [&] { keep_replaced(state, reference, live, index, ReplacedValues::By::moving); });
+}
+
+void assign_component(lua_State* state, const Reference& root, void* value, int index) {
+  ScriptValues staged;
+  staged.add(state, root.component, index);
+  script_of(state).meter.unstore(std::min(weigh(live_value(root.component.type(), value)), staged.default_bytes()));
+  note_replacement(state, root, value, index, true);
+  assign(staged.values()[0], value);
 }
 
 void note_replacement(lua_State* state, const Reference& root, const void* old, int index, bool may_move) {
@@ -279,18 +294,28 @@ void note_replacement(lua_State* state, const Reference& root, const void* old, 
 
 void push_reference_metatable(lua_State* state, const char* name) {
   push_new_metatable(state, name,
-                     {{"__index", &guarded<get_member>},
-                      {"__newindex", &guarded<set_member>},
-                      {"__len", &guarded<length_of_list>},
-                      {"__pairs", &each_member},
-                      {"__tostring", &guarded<print_referred>},
-                      {"__copy", &guarded<copy_referred>}});
+                     {{"__index", guarded<get_member>},
+                      {"__newindex", guarded<set_member>},
+                      {"__len", guarded<length_of_list>},
+                      {"__pairs", native<each_member>},
+                      {"__tostring", guarded<print_referred>},
+                      {"__copy", guarded<copy_referred>}});
 }
 
 void open_references(lua_State* state) {
   push_reference_metatable(state, reference_metatable);
-  set_functions(state, {{"__eq", &guarded<compare_references>}});
+  set_functions(state, {{"__eq", guarded<compare_references>}});
   lua_pop(state, 1);
+}
+
+void raise_shared(lua_State* state, ComponentId component) {
+  raise(state, "many entities may share this ", component.name(),
+        ", so it is only read here. Use world:get on the entity that has it");
+}
+
+void raise_replaced(lua_State* state, std::string_view path) {
+  raise(state, path,
+        " has been replaced, so writing through an older reference would change nothing. Look it up again");
 }
 
 void raise_kept_past_loop(lua_State* state, ComponentId component) {

@@ -7,6 +7,7 @@
 
 #include "core/base/support.hpp"
 #include "core/types/numbers.hpp"
+#include "lua/bindings/columns.hpp"
 #include "lua/bindings/script.hpp"
 
 namespace quire::detail::scripting {
@@ -49,10 +50,11 @@ struct RowMember {
   return {handle, loop, &column, &shape.members[index]};
 }
 
+// These two throw nothing of their own, so Lua calls them directly.
 int get_row_member(lua_State* state) {
   const RowMember found = find_row_member(state);
   if (found.member == nullptr) [[unlikely]] {
-    return guarded<get_member>(state);
+    return guarded<get_member>.address(state);
   }
   const std::byte* value = found.column->value + found.member->offset;
   if (found.member->kind == MemberKind::float32) {
@@ -64,7 +66,7 @@ int get_row_member(lua_State* state) {
   } else if (found.member->kind == MemberKind::shape) {
     push_handle(state, found.handle.part(found.handle.column(), found.member->shape));
   } else {
-    return guarded<get_member>(state);
+    return guarded<get_member>.address(state);
   }
   return 1;
 }
@@ -72,7 +74,7 @@ int get_row_member(lua_State* state) {
 int set_row_member(lua_State* state) {
   const RowMember found = find_row_member(state);
   if (found.member == nullptr || !found.column->writable || lua_type(state, 3) != LUA_TNUMBER) [[unlikely]] {
-    return guarded<set_member>(state);
+    return guarded<set_member>.address(state);
   }
   const auto store = [&](auto number) {
     std::memcpy(found.column->value + found.member->offset, &number, sizeof(number));
@@ -86,18 +88,12 @@ int set_row_member(lua_State* state) {
   if (kind == MemberKind::int32 && std::abs(number) < 0x1p31 && static_cast<std::int32_t>(number) == number)
     return store(static_cast<std::int32_t>(number));
   if (kind == MemberKind::float64) return store(number);
-  return guarded<set_member>(state);
+  return guarded<set_member>.address(state);
 }
 
 int next_row(lua_State* state) {
-  OpenLoops& rows = script_of(state).rows;
-  OpenLoop* loop = lua_islightuserdata(state, 1) ? rows.find(handle_at(state, 1)) : nullptr;
-  if (loop == nullptr) raise(state, "this loop has ended. One that is left open ends when the script's turn does");
-  if (!loop->advance()) {
-    const LocaleScope locale = sandbox_of(state).host_locale();
-    rows.close(*loop);
-    return 0;
-  }
+  OpenLoop* loop = take_step(state, Step::row);
+  if (loop == nullptr) return 0;
   push_entity(state, loop->entity());
   for (std::size_t index = 0; index < loop->columns.size(); ++index) {
     OpenLoop::LoopColumn& column = loop->columns[index];
@@ -137,7 +133,7 @@ const void* intern_name(lua_State* state, std::string_view name) {
 
 }  // namespace
 
-int OpenLoops::open(lua_State* state, const UntypedQuery& query, std::vector<OpenLoop::LoopColumn> columns) {
+int OpenLoops::open(lua_State* state, const UntypedQuery& query, std::vector<OpenLoop::LoopColumn> columns, Step step) {
   constexpr std::size_t most_open = 256;
   if (open_.size() == most_open) raise(state, "more than ", most_open, " query loops are open at once");
   do {
@@ -145,9 +141,9 @@ int OpenLoops::open(lua_State* state, const UntypedQuery& query, std::vector<Ope
   } while (opened_ % RowHandle::loops == 0 || find(RowHandle::of_loop(opened_)) != nullptr);
   make_room(open_);
   const OpenLoop& loop = *open_.emplace_back(
-      std::make_unique<OpenLoop>(opened_, query, std::move(columns), script_of(state).replaced.now()));
+      std::make_unique<OpenLoop>(opened_, query, std::move(columns), script_of(state).replaced.now(), step));
   charge(state, 50 + ((loop.runs() + loop.picked_rows()) / 4));
-  lua_pushcfunction(state, &guarded<next_row>);
+  lua_pushcfunction(state, step == Step::row ? guarded<next_row> : guarded<next_batch>);
   push_handle(state, loop.current);
   lua_pushnil(state);
   push_handle(state, loop.current);
@@ -211,9 +207,20 @@ void open_rows(lua_State* state) {
   push_handle(state, {});
   push_reference_metatable(state, "quire.row");
   set_functions(state,
-                {{"__index", &get_row_member}, {"__newindex", &set_row_member}, {"__close", &guarded<close_loop>}});
+                {{"__index", {&get_row_member}}, {"__newindex", {&set_row_member}}, {"__close", guarded<close_loop>}});
   lua_setmetatable(state, -2);
   lua_pop(state, 1);
+}
+
+OpenLoop* take_step(lua_State* state, Step step) {
+  OpenLoops& rows = script_of(state).rows;
+  OpenLoop* loop = lua_islightuserdata(state, 1) ? rows.find(handle_at(state, 1)) : nullptr;
+  if (loop == nullptr || loop->step != step)
+    raise(state, "this loop has ended. One that is left open ends when the script's turn does");
+  if (step == Step::row ? loop->advance() : loop->advance_batch(batch_rows)) return loop;
+  const LocaleScope locale = sandbox_of(state).host_locale();
+  rows.close(*loop);
+  return nullptr;
 }
 
 Reference reference_of_handle(lua_State* state, int index) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "lua/bindings/references.hpp"
@@ -57,6 +58,18 @@ struct RowShape {
   bool numbered = false;
 };
 
+/// What each step of a loop gives the script.
+enum class Step : std::uint8_t { row, batch };
+
+/// The rows of one run that are in a batch.
+struct BatchPart {
+  RunRef run;
+  std::size_t first;
+  std::size_t count;
+  /// How many of the batch's rows come before these.
+  std::size_t before;
+};
+
 /// One pass over a query. Its terms only read, and each value counts as changed when the script writes it.
 class OpenLoop {
  public:
@@ -79,10 +92,18 @@ class OpenLoop {
     bool replaced_elsewhere = false;
   };
 
-  OpenLoop(std::uint64_t number, const UntypedQuery& query, std::vector<LoopColumn> passed, std::uint64_t replacements);
+  OpenLoop(std::uint64_t number, const UntypedQuery& query, std::vector<LoopColumn> passed, std::uint64_t replacements,
+           Step each_step);
 
   /// False at the end.
   bool advance();
+  /// Takes up to `most` rows, all of which have the same optional values. False at the end.
+  bool advance_batch(std::size_t most);
+  [[nodiscard]] std::span<const BatchPart> batch() const noexcept { return batch_; }
+  [[nodiscard]] std::size_t batch_size() const noexcept { return visited_ - batch_start_; }
+  /// How many rows came before the batch.
+  [[nodiscard]] std::size_t batch_start() const noexcept { return batch_start_; }
+
   void note_write(LoopColumn& column) noexcept {
     if (column.written_end != row_ && column.written_end != row_ + 1) {
       report_writes(column);
@@ -117,6 +138,7 @@ class OpenLoop {
   const std::uint64_t serial;
   /// Reference::taken for all of its handles.
   const std::uint64_t taken;
+  const Step step;
   RowHandle current;
   std::vector<LoopColumn> columns;
 
@@ -132,12 +154,14 @@ class OpenLoop {
   std::size_t picked_rows_ = 0;
   /// How many rows came before each run so far.
   std::vector<std::size_t> run_starts_;
+  std::vector<BatchPart> batch_;
+  std::size_t batch_start_ = 0;
 };
 
 class OpenLoops {
  public:
   /// Pushes the four values of a generic for.
-  int open(lua_State* state, const UntypedQuery& query, std::vector<OpenLoop::LoopColumn> columns);
+  int open(lua_State* state, const UntypedQuery& query, std::vector<OpenLoop::LoopColumn> columns, Step step);
   void close(const OpenLoop& loop);
   /// For the loops that an error, a coroutine or a hand-made iteration has left. It ends all that are newer than
   /// the loop with that serial, whatever throws.
@@ -180,6 +204,9 @@ class OpenLoops {
 
 /// Gives light userdata their metatable. Handles are the only ones that a script ever holds.
 void open_rows(lua_State* state);
+/// For the function that a generic for calls: moves the loop at index 1 on by one step. At its end it closes the loop
+/// and returns null.
+[[nodiscard]] OpenLoop* take_step(lua_State* state, Step step);
 /// What the handle at an index stands for. An error if its loop has ended.
 [[nodiscard]] Reference reference_of_handle(lua_State* state, int index);
 

@@ -5,10 +5,12 @@
 #include <iostream>
 #include <limits>
 
+#include "core/access/change_feed.hpp"
 #include "core/access/system_state.hpp"
 #include "core/access/world_ref.hpp"
 #include "core/base/support.hpp"
 #include "core/base/utf8.hpp"
+#include "lua/bindings/columns.hpp"
 #include "lua/sandbox/library.hpp"
 
 namespace quire::detail::scripting {
@@ -21,15 +23,11 @@ std::string_view without_preamble(std::string_view source) {
   return source;
 }
 
-std::uint64_t seed_of(std::uint64_t seed, std::string_view name) {
-  for (const char c : name) seed = (seed * 1000003) + static_cast<unsigned char>(c);
-  return seed;
-}
-
 void open_world(lua_State* state) {
   open_values(state);
   open_references(state);
   open_rows(state);
+  open_columns(state);
   lua_newtable(state);
   script_of(state).world_table = lua_topointer(state, -1);
   add_entity_methods(state);
@@ -37,8 +35,10 @@ void open_world(lua_State* state) {
   add_link_methods(state);
   add_system_methods(state);
   add_index_methods(state);
-  add_notice_methods(state);
+  add_observer_methods(state);
   add_random_methods(state);
+  add_pool_methods(state);
+  add_declaration_methods(state);
   lua_setglobal(state, "world");
 }
 
@@ -119,7 +119,8 @@ Result<void> Script::take_turn(ScriptTurn next, FunctionRef<void(lua_State*)> bo
   check_world();
 
   const SystemState* running = RunningSystem::in(world_->core());
-  if (random_) random_->begin_turn(running == nullptr || running->simulates());
+  // What a hook draws during a restore must not move the sequence that is being restored.
+  if (random_) random_->begin_turn(!is_replacing(world_->core()) && (running == nullptr || running->simulates()));
   const Result<void> ran = run(turn.loading ? meter.budget().load_instructions : meter.budget().instructions, body);
   if (!ran && !turn.error) turn.error = ran.error();
 
@@ -141,12 +142,12 @@ Result<void> Script::load(std::string_view source, const std::string& chunk_name
   };
   if (const Result<void> opened = open(); !opened) return named(opened.error());
   const Result<void> loaded = take_turn({.loading = true}, [&](lua_State* state) {
-    open_library(state, seed_of(host.options.seed, name));
+    open_library(state, mix_name(host.options.seed, name));
     RandomState::find_generator(state);
     open_world(state);
     open_host(state, reloaded);
     if (compile(state, without_preamble(source), text("@", chunk_name).c_str()) != LUA_OK) lua_error(state);
-    lua_call(state, 0, 0);
+    ::lua_call(state, 0, 0);
     random_.emplace(state, world().core(), text(name, "/quire.random"));
   });
   if (!loaded) return named(loaded.error());
@@ -174,10 +175,12 @@ void Script::switch_off(const Error& error) {
 }
 
 void Script::drop_readers() noexcept {
+  observers.clear();
+  // A restore or a load that has run a hook is still at work on the rest.
+  if (is_replacing(host.schedule.world().core())) return;
   prepared.clear();
   watches.clear();
   indexes.clear();
-  observers.clear();
 }
 
 Error Script::in_system(const Error& error, std::size_t number) const {
@@ -193,7 +196,7 @@ void Script::run_system(std::size_t number, SystemContext& context, const Time& 
     lua_rawgeti(state, LUA_REGISTRYINDEX, system.function);
     lua_pushnumber(state, time.delta);
     lua_pushinteger(state, static_cast<lua_Integer>(time.tick));
-    lua_call(state, 2, 0);
+    ::lua_call(state, 2, 0);
   });
   if (!ran) switch_off(in_system(ran.error(), number));
 }
@@ -245,8 +248,10 @@ void Script::observe(FunctionRef<void(lua_State*)> body) {
     rows.close_all(loops);
     return;
   }
-  const Time* time = host.schedule.world().resource<Time>();
-  if (time != nullptr && time->tick != observed_.tick) observed_ = {time->tick};
+  const World& observed = host.schedule.world();
+  const Time* time = observed.resource<Time>();
+  const Occasion now{time != nullptr ? time->tick : 0, restore_count(observed.core()), is_replacing(observed.core())};
+  if (now != observed_.occasion) observed_ = {now};
   const double start = processor_seconds();
   static_cast<void>(take_turn_alone({.observes = true}, [&](lua_State* state) {
     if (meter.budget().seconds > 0 && observed_.seconds > meter.budget().seconds) meter.spend(Spent::time);
@@ -267,7 +272,7 @@ Result<void> Script::call(std::string_view function, std::span<const TypedAddres
     if (!found) return;
     luaL_checkstack(state, static_cast<int>(arguments.size()) + LUA_MINSTACK, nullptr);
     for (const TypedAddress& argument : arguments) push_copy(state, live_value(*argument.type, argument.value));
-    lua_call(state, static_cast<int>(arguments.size()), 1);
+    ::lua_call(state, static_cast<int>(arguments.size()), 1);
     if (result.type == nullptr) return;
     const std::string subject = text("the result of ", function);
     read_value(state, lua_gettop(state), live_value(*result.type, result.value), {.name = subject});

@@ -81,13 +81,13 @@ struct ScriptSystem {
   int function;
 };
 
-/// What lasts for one run of a system, one call, one notice from outside the script, or the top level.
+/// What lasts for one run of a system, one call, one notice or hook from outside the script, or the top level.
 struct ScriptTurn {
   /// Null outside a system, as `system` is.
   SystemContext* context = nullptr;
   const SystemDeclaration* system = nullptr;
   bool loading = false;
-  /// It runs an observer, perhaps inside the turn of another mod.
+  /// It runs an observer or a hook, perhaps inside the turn of another mod.
   bool observes = false;
   /// The turn has removed a value or an entity, to which the script may still hold a reference.
   bool has_removed = false;
@@ -178,7 +178,7 @@ class Script : public Sandbox {
   void drop_readers() noexcept;
   Result<void> call(std::string_view function, std::span<const TypedAddress> arguments, TypedAddress result);
 
-  /// Runs an observer: as a part of the script's turn if it is in one, and otherwise as a turn of its own.
+  /// Runs an observer or a hook: as a part of the script's turn if it is in one, and otherwise as a turn of its own.
   void observe(FunctionRef<void(lua_State*)> body);
 
   [[nodiscard]] World& world() const noexcept { return *world_; }
@@ -196,6 +196,7 @@ class Script : public Sandbox {
   std::optional<Error> failure;
   std::vector<ScriptSystem> systems;
   MadeByLoad made_by_load;
+  std::set<std::string> declared_components;
   /// How many provisional ids it has given out.
   lua_Integer provisional_ids = 0;
   const void* world_table = nullptr;
@@ -230,10 +231,19 @@ class Script : public Sandbox {
   std::optional<RandomState> random_;
   /// Of the latest run of a system.
   std::uint64_t tick_ = 0;
-  /// What observers have used in their own turns, since the script's last other turn and the last tick. They share one
-  /// budget, because they can set each other off without end.
-  struct ObserverCost {
+  /// A tick, and the restores before it. A restore has one of its own, since only some players of a match may roll
+  /// back.
+  struct Occasion {
     std::uint64_t tick = 0;
+    std::uint64_t restores = 0;
+    bool is_replacing = false;
+
+    friend bool operator==(const Occasion&, const Occasion&) = default;
+  };
+  /// What observers and hooks have used in their own turns, on one occasion and since the script's last other turn.
+  /// They share one budget, because they can set each other off without end.
+  struct ObserverCost {
+    Occasion occasion{};
     std::uint64_t instructions = 0;
     double seconds = 0;
   };
@@ -247,6 +257,12 @@ class Script : public Sandbox {
 
 inline Script& script_of(lua_State* state) noexcept { return static_cast<Script&>(sandbox_of(state)); }
 
+/// The same in every process.
+[[nodiscard]] inline std::uint64_t mix_name(std::uint64_t hash, std::string_view name) noexcept {
+  for (const char c : name) hash = (hash * 1000003) + static_cast<unsigned char>(c);
+  return hash;
+}
+
 /// Sets `print`, `mod` and `host`.
 void open_host(lua_State* state, bool reloaded);
 
@@ -256,9 +272,13 @@ void add_query_methods(lua_State* state);
 void add_link_methods(lua_State* state);
 void add_system_methods(lua_State* state);
 void add_index_methods(lua_State* state);
-void add_notice_methods(lua_State* state);
+void add_observer_methods(lua_State* state);
 void add_random_methods(lua_State* state);
+void add_pool_methods(lua_State* state);
+void add_declaration_methods(lua_State* state);
 
+/// world:query or world:columns, whose terms start at index 2.
+int open_query(lua_State* state, Step step);
 /// world:index with the name of a component.
 int open_value_index(lua_State* state);
 

@@ -68,14 +68,8 @@ void read_access(lua_State* state, int table, SystemDeclaration& system) {
     if (schedule.runner().changes_state(system.stage))
       raise(state, "a system that runs when a state changes cannot run every n ticks");
   });
-  const auto flag = [&](const char* option, bool& value) {
-    for_each_in_option(state, table, option, [&](int index) {
-      if (!lua_isboolean(state, index)) raise(state, "the option ", option, " is true or false");
-      value = lua_toboolean(state, index) != 0;
-    });
-  };
-  flag("exclusive", system.exclusive);
-  flag("main_thread", system.main_thread);
+  read_flag(state, table, "exclusive", system.exclusive);
+  read_flag(state, table, "main_thread", system.main_thread);
 }
 
 int declare_system(lua_State* state) {

@@ -1,7 +1,5 @@
 #include "lua/sandbox/library.hpp"
 
-#include <lualib.h>
-
 #include <array>
 #include <bit>
 
@@ -12,21 +10,21 @@ namespace {
 
 int load_text(lua_State* state) {
   std::string_view source;
-  const char* name = luaL_optstring(state, 2, "=(load)");
+  const char* name = lua_isnoneornil(state, 2) ? "=(load)" : luaL_checkstring(state, 2);
   const bool has_environment = !lua_isnone(state, 4);
   lua_settop(state, 4);
   if (lua_isfunction(state, 1)) {
     luaL_Buffer pieces;
-    luaL_buffinit(state, &pieces);
+    ::luaL_buffinit(state, &pieces);
     for (;;) {
       charge(state, 8);
       lua_pushvalue(state, 1);
-      lua_call(state, 0, 1);
+      ::lua_call(state, 0, 1);
       if (lua_isnil(state, -1) || check_string(state, -1).empty()) break;
-      luaL_addvalue(&pieces);
+      ::luaL_addvalue(&pieces);
     }
     lua_pop(state, 1);
-    luaL_pushresult(&pieces);
+    ::luaL_pushresult(&pieces);
     source = string_at(state, -1);
   } else {
     source = check_string(state, 1);
@@ -87,7 +85,7 @@ int set_metatable(lua_State* state) {
 }
 
 void replace_set_metatable(lua_State* state) {
-  wrap_function(state, "setmetatable", &set_metatable);
+  wrap_function(state, "setmetatable", native<set_metatable>);
   push_weak_table(state);
   lua_setfield(state, LUA_REGISTRYINDEX, changed_metatables);
 }
@@ -95,7 +93,7 @@ void replace_set_metatable(lua_State* state) {
 int collect_garbage(lua_State* state) {
   static constexpr std::array<const char*, 4> options{"count", "collect", "step", nullptr};
   const Meter& meter = sandbox_of(state).meter;
-  if (luaL_checkoption(state, 1, "collect", options.data()) == 0) {
+  if (::luaL_checkoption(state, 1, "collect", options.data()) == 0) {
     lua_pushnumber(state, static_cast<double>(meter.memory()) / 1024);
     return 1;
   }
@@ -110,7 +108,7 @@ int seed_random(lua_State* state) {
   if (lua_isnone(state, 1)) lua_pushvalue(state, lua_upvalueindex(2));
   lua_pushvalue(state, lua_upvalueindex(1));
   lua_insert(state, 1);
-  lua_call(state, lua_gettop(state) - 1, LUA_MULTRET);
+  ::lua_call(state, lua_gettop(state) - 1, LUA_MULTRET);
   return lua_gettop(state);
 }
 
@@ -118,7 +116,9 @@ int seed_random(lua_State* state) {
 int metered_by_arguments(lua_State* state) {
   for (int index = lua_gettop(state); index > 0; --index)
     charge_bytes(state, lua_type(state, index) == LUA_TSTRING ? lua_rawlen(state, index) : 0);
-  return call_original(state);
+  const int results = call_original(state);
+  note_built_string(state);
+  return results;
 }
 
 int metered_by_results(lua_State* state) {
@@ -137,6 +137,7 @@ int repeat_string(lua_State* state) {
   }
   check_budget(state);
   const int results = call_original(state);
+  note_built_string(state);
   charge(state, static_cast<std::uint64_t>(std::max<lua_Integer>(count, 0)) / 2);
   return results;
 }
@@ -160,7 +161,7 @@ int each_code(lua_State* state) {
   check_character_start(state, check_string(state, 1), 0);
   const int results = call_original(state);
   lua_pushvalue(state, -results);
-  lua_pushcclosure(state, &next_code, 1);
+  lua_pushcclosure(state, native<next_code>, 1);
   lua_replace(state, -results - 1);
   return results;
 }
@@ -174,7 +175,7 @@ void remove_fields(lua_State* state, std::initializer_list<const char*> names) {
 
 }  // namespace
 
-void wrap_function(lua_State* state, const char* name, lua_CFunction wrapper) {
+void wrap_function(lua_State* state, const char* name, NativeFunction wrapper) {
   lua_getfield(state, -1, name);
   lua_pushcclosure(state, wrapper, 1);
   lua_setfield(state, -2, name);
@@ -182,39 +183,39 @@ void wrap_function(lua_State* state, const char* name, lua_CFunction wrapper) {
 
 void open_library(lua_State* state, std::uint64_t seed) {
   const int top = lua_gettop(state);
-  luaL_requiref(state, LUA_GNAME, &luaopen_base, 1);
+  ::luaL_requiref(state, LUA_GNAME, &luaopen_base, 1);
   remove_fields(state, {"dofile", "loadfile", "print", "warn"});
-  set_functions(state, {{"load", &guarded<load_text>}, {"collectgarbage", &collect_garbage}});
+  set_functions(state, {{"load", guarded<load_text>}, {"collectgarbage", native<collect_garbage>}});
   replace_set_metatable(state);
-  wrap_function(state, "tonumber", &metered_by_arguments);
+  wrap_function(state, "tonumber", native<metered_by_arguments>);
   replace_protected_calls(state);
   replace_pairs(state);
 
-  luaL_requiref(state, LUA_COLIBNAME, &luaopen_coroutine, 1);
+  ::luaL_requiref(state, LUA_COLIBNAME, &luaopen_coroutine, 1);
   replace_coroutine_functions(state);
 
-  luaL_requiref(state, LUA_TABLIBNAME, &luaopen_table, 1);
+  ::luaL_requiref(state, LUA_TABLIBNAME, &luaopen_table, 1);
   replace_table_functions(state);
 
-  luaL_requiref(state, LUA_STRLIBNAME, &luaopen_string, 1);
+  ::luaL_requiref(state, LUA_STRLIBNAME, &luaopen_string, 1);
   remove_fields(state, {"dump"});
   replace_pattern_functions(state);
-  wrap_function(state, "rep", &repeat_string);
-  for (const char* name : {"byte", "unpack"}) wrap_function(state, name, &metered_by_results);
+  wrap_function(state, "rep", native<repeat_string>);
+  for (const char* name : {"byte", "unpack"}) wrap_function(state, name, native<metered_by_results>);
   for (const char* name : {"char", "format", "lower", "pack", "packsize", "reverse", "upper"})
-    wrap_function(state, name, &metered_by_arguments);
+    wrap_function(state, name, native<metered_by_arguments>);
 
-  luaL_requiref(state, LUA_UTF8LIBNAME, &luaopen_utf8, 1);
-  wrap_function(state, "codes", &each_code);
-  wrap_function(state, "codepoint", &metered_by_results);
-  for (const char* name : {"char", "len", "offset"}) wrap_function(state, name, &metered_by_arguments);
+  ::luaL_requiref(state, LUA_UTF8LIBNAME, &luaopen_utf8, 1);
+  wrap_function(state, "codes", native<each_code>);
+  wrap_function(state, "codepoint", native<metered_by_results>);
+  for (const char* name : {"char", "len", "offset"}) wrap_function(state, name, native<metered_by_arguments>);
 
-  luaL_requiref(state, LUA_MATHLIBNAME, &luaopen_math, 1);
+  ::luaL_requiref(state, LUA_MATHLIBNAME, &luaopen_math, 1);
   lua_getfield(state, -1, "randomseed");
   lua_pushinteger(state, static_cast<lua_Integer>(seed));
-  lua_pushcclosure(state, &seed_random, 2);
+  lua_pushcclosure(state, native<seed_random>, 2);
   lua_pushvalue(state, -1);
-  lua_call(state, 0, 0);
+  ::lua_call(state, 0, 0);
   lua_setfield(state, -2, "randomseed");
   lua_settop(state, top);
 }

@@ -204,7 +204,7 @@ void Matcher::push_capture(std::size_t number) const {
 
 int Matcher::push_captures() const {
   const std::size_t count = std::max<std::size_t>(count_, 1);
-  luaL_checkstack(state_, static_cast<int>(count) + 2, "too many captures");
+  luaL_checkstack(state_, static_cast<int>(count) + 2, "stack overflow (too many captures)");
   for (std::size_t number = 0; number < count; ++number) push_capture(number);
   return static_cast<int>(count);
 }

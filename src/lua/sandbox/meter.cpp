@@ -142,14 +142,18 @@ void* Meter::allocate(void* block, std::size_t old_size, std::size_t size) noexc
 
 void* Meter::allocate_string(std::size_t size) noexcept {
   void* block = allocate(nullptr, 0, size);
-  if (block == nullptr || size <= long_string || budget_.seconds <= 0) return block;
+  return block == nullptr || note_string(block, size) ? block : allocate(block, size, 0);
+}
+
+bool Meter::note_string(const void* block, std::size_t size) noexcept {
+  if (size <= long_string || budget_.seconds <= 0) return true;
   try {
     long_strings_.emplace(size, block);
   } catch (const std::bad_alloc&) {
-    return allocate(block, size, 0);
+    return false;
   }
   plan_stride();
-  return block;
+  return true;
 }
 
 }  // namespace quire::detail::scripting

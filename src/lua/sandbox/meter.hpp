@@ -73,6 +73,8 @@ class Meter {
   /// As a lua_Alloc, except that `old_size` is 0 for a new block.
   void* allocate(void* block, std::size_t old_size, std::size_t size) noexcept;
   void* allocate_string(std::size_t size) noexcept;
+  /// Says that a block is a string from now on. False for want of memory.
+  [[nodiscard]] bool note_string(const void* block, std::size_t size) noexcept;
   /// Call it before allocating what may be a stack. It spends the time if one instruction is about to use that up.
   void check_growth(std::size_t size) noexcept;
 

@@ -63,7 +63,7 @@ int pairs_in_order(lua_State* state) {
   lua_settop(state, 1);
   if (luaL_getmetafield(state, 1, "__pairs") != LUA_TNIL) {
     lua_insert(state, 1);
-    lua_call(state, 1, 3);
+    ::lua_call(state, 1, 3);
     return 3;
   }
   luaL_checktype(state, 1, LUA_TTABLE);
@@ -71,7 +71,7 @@ int pairs_in_order(lua_State* state) {
   lua_pushvalue(state, 1);
   lua_insert(state, 2);
   lua_pushinteger(state, 0);
-  lua_pushcclosure(state, &next_in_order, 3);
+  lua_pushcclosure(state, native<next_in_order>, 3);
   lua_insert(state, 1);
   lua_pushnil(state);
   return 3;
@@ -97,11 +97,11 @@ void push_sorted_keys(lua_State* state, int table) {
   lua_Integer at = 0;
   for (const TableKey& key : keys) {
     lua_rawgeti(state, found, key.position);
-    lua_rawseti(state, -2, ++at);
+    ::lua_rawseti(state, -2, ++at);  // the list has the room, so this cannot fail
   }
   lua_remove(state, found);
 }
 
-void replace_pairs(lua_State* state) { set_functions(state, {{"pairs", &guarded<pairs_in_order>}}); }
+void replace_pairs(lua_State* state) { set_functions(state, {{"pairs", guarded<pairs_in_order>}}); }
 
 }  // namespace quire::detail::scripting

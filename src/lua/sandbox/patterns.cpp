@@ -85,7 +85,7 @@ int each_match(lua_State* state) {
   lua_settop(state, 2);
   lua_pushinteger(state, static_cast<lua_Integer>(start));
   lua_pushboolean(state, 0);
-  lua_pushcclosure(state, &next_match, 4);
+  lua_pushcclosure(state, native<next_match>, 4);
   return 1;
 }
 
@@ -95,17 +95,17 @@ void add_expanded(lua_State* state, luaL_Buffer& out, const Matcher& matcher, st
     charge(state, 1);
     const char next = at + 1 < model.size() ? model[at + 1] : '\0';
     if (model[at] != '%') {
-      luaL_addlstring(&out, &model[at], 1);
+      ::luaL_addlstring(&out, &model[at], 1);
       continue;
     }
     ++at;
     if (next == '%') {
-      luaL_addlstring(&out, "%", 1);
+      ::luaL_addlstring(&out, "%", 1);
     } else if (next == '0') {
-      luaL_addlstring(&out, whole.data(), whole.size());
+      ::luaL_addlstring(&out, whole.data(), whole.size());
     } else if (next >= '1' && next <= '9') {
       matcher.push_capture(static_cast<std::size_t>(next - '1'));
-      luaL_addvalue(&out);
+      ::luaL_addvalue(&out);
     } else {
       raise(state, "invalid use of '%' in replacement string");
     }
@@ -116,17 +116,17 @@ void add_replacement(lua_State* state, luaL_Buffer& out, const Matcher& matcher,
   if (lua_isstring(state, 3) != 0) return add_expanded(state, out, matcher, whole);
   if (lua_istable(state, 3)) {
     matcher.push_capture(0);
-    lua_gettable(state, 3);
+    ::lua_gettable(state, 3);
   } else {
     lua_pushvalue(state, 3);
-    lua_call(state, matcher.push_captures(), 1);
+    ::lua_call(state, matcher.push_captures(), 1);
   }
   if (lua_toboolean(state, -1) == 0) {
     lua_pop(state, 1);
-    return luaL_addlstring(&out, whole.data(), whole.size());
+    return ::luaL_addlstring(&out, whole.data(), whole.size());
   }
   if (lua_isstring(state, -1) == 0) raise(state, "invalid replacement value (a ", luaL_typename(state, -1), ")");
-  luaL_addvalue(&out);
+  ::luaL_addvalue(&out);
 }
 
 int substitute(lua_State* state) {
@@ -138,7 +138,7 @@ int substitute(lua_State* state) {
   const bool anchored = take_anchor(pattern);
   Matcher matcher(state, subject, pattern);
   luaL_Buffer out;
-  luaL_buffinit(state, &out);
+  ::luaL_buffinit(state, &out);
   lua_Integer count = 0;
   std::size_t copied = 0;
   for (std::size_t at = 0; at <= subject.size() && count < most;) {
@@ -147,15 +147,16 @@ int substitute(lua_State* state) {
     if (end == nowhere || (count != 0 && end == copied)) {
       ++at;
     } else {
-      luaL_addlstring(&out, subject.data() + copied, at - copied);
+      ::luaL_addlstring(&out, subject.data() + copied, at - copied);
       add_replacement(state, out, matcher, subject.substr(at, end - at));
       at = copied = end;
       ++count;
     }
     if (anchored) break;
   }
-  luaL_addlstring(&out, subject.data() + copied, subject.size() - copied);
-  luaL_pushresult(&out);
+  ::luaL_addlstring(&out, subject.data() + copied, subject.size() - copied);
+  ::luaL_pushresult(&out);
+  note_built_string(state);
   lua_pushinteger(state, count);
   return 2;
 }
@@ -163,8 +164,10 @@ int substitute(lua_State* state) {
 }  // namespace
 
 void replace_pattern_functions(lua_State* state) {
-  set_functions(state,
-                {{"find", &search<true>}, {"match", &search<false>}, {"gmatch", &each_match}, {"gsub", &substitute}});
+  set_functions(state, {{"find", native<search<true>>},
+                        {"match", native<search<false>>},
+                        {"gmatch", native<each_match>},
+                        {"gsub", native<substitute>}});
 }
 
 }  // namespace quire::detail::scripting

@@ -5,7 +5,7 @@
 namespace quire::detail::scripting {
 namespace {
 
-/// What an error or a yield costs, since each is a C++ exception.
+/// What an error or a yield costs, since each may be a C++ exception.
 constexpr std::uint64_t unwinding_cost = 500;
 
 /// The stack holds `kept` values of the caller's own, and then the results or the error.
@@ -18,10 +18,14 @@ int finish_protected(lua_State* state, int status, lua_KContext kept) {
   return lua_gettop(state) - static_cast<int>(kept);
 }
 
+int continue_protected(lua_State* state, int status, lua_KContext kept) {
+  return catch_for_lua(state, [&](lua_State* inner) { return finish_protected(inner, status, kept); });
+}
+
 int protected_call(lua_State* state) {
   check_budget(state);
   luaL_checkany(state, 1);
-  return finish_protected(state, lua_pcallk(state, lua_gettop(state) - 1, LUA_MULTRET, 0, 0, &finish_protected), 0);
+  return finish_protected(state, lua_pcallk(state, lua_gettop(state) - 1, LUA_MULTRET, 0, 0, &continue_protected), 0);
 }
 
 /// The error of a spent budget comes from inside Lua's hook, where a script's handler would run uncounted.
@@ -29,7 +33,7 @@ int handle_message(lua_State* state) {
   if (sandbox_of(state).meter.spent()) return 1;
   lua_pushvalue(state, lua_upvalueindex(1));
   lua_insert(state, 1);
-  lua_call(state, lua_gettop(state) - 1, 1);
+  ::lua_call(state, lua_gettop(state) - 1, 1);
   return 1;
 }
 
@@ -37,14 +41,14 @@ int protected_call_with_handler(lua_State* state) {
   check_budget(state);
   luaL_checktype(state, 2, LUA_TFUNCTION);
   lua_pushvalue(state, 2);
-  lua_pushcclosure(state, &handle_message, 1);
+  lua_pushcclosure(state, native<handle_message>, 1);
   lua_copy(state, 1, 2);
   lua_replace(state, 1);
-  return finish_protected(state, lua_pcallk(state, lua_gettop(state) - 2, LUA_MULTRET, 1, 1, &finish_protected), 1);
+  return finish_protected(state, lua_pcallk(state, lua_gettop(state) - 2, LUA_MULTRET, 1, 1, &continue_protected), 1);
 }
 
 int finish_yield(lua_State* state, int status, lua_KContext /*unused*/) {
-  return status == LUA_OK || status == LUA_YIELD ? lua_gettop(state) : lua_error(state);
+  return status == LUA_OK || status == LUA_YIELD ? lua_gettop(state) : ::lua_error(state);
 }
 
 /// Up to 5.4.7, closing a coroutine that is suspended inside xpcall takes whatever now lies in that handler's place on
@@ -58,12 +62,19 @@ int yield_without_handler(lua_State* state) {
 /// For create, since a coroutine that ends within one period is never counted, and for resume and close.
 int switch_coroutine(lua_State* state) {
   charge(state, unwinding_cost);
+  lua_State* coroutine = lua_tothread(state, 1);
+  if (coroutine == nullptr) return call_original(state);
   Sandbox& sandbox = sandbox_of(state);
-  if (lua_State* coroutine = lua_tothread(state, 1)) sandbox.switch_to(coroutine);
+  sandbox.switch_to(coroutine);
   const OnExit back([&] { sandbox.switch_to(state); });
-  const int results = call_original(state);
+  protect(state, lua_upvalueindex(1), lua_gettop(state), [](lua_State* inner) {
+    const int arguments = lua_gettop(inner) - subject_index;
+    lua_pushvalue(inner, subject_index);
+    lua_insert(inner, subject_index + 1);
+    ::lua_call(inner, arguments, LUA_MULTRET);
+  });
   check_budget(state);
-  return results;
+  return lua_gettop(state);
 }
 
 /// The upvalues are the original coroutine.resume, a coroutine, and the replaced coroutine.close.
@@ -77,9 +88,9 @@ int resume_wrapped(lua_State* state) {
   if (lua_status(coroutine) != LUA_OK && lua_status(coroutine) != LUA_YIELD) {
     lua_pushvalue(state, lua_upvalueindex(3));
     lua_pushvalue(state, lua_upvalueindex(2));
-    lua_call(state, 1, 2);
+    ::lua_call(state, 1, 2);
   }
-  return lua_error(state);
+  return ::lua_error(state);
 }
 
 /// The upvalues are the original coroutine.resume, and the replaced coroutine.close.
@@ -91,13 +102,16 @@ int wrap_coroutine(lua_State* state) {
   lua_pushvalue(state, 1);
   lua_xmove(state, coroutine, 1);
   lua_pushvalue(state, lua_upvalueindex(2));
-  lua_pushcclosure(state, &resume_wrapped, 3);
+  lua_pushcclosure(state, native<resume_wrapped>, 3);
   return 1;
 }
 
 /// Before 5.4.5, closing a coroutine forgets how deep the C stack is, so __close handlers could nest without end.
 int close_coroutine(lua_State* state) {
   constexpr int deepest = 3;
+  luaL_checktype(state, 1, LUA_TTHREAD);
+  // Lua 5.5 allows it, with a jump that no protected call stops.
+  if (lua_tothread(state, 1) == state) raise(state, "cannot close a running coroutine");
   int& depth = sandbox_of(state).coroutines_closing;
   if (depth == deepest) raise(state, "coroutines are closing each other more than ", deepest, " deep");
   ++depth;
@@ -108,18 +122,18 @@ int close_coroutine(lua_State* state) {
 }  // namespace
 
 void replace_protected_calls(lua_State* state) {
-  set_functions(state, {{"pcall", &protected_call}, {"xpcall", &protected_call_with_handler}});
+  set_functions(state, {{"pcall", native<protected_call>}, {"xpcall", native<protected_call_with_handler>}});
 }
 
 void replace_coroutine_functions(lua_State* state) {
-  wrap_function(state, "close", &close_coroutine);
+  wrap_function(state, "close", native<close_coroutine>);
   lua_getfield(state, -1, "resume");
   lua_getfield(state, -2, "close");
-  lua_pushcclosure(state, &wrap_coroutine, 2);
+  lua_pushcclosure(state, native<wrap_coroutine>, 2);
   lua_setfield(state, -2, "wrap");
-  wrap_function(state, "yield", &yield_without_handler);
-  wrap_function(state, "create", &switch_coroutine);
-  wrap_function(state, "resume", &switch_coroutine);
+  wrap_function(state, "yield", native<yield_without_handler>);
+  wrap_function(state, "create", native<switch_coroutine>);
+  wrap_function(state, "resume", native<switch_coroutine>);
 }
 
 }  // namespace quire::detail::scripting

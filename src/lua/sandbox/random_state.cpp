@@ -24,7 +24,7 @@ void RandomState::find_generator(lua_State* state) {
   lua_getfield(state, -1, "random");
   if (lua_getupvalue(state, -1, 1) == nullptr || lua_type(state, -1) != LUA_TUSERDATA ||
       lua_rawlen(state, -1) != sizeof(Words)) {
-    raise(state, "this build of Lua has a math.random of its own. Link an unchanged Lua 5.4");
+    raise(state, "this build of Lua has a math.random of its own. Link an unchanged " LUA_VERSION);
   }
   lua_setfield(state, LUA_REGISTRYINDEX, generator_key);
   lua_pop(state, 2);

@@ -19,7 +19,7 @@ class RandomState {
   void begin_turn(bool simulates) noexcept;
   void end_turn() noexcept;
 
-  /// Call it before the script can replace math.random. An error if the generator is not that of Lua 5.4.
+  /// Call it before the script can replace math.random. An error if the generator is not Lua's own.
   static void find_generator(lua_State* state);
 
  private:

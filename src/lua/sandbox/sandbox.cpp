@@ -1,8 +1,5 @@
 #include "lua/sandbox/sandbox.hpp"
 
-#include <cstdlib>
-#include <exception>
-
 #include "lua/sandbox/weak_keys.hpp"
 
 namespace quire::detail::scripting {
@@ -10,22 +7,31 @@ namespace {
 
 void count_instructions(lua_State* state, lua_Debug* /*where*/) {
   const int counted = lua_gethookcount(state);
-  charge(state, static_cast<std::uint64_t>(counted));
+  catch_for_lua(state, [counted](lua_State* inner) {
+    charge(inner, static_cast<std::uint64_t>(counted));
+    return 0;
+  });
   const int stride = sandbox_of(state).meter.stride();
   if (stride != counted) lua_sethook(state, &count_instructions, LUA_MASKCOUNT, stride);
 }
 
-/// A program that also links Lua's C build may end up calling that one.
-bool errors_run_destructors(lua_State* state) {
-  bool ran = false;
-  lua_pushcfunction(state, [](lua_State* inner) {
-    const OnExit note([flag = static_cast<bool*>(lua_touserdata(inner, 1))] { *flag = true; });
-    return lua_error(inner);
-  });
-  lua_pushlightuserdata(state, &ran);
+/// Only running it can tell, since a program that links two builds of Lua may end up calling either.
+bool errors_are_exceptions(lua_State* state) {
+  bool thrown = false;
+  const lua_CFunction fail_once = [](lua_State* inner) {
+    auto* flag = static_cast<bool*>(lua_touserdata(inner, 1));
+    try {
+      return ::lua_error(inner);
+    } catch (void*) {  // NOLINT(misc-throw-by-value-catch-by-reference): what Lua throws
+      *flag = true;
+      throw;
+    }
+  };
+  ::lua_pushcfunction(state, fail_once);
+  lua_pushlightuserdata(state, &thrown);
   lua_pcall(state, 1, 0, 0);
   lua_settop(state, 0);
-  return ran;
+  return thrown;
 }
 
 /// Lua up to 5.4.7 makes these messages where it cannot catch an error, so a refused allocation would abort. A string
@@ -38,14 +44,10 @@ void keep_unprotected_messages(lua_State* state) {
   }
 }
 
-/// "file:line: " of the nearest call from a script, or empty. Between lie functions such as print and pcall.
-std::string script_position(lua_State* state) {
-  lua_Debug frame;
-  for (int level = 0; lua_getstack(state, level, &frame) != 0; ++level) {
-    lua_getinfo(state, "Sl", &frame);
-    if (frame.currentline > 0) return text(frame.short_src, ":", frame.currentline, ": ");
-  }
-  return {};
+int push_first_thread(lua_State* state) {
+  keep_unprotected_messages(state);
+  lua_newthread(state);
+  return 1;
 }
 
 /// Runs none of the script's code, which may be what failed.
@@ -59,19 +61,20 @@ std::string error_text(lua_State* state) {
 }  // namespace
 
 Result<void> Sandbox::open() {
+  if (static_cast<int>(lua_version(nullptr)) != LUA_VERSION_NUM) {
+    return Error(ErrorCode::incompatible,
+                 "Quire was built for " LUA_VERSION ", and this program calls another. Link only " LUA_VERSION);
+  }
+#if LUA_VERSION_NUM >= 505
+  main_ = lua_newstate(&allocate, this, luaL_makeseed(nullptr));
+#else
   main_ = lua_newstate(&allocate, this);
+#endif
   if (main_ != nullptr) {
     *static_cast<Sandbox**>(lua_getextraspace(main_)) = this;
-    const bool unwinds = errors_run_destructors(main_);
-    if (!unwinds && !meter.spent()) {
-      return Error(ErrorCode::incompatible, "this program calls the C build of Lua. Link only the C++ build");
-    }
-    lua_pushcfunction(main_, [](lua_State* state) {
-      keep_unprotected_messages(state);
-      lua_newthread(state);
-      return 1;
-    });
-    if (lua_pcall(main_, 0, 1, 0) == LUA_OK) thread_ = lua_tothread(main_, 1);
+    lua_throws_ = errors_are_exceptions(main_);
+    lua_pushcfunction(main_, native<push_first_thread>);
+    if (!meter.spent() && lua_pcall(main_, 0, 1, 0) == LUA_OK) thread_ = lua_tothread(main_, 1);
   }
   if (thread_ == nullptr) return Error(ErrorCode::limit_exceeded, meter.reason());
   return {};
@@ -121,7 +124,7 @@ Result<void> Sandbox::run_inside(FunctionRef<void(lua_State*)> body) {
     lua_settop(state, top);
     body_ = outer;
   });
-  lua_pushcfunction(state, &guarded<enter>);
+  lua_pushcfunction(state, guarded<enter>);
   if (lua_pcall(state, 0, 0, 0) == LUA_OK) return {};
   if (meter.spent()) return Error(ErrorCode::limit_exceeded, script_position(state) + meter.reason());
   return Error(ErrorCode::invalid_argument, error_text(state));
@@ -138,7 +141,7 @@ Result<void> Sandbox::resume(FunctionRef<void(lua_State*)> body) {
     body_ = nullptr;
     host_locale_ = nullptr;
   });
-  lua_pushcfunction(thread_, &guarded<enter>);
+  lua_pushcfunction(thread_, guarded<enter>);
   int results = 0;
   if (lua_resume(thread_, main_, 0, &results) == LUA_OK) return {};
   return describe_failure();
@@ -152,8 +155,8 @@ Error Sandbox::describe_failure() {
   if (meter.spent() || lua_type(thread_, -1) != LUA_TSTRING) message.insert(0, position);
 
   meter.lift();
-  lua_pushcfunction(main_, [](lua_State* state) {
-    luaL_traceback(state, sandbox_of(state).thread_, nullptr, 0);
+  ::lua_pushcfunction(main_, [](lua_State* state) {
+    ::luaL_traceback(state, sandbox_of(state).thread_, nullptr, 0);
     return 1;
   });
   if (lua_pcall(main_, 0, 1, 0) == LUA_OK) {
@@ -162,13 +165,6 @@ Error Sandbox::describe_failure() {
     message += text("\n", traceback.substr(0, std::min(traceback.rfind('\n'), longest)));  // the last line is enter
   }
   return {code, std::move(message)};
-}
-
-void raise_text(lua_State* state, std::string_view message) {
-  luaL_checkstack(state, 1, nullptr);
-  push_string(state, text(script_position(state), message));
-  lua_error(state);
-  std::abort();
 }
 
 void enforce_budget(lua_State* state) {
@@ -185,16 +181,15 @@ void enforce_budget(lua_State* state) {
   lua_error(state);
 }
 
-void raise_current_exception(lua_State* state) {
-  try {
-    throw;
-  } catch (void*) {  // NOLINT(misc-throw-by-value-catch-by-reference): what Lua throws
-    throw;
-  } catch (const std::exception& exception) {
-    raise(state, "the host threw an exception: ", exception.what());
-  } catch (...) {
-    raise(state, "the host threw an exception");
-  }
+// From 5.5 on such a string keeps the buffer's memory, which was not allocated as a string.
+void note_built_string([[maybe_unused]] lua_State* state) noexcept {
+#if LUA_VERSION_NUM >= 505
+  if (lua_type(state, -1) != LUA_TSTRING) return;
+  Sandbox& sandbox = sandbox_of(state);
+  const std::string_view built = string_at(state, -1);
+  if (!sandbox.meter.note_string(built.data(), built.size() + 1)) sandbox.meter.spend(Spent::memory);
+  sandbox.switch_to(state);
+#endif
 }
 
 std::string in_quotes(std::string_view value) {
@@ -202,14 +197,14 @@ std::string in_quotes(std::string_view value) {
   return text("\"", value.substr(0, longest), value.size() > longest ? "...\"" : "\"");
 }
 
-void set_functions(lua_State* state, std::initializer_list<luaL_Reg> functions) {
-  for (const luaL_Reg& function : functions) {
-    lua_pushcfunction(state, function.func);
-    lua_setfield(state, -2, function.name);
+void set_functions(lua_State* state, std::initializer_list<NamedFunction> functions) {
+  for (const auto& [name, function] : functions) {
+    lua_pushcfunction(state, function);
+    lua_setfield(state, -2, name);
   }
 }
 
-void push_new_metatable(lua_State* state, const char* name, std::initializer_list<luaL_Reg> functions) {
+void push_new_metatable(lua_State* state, const char* name, std::initializer_list<NamedFunction> functions) {
   luaL_newmetatable(state, name);
   set_functions(state, functions);
   lua_pushstring(state, name);

@@ -1,8 +1,4 @@
-// Lua is linked in its C++ build, whose errors are exceptions: any call of its API may throw, and destructors run.
 #pragma once
-
-#include <lauxlib.h>
-#include <lua.h>
 
 #include <cstdint>
 #include <initializer_list>
@@ -10,12 +6,11 @@
 #include <string_view>
 
 #include "core/base/support.hpp"
+#include "lua/sandbox/api.hpp"
 #include "lua/sandbox/locale_scope.hpp"
 #include "lua/sandbox/meter.hpp"
 #include "quire/core/detail/function.hpp"
 #include "quire/core/error.hpp"
-
-static_assert(LUA_VERSION_NUM == 504, "quire: quire::lua needs Lua 5.4");
 
 namespace quire::detail::scripting {
 
@@ -30,6 +25,9 @@ class Sandbox {
   /// Makes the state, with no libraries yet.
   Result<void> open();
   void close() noexcept;
+
+  /// Lua was built as C++, and so its own errors are exceptions.
+  [[nodiscard]] bool lua_throws() const noexcept { return lua_throws_; }
 
   /// Runs `body`, which may raise errors, on an empty stack. An error comes with its traceback, and after one the
   /// sandbox can only be closed. It runs in the locale "C".
@@ -61,20 +59,13 @@ class Sandbox {
   lua_State* running_ = nullptr;
   const FunctionRef<void(lua_State*)>* body_ = nullptr;
   const Locale* host_locale_ = nullptr;
+  bool lua_throws_ = false;
 };
 
 inline Sandbox& sandbox_of(lua_State* state) noexcept { return **static_cast<Sandbox**>(lua_getextraspace(state)); }
 
-/// Raises an error that starts with the script's file and line.
-[[noreturn]] void raise_text(lua_State* state, std::string_view message);
-template <class... Parts>
-[[noreturn, gnu::cold]] void raise(lua_State* state, const Parts&... parts) {
-  raise_text(state, text(parts...));
-}
 /// Collects garbage if that is due, and raises an error if a budget is spent.
 void enforce_budget(lua_State* state);
-/// Turns the C++ exception that is being handled into a Lua error. Lua's own go on as they are.
-[[noreturn]] void raise_current_exception(lua_State* state);
 
 inline void check_budget(lua_State* state) {
   const Meter& meter = sandbox_of(state).meter;
@@ -94,16 +85,17 @@ inline void charge_stored(lua_State* state, std::size_t count, std::size_t size)
   check_budget(state);
 }
 
-/// For a function that may throw a C++ exception, which Lua would catch and not understand.
 template <lua_CFunction Body>
-int guarded(lua_State* state) {
-  try {
-    check_budget(state);
-    return Body(state);
-  } catch (...) {
-    raise_current_exception(state);
-  }
+int within_budget(lua_State* state) {
+  check_budget(state);
+  return Body(state);
 }
+/// A native function that does not start once a budget is spent.
+template <lua_CFunction Body>
+inline constexpr NativeFunction guarded = native<within_budget<Body>>;
+
+/// Call it for the string on top of the stack, if a luaL_Buffer has made it.
+void note_built_string(lua_State* state) noexcept;
 
 /// The value must be a string.
 inline std::string_view string_at(lua_State* state, int index) {
@@ -122,9 +114,13 @@ inline void push_string(lua_State* state, std::string_view value) {
 /// A script's text in quotes, cut short, for a message.
 [[nodiscard]] std::string in_quotes(std::string_view value);
 
+struct NamedFunction {
+  const char* name;
+  NativeFunction function;
+};
 /// Sets functions in the table on top of the stack.
-void set_functions(lua_State* state, std::initializer_list<luaL_Reg> functions);
+void set_functions(lua_State* state, std::initializer_list<NamedFunction> functions);
 /// Pushes a new metatable that scripts cannot reach, and keeps it in the registry under its name.
-void push_new_metatable(lua_State* state, const char* name, std::initializer_list<luaL_Reg> functions);
+void push_new_metatable(lua_State* state, const char* name, std::initializer_list<NamedFunction> functions);
 
 }  // namespace quire::detail::scripting

@@ -13,7 +13,7 @@ void check_list(lua_State* state, int index) {
 
 lua_Integer list_length(lua_State* state) {
   check_list(state, 1);
-  return luaL_len(state, 1);
+  return ::luaL_len(state, 1);
 }
 
 /// In a component's list, the item on top of the stack refers to a place, whose value is about to change.
@@ -23,8 +23,8 @@ void copy_if_reference(lua_State* state) {
 
 void copy_item(lua_State* state, int from, lua_Integer source, int to, lua_Integer target) {
   charge(state, 2);
-  lua_geti(state, from, source);
-  lua_seti(state, to, target);
+  ::lua_geti(state, from, source);
+  ::lua_seti(state, to, target);
 }
 
 int insert_item(lua_State* state) {
@@ -38,7 +38,7 @@ int insert_item(lua_State* state) {
   }
   copy_if_reference(state);
   for (lua_Integer at = length; at >= position; --at) copy_item(state, 1, at, 1, at + 1);
-  lua_seti(state, 1, position);
+  ::lua_seti(state, 1, position);
   return 0;
 }
 
@@ -46,11 +46,11 @@ int remove_item(lua_State* state) {
   const lua_Integer length = list_length(state);
   lua_Integer at = luaL_optinteger(state, 2, length);
   luaL_argcheck(state, at == length || (at >= 1 && at - 1 <= length), 2, "position out of bounds");
-  lua_geti(state, 1, at);
+  ::lua_geti(state, 1, at);
   copy_if_reference(state);
   for (; at < length; ++at) copy_item(state, 1, at + 1, 1, at);
   lua_pushnil(state);
-  lua_seti(state, 1, at);
+  ::lua_seti(state, 1, at);
   return 1;
 }
 
@@ -67,7 +67,7 @@ int move_items(lua_State* state) {
     luaL_argcheck(state, to <= LUA_MAXINTEGER - span, 4, "destination wrap around");
     // Two references may stand for one list.
     const bool backwards =
-        to > first && to <= last && (lua_isuserdata(state, 1) != 0 || lua_compare(state, 1, target, LUA_OPEQ) != 0);
+        to > first && to <= last && (lua_isuserdata(state, 1) != 0 || ::lua_compare(state, 1, target, LUA_OPEQ) != 0);
     for (lua_Integer done = 0; done <= span; ++done) {
       const lua_Integer offset = backwards ? span - done : done;
       copy_item(state, 1, first + offset, target, to + offset);
@@ -83,30 +83,31 @@ int join_items(lua_State* state) {
   const lua_Integer first = luaL_optinteger(state, 3, 1);
   const lua_Integer last = luaL_optinteger(state, 4, length);
   luaL_Buffer joined;
-  luaL_buffinit(state, &joined);
+  ::luaL_buffinit(state, &joined);
   for (lua_Integer at = first; at <= last; ++at) {
     charge(state, 4);
-    lua_geti(state, 1, at);
+    ::lua_geti(state, 1, at);
     if (lua_isstring(state, -1) == 0)
       raise(state, "invalid value (", luaL_typename(state, -1), ") at index ", at, " in table for 'concat'");
-    luaL_addvalue(&joined);
+    ::luaL_addvalue(&joined);
     if (at == last) break;
-    luaL_addlstring(&joined, separator.data(), separator.size());
+    ::luaL_addlstring(&joined, separator.data(), separator.size());
   }
-  luaL_pushresult(&joined);
+  ::luaL_pushresult(&joined);
+  note_built_string(state);
   return 1;
 }
 
 int unpack_items(lua_State* state) {
   const lua_Integer first = luaL_optinteger(state, 2, 1);
-  const lua_Integer last = lua_isnoneornil(state, 3) ? luaL_len(state, 1) : luaL_checkinteger(state, 3);
+  const lua_Integer last = lua_isnoneornil(state, 3) ? ::luaL_len(state, 1) : luaL_checkinteger(state, 3);
   if (first > last) return 0;
   const lua_Unsigned span = static_cast<lua_Unsigned>(last) - static_cast<lua_Unsigned>(first);
   if (span >= INT_MAX / 2 || lua_checkstack(state, static_cast<int>(span) + 2) == 0)
     raise(state, "too many results to unpack");
   for (int offset = 0; offset <= static_cast<int>(span); ++offset) {
     charge(state, 1);
-    lua_geti(state, 1, first + offset);
+    ::lua_geti(state, 1, first + offset);
   }
   return static_cast<int>(span) + 1;
 }
@@ -116,19 +117,21 @@ bool top_sorts_first(lua_State* state) {
   charge(state, 4);
   if (lua_isnil(state, 2)) {
     if (lua_type(state, -1) == LUA_TSTRING) charge_bytes(state, lua_rawlen(state, -1));
-    return lua_compare(state, -1, -2, LUA_OPLT) != 0;
+    return ::lua_compare(state, -1, -2, LUA_OPLT) != 0;
   }
   lua_pushvalue(state, 2);
   lua_pushvalue(state, -2);
   lua_pushvalue(state, -4);
-  lua_call(state, 2, 1);
+  ::lua_call(state, 2, 1);
   const bool first = lua_toboolean(state, -1) != 0;
   lua_pop(state, 1);
   return first;
 }
 
-/// A merge sort. Lua's own picks pivots by the clock, which would order equal items differently in each run.
-int sort_items(lua_State* state) {
+}  // namespace
+
+// A merge sort. Lua's own picks pivots by the clock, which would order equal items differently in each run.
+int sort_list(lua_State* state) {
   const lua_Integer length = list_length(state);
   luaL_argcheck(state, length < INT_MAX, 1, "array too big");
   if (!lua_isnoneornil(state, 2)) luaL_checktype(state, 2, LUA_TFUNCTION);
@@ -140,9 +143,9 @@ int sort_items(lua_State* state) {
   lua_createtable(state, static_cast<int>(length), 0);
   for (lua_Integer at = 1; at <= length; ++at) {
     charge(state, 2);
-    lua_geti(state, 1, at);
+    ::lua_geti(state, 1, at);
     copy_if_reference(state);
-    lua_rawseti(state, from, at);
+    ::lua_rawseti(state, from, at);
   }
   for (lua_Integer width = 1; width < length; width *= 2, std::swap(from, to)) {
     for (lua_Integer start = 1; start <= length; start += 2 * width) {
@@ -153,7 +156,7 @@ int sort_items(lua_State* state) {
         lua_rawgeti(state, from, right);
         const bool takes_right = left == middle || (right != end && top_sorts_first(state));
         if (!takes_right) lua_pop(state, 1);
-        lua_rawseti(state, to, at);
+        ::lua_rawseti(state, to, at);
         lua_settop(state, 4);
         ++(takes_right ? right : left);
       }
@@ -163,15 +166,13 @@ int sort_items(lua_State* state) {
   return 0;
 }
 
-}  // namespace
-
 void replace_table_functions(lua_State* state) {
-  set_functions(state, {{"insert", &insert_item},
-                        {"remove", &remove_item},
-                        {"move", &move_items},
-                        {"concat", &join_items},
-                        {"unpack", &unpack_items},
-                        {"sort", &sort_items}});
+  set_functions(state, {{"insert", native<insert_item>},
+                        {"remove", native<remove_item>},
+                        {"move", native<move_items>},
+                        {"concat", native<join_items>},
+                        {"unpack", native<unpack_items>},
+                        {"sort", native<sort_list>}});
 }
 
 }  // namespace quire::detail::scripting

@@ -61,6 +61,16 @@ void note_weak_keys(lua_State* state, int table, int metatable) {
   lua_settop(state, top);
 }
 
+void hasten_collection(lua_State* state, std::size_t bytes) {
+  if (lua_gc(state, LUA_GCISRUNNING) == 0) return;
+  const std::size_t kibibytes = std::min<std::size_t>(1 + (bytes >> 10), 1 << 20);
+#if LUA_VERSION_NUM >= 505
+  lua_gc(state, LUA_GCSTEP, kibibytes << 10);
+#else
+  lua_gc(state, LUA_GCSTEP, static_cast<int>(kibibytes));
+#endif
+}
+
 void collect_all(lua_State* state) {
   luaL_checkstack(state, 6, nullptr);
   const int top = lua_gettop(state);

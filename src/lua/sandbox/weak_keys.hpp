@@ -10,6 +10,8 @@ namespace quire::detail::scripting {
 void push_weak_table(lua_State* state);
 /// Call it for a table, at an absolute index, that is about to get the metatable at another.
 void note_weak_keys(lua_State* state, int table, int metatable);
+/// Tells the collector of memory that it cannot see, so that the objects which own it go in time.
+void hasten_collection(lua_State* state, std::size_t bytes);
 /// A full collection.
 void collect_all(lua_State* state);
 

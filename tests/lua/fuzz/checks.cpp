@@ -1,9 +1,6 @@
 #include "lua/fuzz/checks.hpp"
 
-#include <lauxlib.h>
-#include <lua.h>
-#include <lualib.h>
-
+#include <lua.hpp>
 #include <quire/lua.hpp>
 
 namespace lua_fuzz {

@@ -23,7 +23,7 @@ class LuaLimits : public Lua {
 };
 
 TEST(LuaFuzz, TheSeedsRunToTheirEnds) {
-  for (const char* name : {"changes.lua", "language.lua", "links.lua", "references.lua"}) {
+  for (const char* name : {"changes.lua", "language.lua", "links.lua", "references.lua", "storage.lua"}) {
     std::ostringstream source;
     source << std::ifstream(std::filesystem::path(QUIRE_MOD_SEEDS) / name).rdbuf();
     ASSERT_NE(source.str(), "");

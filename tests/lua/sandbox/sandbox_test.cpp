@@ -6,6 +6,17 @@
 namespace lua_test {
 namespace {
 
+struct Counted {
+  explicit Counted(std::string given = {}) : text(std::move(given)) { ++alive; }
+  Counted(const Counted& other) : Counted(other.text) {}
+  Counted& operator=(const Counted&) = default;
+  ~Counted() { --alive; }
+
+  static inline int alive = 0;
+  std::string text;
+};
+QUIRE_FIELDS(Counted, (text), quire::unchecked_members);
+
 class LuaSandbox : public Lua {
  protected:
   /// Runs `body` as a system, and returns why the mod was switched off.
@@ -145,6 +156,27 @@ TEST_F(LuaSandbox, MemoryMayRunOutAnywhere) {
   EXPECT_EQ(tick(), "ok");
 }
 
+// A Lua that was built as C would jump over the destructors of the host's arguments.
+TEST_F(LuaSandbox, NoErrorSkipsADestructor) {
+  mods.offer("echo", [](Counted first, int /*second*/) { return first; });
+  mods.offer("toss", [](Counted /*first*/) { throw static_cast<void*>(nullptr); });
+  EXPECT_EQ(load(R"(
+    fails("argument 2 of host.echo takes", host.echo, {}, "x")
+    fails("the host threw", host.toss, {})
+    local health = world:get(world:spawn({ "game::health" }), "game::health")
+    world:despawn(1)
+    fails("the entity died", host.echo, health, 1)
+    fails("bad argument #2 to", world.id, world, 0.5)
+    fails("inside", print, "a", setmetatable({}, { __tostring = function() error("inside") end }))
+    coroutine.wrap(function() fails("running coroutine", coroutine.close, (coroutine.running())) end)())"),
+            "ok");
+  EXPECT_EQ(Counted::alive, 0);
+
+  mods.offer("huge", [] { return Counted{std::string(3 << 20, 'a')}; });
+  EXPECT_THAT(stopped("host.huge()", {.memory = 1 << 20}), HasSubstr("memory is spent"));
+  EXPECT_EQ(Counted::alive, 0);
+}
+
 TEST_F(LuaSandbox, TimeStopsWhatInstructionsCannotCount) {
   EXPECT_THAT(stopped("local a = ('a'):rep(1 << 20) local b = a:sub(2) .. 'a' while a == b do end",
                       {.instructions = 0, .seconds = 0.02}),
@@ -155,7 +187,8 @@ TEST_F(LuaSandbox, AnEndlessChainOfCallsIsCutShort) {
   EXPECT_EQ(load("local t = {} fails('chain of __call', setmetatable, t, { __call = t }) "
                  "assert(setmetatable({}, { __call = setmetatable({}, { __call = rawequal }) })() == false)"),
             "ok");
-  EXPECT_THAT(stopped("local t = {} setmetatable(t, t) t.__call = t t()", {.seconds = 0.2}), HasSubstr("seconds"));
+  EXPECT_THAT(stopped("local t = {} setmetatable(t, t) t.__call = t t()", {.seconds = 0.2}),
+              testing::AnyOf(HasSubstr("seconds"), HasSubstr("chain too long")));  // the second is Lua 5.5's own limit
 }
 
 // Lua's own collector would take minutes over this chain.
