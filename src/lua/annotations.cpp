@@ -43,9 +43,10 @@ std::string plain_prose(std::string_view prose) {
   return line;
 }
 
-/// Even a plain name is quoted, since the server takes `private` and the like for keywords.
 std::string field_line(std::string_view name, std::string_view type) {
-  return text("---@field [", lua_literal(name), "] ", type, "\n");
+  // Without `public`, a field that is named `private` would be read as that word.
+  const bool is_plain = !name.empty() && name[0] > '9' && std::ranges::all_of(name, is_name_character);
+  return text("---@field ", is_plain ? text("public ", name) : text("[", lua_literal(name), "]"), " ", type, "\n");
 }
 
 std::string description_of(ComponentId id) {

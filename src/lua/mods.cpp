@@ -70,7 +70,7 @@ class ModList {
       const Result<void> sorted = mods_are_to_blame ? host.schedule.check_cycles() : Result<void>();
       if (sorted) continue;
       mod->set_ordered(false);
-      mod->script().drop_readers();
+      mod->script().drop_readers(host.schedule.world().core());
       mod->script().switch_off(sorted.error());
     }
   }

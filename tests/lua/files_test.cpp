@@ -114,7 +114,7 @@ TEST_F(LuaFiles, AnnotationsListWhatScriptsSeeAndKeepTextAsText) {
   write("a.lua", "print('hello') world:component('mana', { fields = { now = 'F32' } })");
   ASSERT_EQ(run("a.lua --manifest .", "annotations"), 0) << err;
   EXPECT_THAT(out, testing::AllOf(testing::StartsWith("---@meta\n"),
-                                  HasSubstr("---@class a.mana\n---@field [\"now\"] number\n"),
+                                  HasSubstr("---@class a.mana\n---@field public now number\n"),
                                   HasSubstr("---| \"n::at\" # \\@class x os.exit() \\[a\\](b)\n")));
 
   ASSERT_TRUE(quire::declare_component({.name = "odd\"\nerror()",
@@ -122,10 +122,10 @@ TEST_F(LuaFiles, AnnotationsListWhatScriptsSeeAndKeepTextAsText) {
                                         .attributes = {.guest_visible = true}}));
   mods.offer("ring", [] {});
   const std::string text = mods.annotations();
-  EXPECT_THAT(text, testing::AllOf(HasSubstr(R"(name: "game::health"): game.)"),
-                                   HasSubstr(R"x(---| "odd\034\010error()")x"),
-                                   HasSubstr(R"(---@field ["]\013\092"] integer)"),
-                                   HasSubstr(R"(["ring"] fun()"), testing::Not(HasSubstr("secret"))));
+  EXPECT_THAT(text,
+              testing::AllOf(HasSubstr(R"(name: "game::health"): game.)"), HasSubstr(R"x(---| "odd\034\010error()")x"),
+                             HasSubstr(R"(---@field ["]\013\092"] integer)"), HasSubstr("public ring fun("),
+                             testing::Not(HasSubstr("secret"))));
   mods.offer("text", [&] { return text; });
   EXPECT_EQ(load(R"lua(
     local text, globals = host.text(), {}

@@ -56,7 +56,7 @@ Result<void> run_world(RunArguments& arguments) {
   if (Result<void> loaded = mods.load_file(arguments.script); !loaded) return loaded;
   for (const std::string& name : unknown) {
     if (!ComponentId::find(name))
-      std::cerr << "quire: no manifest declares " << name << ", so it is kept and the script cannot see it\n";
+      std::cerr << "quire: neither a manifest nor the script declares " << name << ", so it is kept as it is\n";
   }
   for (std::uint64_t done = 0; done < arguments.ticks && !failure; ++done) schedule.tick(arguments.dt);
   if (failure) return *failure;

@@ -174,10 +174,10 @@ void Script::switch_off(const Error& error) {
   }
 }
 
-void Script::drop_readers() noexcept {
+void Script::drop_readers(const Core& core) noexcept {
   observers.clear();
   // A restore or a load that has run a hook is still at work on the rest.
-  if (is_replacing(host.schedule.world().core())) return;
+  if (is_replacing(core)) return;
   prepared.clear();
   watches.clear();
   indexes.clear();
@@ -202,14 +202,14 @@ void Script::run_system(std::size_t number, SystemContext& context, const Time& 
 }
 
 void Script::apply_commands(std::size_t number, Commands& commands) {
-  if (failure) drop_readers();
+  if (failure) drop_readers(world().core());
   if (commands.empty() && footprint_.unchecked() == 0) return;
   const bool spawns = std::ranges::count(host.queued_spawns, &commands, &ModHost::QueuedSpawns::commands) != 0;
   ChangeGuard guard(world().core(), meter, queries.plans, spawns);
   const Result<void> settled = settle(&guard, [&] { commands.apply(world()); });
   commands.clear();  // a lack of memory leaves some
   if (settled || failure) return;
-  drop_readers();
+  drop_readers(world().core());
   switch_off(in_system(settled.error(), number));
 }
 
@@ -220,7 +220,7 @@ void Script::apply_late(FunctionRef<void()> apply) {
   late_changes_stopped_ = late_changes_stopped_ || meter.spent();
   // The Lua state cannot be closed during a turn. A spent budget ends this one, or the next.
   if (settled || failure || host.in_turn) return;
-  drop_readers();
+  drop_readers(world().core());
   switch_off(settled.error());
 }
 
@@ -230,7 +230,7 @@ Result<void> Script::take_turn_alone(ScriptTurn next, FunctionRef<void(lua_State
   Core& core = host.schedule.world().core();
   is_running(core) ? queue_through(core, sponsor_, take) : take();
   if (!taken) {
-    drop_readers();
+    drop_readers(core);
     switch_off(taken.error());
   }
   return taken;

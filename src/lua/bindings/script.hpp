@@ -175,7 +175,7 @@ class Script : public Sandbox {
   void apply_commands(std::size_t number, Commands& commands);
   void switch_off(const Error& error);
   /// Stops the world from following changes for a mod that is switched off. It needs the world to itself.
-  void drop_readers() noexcept;
+  void drop_readers(const Core& core) noexcept;
   Result<void> call(std::string_view function, std::span<const TypedAddress> arguments, TypedAddress result);
 
   /// Runs an observer or a hook: as a part of the script's turn if it is in one, and otherwise as a turn of its own.
