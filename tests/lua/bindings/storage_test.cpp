@@ -226,6 +226,10 @@ TEST_F(LuaHooks, HearTheHostTheModAndARestore) {
       end)
     end
     world:on_add("game::health", error):disconnect()
+    local linked
+    world:on_add("quire::child_of", function(e) linked = e end)
+    local child, parent = world:spawn(), world:spawn()
+    assert(world:relate("quire::child_of", child, parent) and linked == child and world:despawn(parent))
     if mod.reloaded then world:spawn({ "game::health" }) end)";
   ASSERT_EQ(load(script), "ok");
   const Entity entity = world.spawn(Health{1, 1});
