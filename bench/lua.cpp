@@ -89,8 +89,8 @@ constexpr const char* in_tables = R"(
 )";
 
 struct LuaPass : Workload {
-  LuaPass(const std::string& script, const quire::lua::Budget& budget) : Workload(usual_entities) {
-    *mods.load("pass", "local count = " + std::to_string(usual_entities) + script, budget);
+  LuaPass(const char* scene, const char* pass, const quire::lua::Budget& budget) : Workload(usual_entities) {
+    *mods.load("pass", "local count = " + std::to_string(usual_entities) + scene + pass, budget);
   }
   void run() override { schedule.tick(dt); }
   std::uint64_t checksum() override { return *mods.call<std::uint64_t>("pass", "checksum"); }
@@ -106,18 +106,18 @@ constexpr quire::lua::Budget uncounted{.instructions = 0, .load_instructions = 0
 
 void race_lua(Report& report) {
   const std::vector<Figure> times =
-      report.race("lua_query", {contestant<LuaPass>("Quire", std::string(in_world) + by_rows, usual_budget),
-                                contestant<LuaPass>("tables", in_tables, uncounted),
-                                contestant<LuaPass>("in a mod", in_tables, usual_budget)});
+      report.race("lua_query", {contestant<LuaPass>("Quire", in_world, by_rows, usual_budget),
+                                contestant<LuaPass>("tables", in_tables, "", uncounted),
+                                contestant<LuaPass>("in a mod", in_tables, "", usual_budget)});
   report.judge("lua_query", times[0], times[1], "ns", 0.25);
   report.judge("lua_query_budgeted", times[0], times[2], "ns", std::nullopt);
 }
 
 void race_lua_columns(Report& report) {
-  const std::vector<Figure> times = report.race(
-      "lua_columns", {contestant<LuaPass>("Quire", std::string(in_world) + by_columns, usual_budget),
-                      contestant<LuaPass>("tables", in_tables, uncounted),
-                      contestant<LuaPass>("copied", std::string(in_world) + by_copied_columns, usual_budget)});
+  const std::vector<Figure> times =
+      report.race("lua_columns", {contestant<LuaPass>("Quire", in_world, by_columns, usual_budget),
+                                  contestant<LuaPass>("tables", in_tables, "", uncounted),
+                                  contestant<LuaPass>("copied", in_world, by_copied_columns, usual_budget)});
   report.judge("lua_columns", times[0], times[1], "ns", 0.5);
   report.judge("lua_columns_copied", times[2], times[1], "ns", std::nullopt);
 }

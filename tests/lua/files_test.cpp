@@ -121,7 +121,7 @@ TEST_F(LuaFiles, AnnotationsListWhatScriptsSeeAndKeepTextAsText) {
                                         .fields = {{"]\r\\", &quire::type_of<int>()}},
                                         .attributes = {.guest_visible = true}}));
   mods.offer("ring", [] {});
-  const std::string text = mods.annotations();
+  std::string text = mods.annotations();
   EXPECT_THAT(text,
               testing::AllOf(HasSubstr(R"(name: "game::health"): game.)"), HasSubstr(R"x(---| "odd\034\010error()")x"),
                              HasSubstr(R"(---@field ["]\013\092"] integer)"), HasSubstr("public ring fun("),

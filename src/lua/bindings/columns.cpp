@@ -216,8 +216,9 @@ BatchColumn field_of_column(lua_State* state) {
 
 /// A structure has the offset of its first field, so the depth counts too.
 lua_Integer key_of_field(const BatchColumn& field) {
-  return static_cast<lua_Integer>((((field.offset * RowHandle::columns) + field.number) * (Reference::deepest + 1)) +
-                                  field.reference.depth);
+  const std::size_t place = (field.offset * RowHandle::columns) + field.number;
+  const std::size_t key = (place * (Reference::deepest + 1)) + field.reference.depth;
+  return static_cast<lua_Integer>(key);
 }
 
 int get_field_column(lua_State* state) {

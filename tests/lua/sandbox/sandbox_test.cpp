@@ -9,7 +9,9 @@ namespace {
 struct Counted {
   explicit Counted(std::string given = {}) : text(std::move(given)) { ++alive; }
   Counted(const Counted& other) : Counted(other.text) {}
+  Counted(Counted&& other) noexcept : Counted(std::move(other.text)) {}
   Counted& operator=(const Counted&) = default;
+  Counted& operator=(Counted&&) = default;
   ~Counted() { --alive; }
 
   static inline int alive = 0;
@@ -163,8 +165,8 @@ TEST_F(LuaSandbox, MemoryMayRunOutAnywhere) {
 
 // A Lua that was built as C would jump over the destructors of the host's arguments.
 TEST_F(LuaSandbox, NoErrorSkipsADestructor) {
-  mods.offer("echo", [](Counted first, int /*second*/) { return first; });
-  mods.offer("toss", [](Counted /*first*/) { throw static_cast<void*>(nullptr); });
+  mods.offer("echo", [](const Counted& first, int /*second*/) { return first; });
+  mods.offer("toss", [](const Counted& /*first*/) { throw static_cast<void*>(nullptr); });
   EXPECT_EQ(load(R"(
     fails("argument 2 of host.echo takes", host.echo, {}, "x")
     assert(not pcall(host.toss, {}))
