@@ -11,6 +11,7 @@
 #include "core/types/registry/task.hpp"
 #include "guest/suggestion.hpp"
 #include "lua/bindings/mod.hpp"
+#include "quire/lua/annotations.hpp"
 #include "schedule/runner.hpp"
 
 namespace quire::detail::scripting {
@@ -69,7 +70,7 @@ class ModList {
       const Result<void> sorted = mods_are_to_blame ? host.schedule.check_cycles() : Result<void>();
       if (sorted) continue;
       mod->set_ordered(false);
-      mod->script().drop_readers();
+      mod->script().drop_readers(host.schedule.world().core());
       mod->script().switch_off(sorted.error());
     }
   }
@@ -171,6 +172,12 @@ void Mods::offer_function(std::string_view name, detail::HostFunction function, 
 
 void Mods::offer_prefab(std::string_view name, Prefab prefab) {
   list().host.prefabs.insert_or_assign(std::string(name), detail::scripting::WeighedPrefab(std::move(prefab)));
+}
+
+std::string Mods::annotations() const {
+  std::vector<std::string> offered;
+  for (const auto& [name, function] : list().host.functions) offered.push_back(name);
+  return lua::annotations(offered);
 }
 
 Result<void> Mods::call_function(std::string_view mod, std::string_view function,

@@ -6,6 +6,19 @@
 namespace lua_test {
 namespace {
 
+struct Counted {
+  explicit Counted(std::string given = {}) : text(std::move(given)) { ++alive; }
+  Counted(const Counted& other) : Counted(other.text) {}
+  Counted(Counted&& other) noexcept : Counted(std::move(other.text)) {}
+  Counted& operator=(const Counted&) = default;
+  Counted& operator=(Counted&&) = default;
+  ~Counted() { --alive; }
+
+  static inline int alive = 0;
+  std::string text;
+};
+QUIRE_FIELDS(Counted, (text), quire::unchecked_members);
+
 class LuaSandbox : public Lua {
  protected:
   /// Runs `body` as a system, and returns why the mod was switched off.
@@ -126,23 +139,49 @@ TEST_F(LuaSandbox, NothingSwallowsTheMemory) {
            "table.sort(setmetatable({}, { __len = function() return 1 << 24 end }))",
            "local t, e = {}, world:spawn() while true do t[#t + 1] = world:capture(e) end",
            "local s = ('a'):rep(100000) while true do pcall(world.spawn, world, { ['quire::name'] = s }) end",
-           "local t = {} for i = 40, 0, -1 do t[1 << i] = {} end world:spawn({ ['game::body'] = { bag = t } })",
        }) {
     const std::string failure = stopped(body, {.memory = 1'000'000});
     EXPECT_THAT(failure, testing::StartsWith("runaway:1: the budget of 1000000 bytes of memory is spent")) << body;
   }
+  // Lua 5.4 gives this table a length of 2^40, and 5.5 a small one.
+  EXPECT_THAT(
+      stopped("local t = {} for i = 40, 0, -1 do t[1 << i] = {} end world:spawn({ ['game::body'] = { bag = t } })",
+              {.memory = 1'000'000}),
+      testing::AnyOf(HasSubstr("memory is spent"), HasSubstr("has no index")));
 }
 
 TEST_F(LuaSandbox, MemoryMayRunOutAnywhere) {
   const std::string script = R"(
     local e = world:spawn({ ["game::body"] = { bag = { { name = ("x"):rep(99) } }, skills = { a = 1 } } })
     for _, body in world:query("game::body") do kept = { world:copy(body), world:capture(e), tostring(body) } end
+    for _, body in world:columns("game::body") do body.mass, kept[4] = body.at.x + 1, world:copy(body) end
     world:despawn(e))";
   std::size_t memory = 1;
   for (; !mods.load("tight", script, {{.memory = memory}}); memory += memory < 20'000 ? 1999 : 149)
     ASSERT_EQ(world.size(), 0U);
   EXPECT_GT(memory, 10'000U);
   EXPECT_EQ(tick(), "ok");
+}
+
+// A Lua that was built as C would jump over the destructors of the host's arguments.
+TEST_F(LuaSandbox, NoErrorSkipsADestructor) {
+  mods.offer("echo", [](const Counted& first, int /*second*/) { return first; });
+  mods.offer("toss", [](const Counted& /*first*/) { throw static_cast<void*>(nullptr); });
+  EXPECT_EQ(load(R"(
+    fails("argument 2 of host.echo takes", host.echo, {}, "x")
+    assert(not pcall(host.toss, {}))
+    local health = world:get(world:spawn({ "game::health" }), "game::health")
+    world:despawn(1)
+    fails("the entity died", host.echo, health, 1)
+    fails("bad argument #2 to", world.id, world, 0.5)
+    fails("inside", print, "a", setmetatable({}, { __tostring = function() error("inside") end }))
+    coroutine.wrap(function() fails("running coroutine", coroutine.close, (coroutine.running())) end)())"),
+            "ok");
+  EXPECT_EQ(Counted::alive, 0);
+
+  mods.offer("huge", [] { return Counted{std::string(3 << 20, 'a')}; });
+  EXPECT_THAT(stopped("host.huge()", {.memory = 1 << 20}), HasSubstr("memory is spent"));
+  EXPECT_EQ(Counted::alive, 0);
 }
 
 TEST_F(LuaSandbox, TimeStopsWhatInstructionsCannotCount) {
@@ -155,7 +194,8 @@ TEST_F(LuaSandbox, AnEndlessChainOfCallsIsCutShort) {
   EXPECT_EQ(load("local t = {} fails('chain of __call', setmetatable, t, { __call = t }) "
                  "assert(setmetatable({}, { __call = setmetatable({}, { __call = rawequal }) })() == false)"),
             "ok");
-  EXPECT_THAT(stopped("local t = {} setmetatable(t, t) t.__call = t t()", {.seconds = 0.2}), HasSubstr("seconds"));
+  EXPECT_THAT(stopped("local t = {} setmetatable(t, t) t.__call = t t()", {.seconds = 0.2}),
+              testing::AnyOf(HasSubstr("seconds"), HasSubstr("chain too long")));  // the second is Lua 5.5's own limit
 }
 
 // Lua's own collector would take minutes over this chain.
