@@ -16,7 +16,8 @@ template <glm::length_t Length, class T, glm::qualifier Q>
 struct Shape<glm::vec<Length, T, Q>> : ShapeOf<TypeKind::array, T, static_cast<std::size_t>(Length)> {};
 
 template <glm::length_t Columns, glm::length_t Rows, class T, glm::qualifier Q>
-struct Shape<glm::mat<Columns, Rows, T, Q>> : ShapeOf<TypeKind::array, glm::vec<Rows, T, Q>, static_cast<std::size_t>(Columns)> {};
+struct Shape<glm::mat<Columns, Rows, T, Q>>
+    : ShapeOf<TypeKind::array, glm::vec<Rows, T, Q>, static_cast<std::size_t>(Columns)> {};
 
 template <class T, glm::qualifier Q>
 struct Shape<glm::qua<T, Q>> : ShapeOf<TypeKind::array, T, 4> {

@@ -5,8 +5,8 @@
 #include <quire/save.hpp>
 
 #include "support/counting_resource.hpp"
-#include "support/model_driver.hpp"
 #include "support/files.hpp"
+#include "support/model_driver.hpp"
 
 namespace snapshot_model_test {
 using namespace quire;

@@ -15,7 +15,8 @@ QUIRE_COMPONENT(Numbers, "exchange::numbers", (wide, real, list), quire::pooled)
 
 int main(int argc, char** argv) {
   quire::World world;
-  const quire::Entity first = world.spawn(quire::Name{"\xC3\xA5sa"}, Numbers{-(std::int64_t{1} << 50), 0.1, {1, 65535}});
+  const quire::Entity first =
+      world.spawn(quire::Name{"\xC3\xA5sa"}, Numbers{-(std::int64_t{1} << 50), 0.1, {1, 65535}});
   *world.relate<quire::ChildOf>(world.spawn(standard::kit(first)), first);
   if (argc == 3 && std::string(argv[1]) == "write") {
     const std::string stem = argv[2];

@@ -25,13 +25,14 @@ inline void use_everything(quire::GameWorld& game) {
   game.query<const Place, quire::Optional<Bag>, quire::Up<const Place>>().each([](const Place&, Bag*, const Place&) {});
   static_cast<void>(game.index<&Bag::mode>().find(Mode::menu));
   static_cast<void>(quire::Random(1).uniform(-3, 3));
-  game.add_system(quire::Stage::physics, "move",
-                  [](quire::Query<Place>& places, quire::Commands& commands, quire::EventWriter<Bag>& out, quire::EventReader<Bag>& in,
-                     quire::Local<int>& runs, quire::Res<const quire::rollback::Inputs<Bag>>& inputs) {
-                    places.par_each([](Place& place) { place.y += 1; });
-                    for (const Bag& bag : in.read()) commands.spawn(bag);
-                    out.send((*inputs)[++*runs]);
-                  });
+  game.add_system(
+      quire::Stage::physics, "move",
+      [](quire::Query<Place>& places, quire::Commands& commands, quire::EventWriter<Bag>& out,
+         quire::EventReader<Bag>& in, quire::Local<int>& runs, quire::Res<const quire::rollback::Inputs<Bag>>& inputs) {
+        places.par_each([](Place& place) { place.y += 1; });
+        for (const Bag& bag : in.read()) commands.spawn(bag);
+        out.send((*inputs)[++*runs]);
+      });
   quire::net::Server server(game);
   static_cast<void>(server.as_seen_by<Place>(server.add_client(), hero));
 }

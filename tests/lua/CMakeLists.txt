@@ -2,7 +2,8 @@ if(NOT TARGET quire::lua OR NOT TARGET quire::codec OR NOT sources)
   return()
 endif()
 
-if(NOT TARGET quire_cli)
+# It runs the command through a POSIX shell.
+if(NOT TARGET quire_cli OR WIN32)
   list(FILTER sources EXCLUDE REGEX "files_test")
 endif()
 # The tests run the fuzz targets' checks too, on seeded inputs, and compare the library with Lua's own.

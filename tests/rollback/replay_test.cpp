@@ -17,9 +17,9 @@ struct Recorded : testing::Test {
     match.round(100);
   }
   ~Recorded() override {
- match.peers.clear();
- std::filesystem::remove(path);
-}
+    match.peers.clear();
+    std::filesystem::remove(path);
+  }
 
   std::string refusal(Game& game) const {
     const std::uint64_t before = quire::checksum(game.world);

@@ -203,7 +203,7 @@ TEST(Background, FollowsEveryKindOfChange) {
 
 TEST(Background, SavesInARowEachHoldTheirOwnWorldAndTheLastCallWins) {
   const Folder folder;
-  #ifdef _WIN32
+#ifdef _WIN32
   const char* const alias = "LAST";
 #else
   const char* const alias = "alias";

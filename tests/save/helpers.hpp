@@ -80,7 +80,7 @@ class BothForms : public testing::TestWithParam<SaveFormat> {
 class Folder {
  public:
   Folder() : path_(support::temporary_path()) { std::filesystem::create_directory(path_); }
-Folder(const Folder&) = delete;
+  Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder() { std::filesystem::remove_all(path_); }
 

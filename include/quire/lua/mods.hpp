@@ -80,7 +80,7 @@ class Mods {
   /// In the order first loaded.
   [[nodiscard]] std::vector<std::string> names() const;
 
-  /// Lets the mods that are loaded from now on call `host.<name>(...)`. Parameters and the result may be of any field
+  /// Lets the mods that are loaded from now on call `host.NAME(...)`. Parameters and the result may be of any field
   /// type or std::string_view. An Error in a returned Result, or an exception, becomes an error in the script.
   template <class F>
   void offer(std::string_view name, F function, Reach reach = Reach::own_state) {

@@ -137,7 +137,8 @@ class ValueIndex final : public IndexState {
     merged->reserve(bucket.count);
     auto rest = bucket.list->begin();
     for (const std::uint32_t index : bucket.pending) {
-      const auto place = std::ranges::lower_bound(rest, bucket.list->end(), index, {}, [](Entity one) { return one.index(); });
+      const auto place =
+          std::ranges::lower_bound(rest, bucket.list->end(), index, {}, [](Entity one) { return one.index(); });
       merged->insert(merged->end(), rest, place);
       rest = place + (place != bucket.list->end() && place->index() == index ? 1 : 0);
       if (const Entity member = member_at(bucket, index)) merged->push_back(member);

@@ -108,7 +108,8 @@ void EventRewind::run(EventChannel& channel, ChannelRewind& rewind) const noexce
   const std::uint64_t end = image.finished + image.published.size() + image.sent.size();
   for (EventChannel::Reader& reader : channel.readers) {
     const bool goes_on = image.serial == channel.serial && !reader.simulates();
-    reader.cursor = goes_on ? static_cast<std::size_t>(std::clamp(channel.finished + reader.cursor, image.finished, end) - image.finished)
+    reader.cursor = goes_on ? static_cast<std::size_t>(
+                                  std::clamp(channel.finished + reader.cursor, image.finished, end) - image.finished)
                             : image.published.size();
   }
   for (const ChannelRewind::ReaderCursor& entry : rewind.cursors) {

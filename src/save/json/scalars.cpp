@@ -4,13 +4,13 @@
 #include <cmath>
 #include <limits>
 
+#include <cerrno>
+#include <clocale>
+#include <cstdlib>
 #include "core/base/utf8.hpp"
 #include "core/types/encoding/convert_number.hpp"
 #include "core/types/numbers.hpp"
 #include "save/json/writer.hpp"
-#include <cerrno>
-#include <clocale>
-#include <cstdlib>
 
 namespace quire::detail {
 namespace {
@@ -148,7 +148,8 @@ bool encode_scalar(const StoredType& type, const JsonValue& value, Bytes& out, s
       return value.kind == JsonKind::boolean || expect("true or false");
     case TypeKind::floating:
       return (type.least_size == sizeof(float) ? encode_real<float>(value, out) : encode_real<double>(value, out)) ||
-             expect("a number that fits ", kind_name(type.kind, static_cast<std::size_t>(type.least_size)), R"(, "inf", "-inf" or "nan")");
+             expect("a number that fits ", kind_name(type.kind, static_cast<std::size_t>(type.least_size)),
+                    R"(, "inf", "-inf" or "nan")");
     case TypeKind::entity:
       return encode_entity(value, out) || expect("an entity such as \"7v0\", or null");
     case TypeKind::string:
@@ -189,9 +190,13 @@ static std::optional<Real> parse_real(std::string_view chars, Real (*parse)(cons
 }
 
 template <>
-std::optional<float> parse_all<float>(std::string_view chars) { return parse_real(chars, strtof_l); }
+std::optional<float> parse_all<float>(std::string_view chars) {
+  return parse_real(chars, strtof_l);
+}
 template <>
-std::optional<double> parse_all<double>(std::string_view chars) { return parse_real(chars, strtod_l); }
+std::optional<double> parse_all<double>(std::string_view chars) {
+  return parse_real(chars, strtod_l);
+}
 
 #endif
 

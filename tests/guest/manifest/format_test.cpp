@@ -91,7 +91,7 @@ TEST_F(Format, AnAliasBeatsAScopeOnlyAtTheRoot) {
 TEST_F(Format, OneFileReachedTwiceIsOnePackage) {
   write("low/quire.toml", "components.x.type = 'U8'", id + "_low");
   write("mid/quire.toml", "dependencies.low.path = '../low'", id + "_mid");
-  #ifdef _WIN32
+#ifdef _WIN32
   GTEST_SKIP() << "few users may make symbolic links";
 #endif
   std::filesystem::create_directory_symlink("low", folder / "link");

@@ -90,7 +90,7 @@ TEST_F(Mistake, SaysWhereAndWhatToWriteAndRegistersNothing) {
 }
 
 TEST_F(Mistake, InTheFileItself) {
-  #ifndef _WIN32
+#ifndef _WIN32
   ASSERT_TRUE(support::make_irregular_file(folder / "pipe"));
   EXPECT_THAT(refusal(quire::load_manifest(folder / "pipe"), ErrorCode::io), HasSubstr("not a regular file"));
 #endif

@@ -83,6 +83,7 @@ TEST_F(LuaLanguage, TheLibraryIsThatOfTheLatestRelease) {
             "ok");
 }
 
+#ifndef _WIN32
 TEST_F(LuaLanguage, TheHostsLocaleIsOnlyTheHosts) {
   setenv("LOCPATH", QUIRE_LOCALES, 1);
   const bool found = std::setlocale(LC_ALL, "comma") != nullptr;
@@ -105,6 +106,7 @@ TEST_F(LuaLanguage, TheHostsLocaleIsOnlyTheHosts) {
   EXPECT_THAT(printed, ElementsAre("1.5\t2.0\t0.25\t1.5 0x1.8p+0\tnil\t2.5\ttrue\t\xE4"));
   EXPECT_EQ(seen, ",,,,");
 }
+#endif
 
 }  // namespace
 }  // namespace lua_test

@@ -1,15 +1,13 @@
 #include "rollback/fuzz/checks.hpp"
 
-
-
 #include <deque>
 #include <fstream>
 
 #include "rollback/game.hpp"
 #include "rollback/replay_file.hpp"
 #include "rollback/session_packet.hpp"
-#include "support/fuzz_edit.hpp"
 #include "support/files.hpp"
+#include "support/fuzz_edit.hpp"
 
 namespace fuzz {
 
