@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   namespace tool = quire::tool;
   tool::FileArguments arguments;
   CLI::App app("Works on Quire's save files, manifests and scripts, without the game's code.", "quire");
+  app.allow_windows_style_options(false);  // a path may start with a slash there too
   app.set_version_flag("--version", QUIRE_VERSION);
   app.require_subcommand(1);
   app.failure_message(CLI::FailureMessage::help);

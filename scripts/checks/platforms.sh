@@ -85,10 +85,13 @@ run_windows() {
   LC_ALL=C.UTF-8 WINEPREFIX=$cross/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=' wine "$@"
 }
 check_windows() {
-  require g++-mingw-w64-x86-64-posix:x86_64-w64-mingw32-g++-posix wine:wine wine64:
-  toolchain=(--toolchain "$PWD/cmake/toolchains/windows.cmake")
+  require g++-mingw-w64-x86-64-posix:x86_64-w64-mingw32-g++-posix wine:wine wine64: clang-19:clang++-19 \
+    lld-19:ld.lld-19 llvm-19:llvm-ar-19
+  # MinGW's own archiver takes minutes.
+  toolchain=(--toolchain "$PWD/cmake/toolchains/windows.cmake" -DCMAKE_AR=/usr/bin/llvm-ar-19
+    -DCMAKE_RANLIB=/usr/bin/llvm-ranlib-19 -DCMAKE_CXX_LINKER_LAUNCHER="$PWD/scripts/checks/link_windows")
   WINEPREFIX=$cross/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' test_platform windows \
-    "codec save net rollback guest lua tools" "core schedule codec save net rollback guest c_api lua"
+    "scene codec save net rollback guest lua tools" "core schedule codec save net rollback guest c_api lua"
 }
 
 run_aarch64() { qemu-aarch64 -L /usr/aarch64-linux-gnu "$@"; }

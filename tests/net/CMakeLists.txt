@@ -1,4 +1,4 @@
-if(NOT TARGET quire::net)
+if(NOT TARGET quire::net OR NOT TARGET quire::scene)
   return()
 endif()
 

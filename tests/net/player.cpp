@@ -1,6 +1,7 @@
 // A client in a process of its own: `net_player PORT`. On each tick it tells the server the sum of its scores, and it
 // ends when the server lets it go.
 #include <quire/net_enet.hpp>
+#include <quire/scene.hpp>  // the tests replicate Transform too
 
 #include <chrono>
 #include <string>

@@ -239,27 +239,28 @@ TEST_F(CPlugin, IsLoadedAsItsFileIsNowAndItsValuesMigrate) {
   build(QUIRE_TEST_C_VERSION_1);
   quire_world* plugin = nullptr;
   quire_world* other = nullptr;
-  EXPECT_OK(quire_guest_load(host, file.c_str(), &plugin));
+  EXPECT_OK(quire_guest_load(host, file.string().c_str(), &plugin));
   const ComponentId old = ComponentId::find("c_versioned::stats");
   const Entity hero = world.spawn();
   const std::array hp_and_mana{7, 3};
   world.set(hero, old, hp_and_mana.data());
 
   build(QUIRE_TEST_C_VERSION_2);
-  EXPECT_REFUSED(quire_guest_load(host, file.c_str(), &other), QUIRE_ALREADY_EXISTS, "c_versioned::stats");
+  EXPECT_REFUSED(quire_guest_load(host, file.string().c_str(), &other), QUIRE_ALREADY_EXISTS, "c_versioned::stats");
   EXPECT_OK(quire_guest_destroy(host, plugin));
-  EXPECT_OK(quire_guest_load(host, file.c_str(), &plugin));
+  EXPECT_OK(quire_guest_load(host, file.string().c_str(), &plugin));
   EXPECT_OK(quire_guest_destroy(host, plugin));
   EXPECT_REFUSED(quire_add(host, hero.bits(), old.index() + 1), QUIRE_NOT_FOUND, "has a new layout");
 
   build(QUIRE_TEST_C_VERSION_1);
-  EXPECT_REFUSED(quire_guest_load(host, file.c_str(), &plugin), QUIRE_WOULD_LOSE_DATA, "c_versioned::stats.version");
+  EXPECT_REFUSED(quire_guest_load(host, file.string().c_str(), &plugin), QUIRE_WOULD_LOSE_DATA,
+                 "c_versioned::stats.version");
   const auto* now = static_cast<const std::array<int, 3>*>(world.get(hero, ComponentId::find("c_versioned::stats")));
   ASSERT_NE(now, nullptr);
   EXPECT_THAT(*now, ElementsAre(2, 3, 7));
 
   std::filesystem::resize_file(file, 2000);
-  EXPECT_REFUSED(quire_guest_load(host, file.c_str(), &plugin), QUIRE_IO, "cut short");
+  EXPECT_REFUSED(quire_guest_load(host, file.string().c_str(), &plugin), QUIRE_IO, "cut short");
 }
 
 TEST_F(CPlugin, FollowsItsScheduleAndMayOutliveIt) {
