@@ -42,7 +42,7 @@ class Files : public testing::Test {
   /// The message of the error, without the folder, and with "ID" for the package's id.
   std::string error_of(const std::string& body, ErrorCode code) const {
     std::string message = refusal(load(body), code);
-    for (const auto& [from, to] : {std::pair((folder / "").string(), ""), {id, "ID"}}) {
+    for (const auto& [from, to] : {std::pair((folder / "").generic_string(), ""), {id, "ID"}}) {
       if (message.find(from) != std::string::npos) message = sample::replaced(message, from, to);
     }
     return message;

@@ -14,6 +14,9 @@ std::string repeated(std::string text, std::string_view part) {
 }
 
 TEST(FirstBytes, RefuseAFileThatIsTooLargeToRead) {
+#ifndef __linux__
+  GTEST_SKIP() << "it needs a sparse file of a terabyte";
+#endif
   const Folder folder;
   World world = sample::world();
   for (const auto& [start, why] : std::vector<std::pair<std::string, std::string>>{

@@ -232,6 +232,9 @@ TEST_F(CPlugin, IsToldBeforeItIsUnloaded) {
 }
 
 TEST_F(CPlugin, IsLoadedAsItsFileIsNowAndItsValuesMigrate) {
+#ifndef __linux__
+  GTEST_SKIP() << "only Linux reloads plugins";
+#endif
   const std::filesystem::path file = std::filesystem::path(QUIRE_TEST_C_VERSION_1).replace_filename("reloaded.so");
   const auto build = [&](const char* version) {
     std::filesystem::copy_file(version, file, std::filesystem::copy_options::overwrite_existing);

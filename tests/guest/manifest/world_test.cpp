@@ -54,7 +54,7 @@ TEST_F(Untyped, AreQueriedWatchedAndPrinted) {
     changed.insert(changed.end(), values, values + run.size());
   });
   EXPECT_THAT(changed, ElementsAre(40));
-  EXPECT_THAT(world.describe(second), testing::ContainsRegex("::health.{1,3}40"));
+  EXPECT_THAT(world.describe(second), testing::ContainsRegex("::health.?.?.40"));
 }
 
 using ManifestNeeds = Files;

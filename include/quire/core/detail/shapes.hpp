@@ -13,9 +13,11 @@
 #include <utility>
 #include <vector>
 
+#include <string_view>
 #include "quire/core/detail/description.hpp"
 #include "quire/core/detail/spelling.hpp"
 #include "quire/core/entity.hpp"
+#include "quire/core/error.hpp"
 #include "quire/core/type_info.hpp"
 
 namespace quire {
@@ -185,6 +187,8 @@ struct Shape<Bitset<N>> : ShapeWith<TypeKind::custom> {
   }
 };
 
+[[nodiscard]] bool is_utf8(std::string_view chars) noexcept;
+
 template <class T>
   requires requires(const T& path) { path.lexically_normal().generic_u8string(); }
 struct Shape<T> : ShapeWith<TypeKind::custom> {
@@ -199,8 +203,13 @@ struct Shape<T> : ShapeWith<TypeKind::custom> {
       return Stored(letters.begin(), letters.end());
     }
   }
-  static T decode(const Stored& stored) {
-    return T(std::basic_string<std::conditional_t<is_narrow, char, char8_t>>(stored.begin(), stored.end()));
+  static auto decode(const Stored& stored) {
+    if constexpr (is_narrow) {
+      return T(stored);
+    } else {
+      if (!is_utf8(stored)) return Result<T>(Error(ErrorCode::invalid_argument, "a path on this system must be UTF-8"));
+      return Result<T>(T(std::u8string(stored.begin(), stored.end())));
+    }
   }
 };
 
