@@ -36,7 +36,7 @@ function(quire_add_library name)
     # Most of a small source's build time goes to its headers. File-local names must differ within a library.
     UNITY_BUILD ${QUIRE_UNITY_BUILD}
     UNITY_BUILD_BATCH_SIZE 16)
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT APPLE AND NOT WIN32)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT APPLE AND NOT WIN32 AND NOT EMSCRIPTEN)
     # Otherwise position-independent code may not inline one exported function into another.
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   endif()

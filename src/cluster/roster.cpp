@@ -97,6 +97,7 @@ const Member* Roster::find_even_if_gone(Entity entity) const {
 
 std::vector<Member> Roster::dead() const {
   std::vector<Member> members;
+  members.reserve(gone_.size());
   for (const auto& [entity, member] : gone_) members.push_back(member);
   for_each([&](const Member& member) {
     if (!world().alive(member.entity)) members.push_back(member);

@@ -106,7 +106,7 @@ Result<void> ReplayWriter::flush(bool is_last) {
   if (unwritten_.bytes.empty() && !is_last) return {};
   const auto write_at = [&](std::uint64_t offset, ByteSpan bytes) {
     file_.seekp(static_cast<std::streamoff>(offset));
-    file_.write(as_chars(bytes).data(), static_cast<std::streamsize>(bytes.size())).flush();
+    file_.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size())).flush();
   };
   write_at(length_, unwritten_.bytes);
   length_ += std::exchange(unwritten_.bytes, {}).size();

@@ -76,7 +76,7 @@ class SessionState {
   void remove(int peer);
 
   // session_exchange.cpp
-  Result<void> receive(int from, ByteSpan packet);
+  Result<void> receive(int from, ByteSpan bytes);
   void send(rollback::UntypedSession::Sink sink);
 
   const rollback::SessionOptions options;

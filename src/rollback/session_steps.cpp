@@ -7,7 +7,7 @@ namespace quire::detail::rolling {
 
 namespace {
 
-const rollback::SessionOptions& checked(const rollback::SessionOptions& options) {
+rollback::SessionOptions checked(const rollback::SessionOptions& options) {
   const auto is_player = [&](int peer) { return peer >= 0 && peer < options.players; };
   const bool follows = options.late || !is_player(options.local);
   const std::pair<bool, const char*> rules[] = {

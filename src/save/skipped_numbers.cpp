@@ -33,13 +33,13 @@ void list_skipped(const TypeInfo& type, std::size_t start, std::vector<SkippedNu
 /// Calls `visit(component, bytes, is_boolean)` for each skipped number, in the order of the resource.
 void for_each_skipped(const World& world, FunctionRef<void(ComponentId, std::span<std::byte>, bool)> visit) {
   std::map<const Component*, std::vector<SkippedNumber>> by_type;
-  const auto visit_value = [&](ComponentId id, const auto& find) {
+  const auto visit_value = [&](ComponentId id, FunctionRef<const void*()> find) {
     const auto [entry, is_new] = by_type.try_emplace(id.component());
     // The rest of Time follows each peer's own clock.
     if (is_new && is_stored(*id.component(), true) && id.name() != "quire::time")
       list_skipped(id.type(), 0, entry->second);
     if (entry->second.empty()) return;
-    auto* value = static_cast<std::byte*>(const_cast<void*>(find()));
+    auto* value = const_cast<std::byte*>(static_cast<const std::byte*>(find()));
     for (const SkippedNumber& one : entry->second) visit(id, {value + one.offset, one.size}, one.is_boolean);
   };
   std::vector<Entity> entities = world.entities();

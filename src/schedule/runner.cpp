@@ -110,8 +110,8 @@ void Runner::run_stages(std::size_t first, std::size_t end) {
     run_stage(index);
     if (phase_ != Phase::outside_physics || graphs_[index].nodes().empty()) continue;
     // A system may end a driver.
-    for (std::size_t i = 0; i < drivers.size(); ++i)
-      drivers[i]->stage_has_run(graphs_[index]);  // NOLINT(modernize-loop-convert)
+    // NOLINTNEXTLINE(modernize-loop-convert)
+    for (std::size_t i = 0; i < drivers.size(); ++i) drivers[i]->stage_has_run(graphs_[index]);
   }
 }
 

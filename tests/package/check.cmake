@@ -69,17 +69,21 @@ run(${work}/build/consumer)
 if(MODULES STREQUAL "all")
   run(${CMAKE_COMMAND} --build ${work}/build --target saver host --parallel 1)
   run(${work}/build/host)
-  find_program(pkg_config pkg-config REQUIRED)
-  file(GLOB_RECURSE description ${work}/prefix/quire.pc)
-  execute_process(COMMAND ${pkg_config} --cflags --libs ${description} OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
-  separate_arguments(flags UNIX_COMMAND "${flags} ${FLAGS}")
-  run(${C_COMPILER} ${C_HOST} -o ${work}/c_host ${flags})
   run(${work}/build/saver ${work}/level.quire)
   execute_process(COMMAND ${work}/prefix/bin/quire show ${work}/level.quire OUTPUT_VARIABLE shown
     COMMAND_ERROR_IS_FATAL ANY)
   if(NOT shown MATCHES "quire::name {\"value\": \"ship\"}")
     message(FATAL_ERROR "The installed command did not show the saved entity:\n${shown}")
   endif()
+endif()
+
+# A C compiler would not link the sanitizers' support for C++.
+if(MODULES STREQUAL "all" AND NOT FLAGS)
+  find_program(pkg_config pkg-config REQUIRED)
+  file(GLOB_RECURSE description ${work}/prefix/quire.pc)
+  execute_process(COMMAND ${pkg_config} --cflags --libs ${description} OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(flags UNIX_COMMAND "${flags}")
+  run(${C_COMPILER} ${C_HOST} -o ${work}/c_host ${flags})
 endif()
 
 # The header must follow an edit to a file that only the manifest names.

@@ -24,15 +24,15 @@ TEST(ReplayProperty, RollingBackAtRandomEndsOnTheStraightRunsChecksum) {
       std::mt19937 dice(seed + threads);
       std::vector<Snapshot> ring(last_tick + 1);
       while (game.tick() < last_tick) {
-        ASSERT_EQ(checksum(game.world), sums[game.tick()]) << "tick " << game.tick();
-        ring[game.tick()] = *snapshot(game.world);
+        ASSERT_EQ(checksum(game.world), sums[static_cast<std::size_t>(game.tick())]) << "tick " << game.tick();
+        ring[static_cast<std::size_t>(game.tick())] = *snapshot(game.world);
         if (dice() % 5 == 0) {
           // It runs on with wrong inputs, as after a bad guess, and then goes back further still.
           const std::uint64_t back_to = game.tick() - (dice() % (std::min<std::uint64_t>(game.tick(), 5) + 1));
           game.seed += 1000;
           for (std::uint32_t steps = dice() % 4; steps != 0; --steps) game.advance(dice());
           game.seed -= 1000;
-          *restore(game.world, ring[back_to]);
+          *restore(game.world, ring[static_cast<std::size_t>(back_to)]);
         }
         game.advance(dice());
       }

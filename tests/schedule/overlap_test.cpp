@@ -188,7 +188,7 @@ TEST(HostExecutor, JobsMayRunAtOnceOrAfterEverythingIsGone) {
 
 TEST(HostExecutor, ThreadsMayEachRunAWorldOnOnePool) {
   ThreadPool pool(3);
-  std::vector<std::jthread> threads;
+  std::vector<std::thread> threads;
   threads.reserve(3);
   for (int i = 0; i < 3; ++i) {
     threads.emplace_back([&] {
@@ -202,6 +202,7 @@ TEST(HostExecutor, ThreadsMayEachRunAWorldOnOnePool) {
       world.query<const A, const B>().each([](const A& a, const B& b) { ASSERT_EQ(a.value + b.value, 100); });
     });
   }
+  for (std::thread& thread : threads) thread.join();
 }
 
 }  // namespace overlap_test

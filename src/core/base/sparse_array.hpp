@@ -90,7 +90,7 @@ class SparseArray {
   [[nodiscard]] std::size_t bytes() const noexcept { return directory_bytes() + (allocated_ * block_bytes); }
 
  private:
-  static constexpr std::size_t block_bytes = sizeof(T) * block_size;
+  static constexpr std::size_t block_bytes = sizeof(T) * block_size;  // NOLINT(bugprone-sizeof-expression)
 
   [[gnu::noinline]] T& add_block(std::uint32_t index) {
     const std::uint32_t block = index >> block_bits;

@@ -30,7 +30,7 @@ bool Plan::Clause::covers(const Component& component) const noexcept {
   return std::ranges::find_first_of(component.attributes.domains, domains) != component.attributes.domains.end();
 }
 
-Plan::Plan(ObservedStores& stores, std::span<const Term> terms, DomainFilters domains)
+Plan::Plan(ObservedStores& stores, std::span<const Term> terms, DomainFilters domains, ComponentId ghost)
     : stores_(&stores),
       pages_(static_cast<std::size_t>(std::ranges::count_if(terms, &Term::has_column))),
       terms_(terms.begin(), terms.end()),
@@ -43,7 +43,7 @@ Plan::Plan(ObservedStores& stores, std::span<const Term> terms, DomainFilters do
     if (terms[i].kind == TermKind::any_of && !continues_clause(terms, i)) clauses_.emplace_back();
     add_term(terms[i++]);
   }
-  for (const ComponentId hidden : {ComponentId::of<Disabled>(), ghost_type()}) {
+  for (const ComponentId hidden : {ComponentId::of<Disabled>(), ghost}) {
     if (hidden && !names_own(terms, hidden)) add_term({hidden, TermKind::without});
   }
   for (const std::vector<Domain>& filter : domains_) clauses_.push_back({.domains = filter});

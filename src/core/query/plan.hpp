@@ -40,7 +40,8 @@ class Plan {
     std::size_t end = 0;
   };
 
-  Plan(ObservedStores& stores, std::span<const Term> terms, DomainFilters domains);
+  /// `ghost` is what ghost_type gives.
+  Plan(ObservedStores& stores, std::span<const Term> terms, DomainFilters domains, ComponentId ghost);
 
   /// Null once the world is gone.
   [[nodiscard]] ObservedStores* stores() const noexcept { return stores_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/observe/observed_stores.hpp"
+#include "core/query/ghosts.hpp"
 
 namespace quire::detail {
 
@@ -16,12 +17,22 @@ const std::shared_ptr<Plan>& PlanCache::find(std::span<const Term> terms, const 
   for (const std::vector<Domain>& filter : domains) {
     for (const Domain& domain : filter) hash = (hash * 1000003) + std::hash<std::string_view>()(domain.name());
   }
-  const std::scoped_lock lock(stores_.mutex);
-  const auto [first, last] = by_hash_.equal_range(hash);
-  for (auto entry = first; entry != last; ++entry) {
-    if (std::ranges::equal(entry->second->terms(), terms) && entry->second->domains() == domains) return entry->second;
-  }
-  return enrol(make_lasting<Plan>(stores_, terms, domains), hash);
+  const auto search = [&]() -> const std::shared_ptr<Plan>* {
+    const auto [first, last] = by_hash_.equal_range(hash);
+    for (auto entry = first; entry != last; ++entry) {
+      if (std::ranges::equal(entry->second->terms(), terms) && entry->second->domains() == domains)
+        return &entry->second;
+    }
+    return nullptr;
+  };
+  std::unique_lock lock(stores_.mutex);
+  if (const std::shared_ptr<Plan>* known = search()) return *known;
+  // The registry's lock comes before this one.
+  lock.unlock();
+  const ComponentId ghost = ghost_type();
+  lock.lock();
+  const std::shared_ptr<Plan>* known = search();
+  return known != nullptr ? *known : enrol(make_lasting<Plan>(stores_, terms, domains, ghost), hash);
 }
 
 [[gnu::noinline]] const std::shared_ptr<Plan>& PlanCache::find_and_remember(

@@ -105,7 +105,8 @@ class Arranger {
     if (ids_.empty()) return misfit("there are too many rows");
     const Entity entity = page.ids[row] = ids_.front();
     ids_ = ids_.subspan(1);
-    if ((page.live[row >> 6] |= bit(row)) == ~std::uint64_t{0}) page.open_words &= ~bit(row >> 6);
+    page.live[row >> 6] |= bit(row);
+    if (page.live[row >> 6] == ~std::uint64_t{0}) page.open_words &= ~bit(row >> 6);
     ++page.count;
     std::size_t unplaced = 0;
     core_.for_each_paged(entity, [&](const Component& /*type*/) { ++unplaced; });

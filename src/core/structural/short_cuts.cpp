@@ -141,7 +141,7 @@ void Queue::apply_short() noexcept {
   }
 }
 
-Entity World::try_spawn_plain(const Bundle& bundle, void** slots) {
+Entity World::try_spawn_plain(const Bundle& bundle, void** places) {
   if (!is_idle(core_) || bundle.any_pooled) return {};
   Core& core = *core_;
   const SpawnPlan& plan = core.archetypes.spawn_plan(bundle);
@@ -152,7 +152,7 @@ Entity World::try_spawn_plain(const Bundle& bundle, void** slots) {
   const std::uint32_t row = page.first_free_row();
   const Entity entity = core.entities.create(location_of(id, row));
   const Column* const columns = page.columns;
-  for (const SpawnPlan::Item& item : plan.items) *slots++ = columns[item.column].data + (row * item.size);
+  for (const SpawnPlan::Item& item : plan.items) *places++ = columns[item.column].data + (row * item.size);
   core.pages.occupy(page, row, entity);
   return entity;
 }

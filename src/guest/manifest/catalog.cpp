@@ -128,7 +128,8 @@ std::vector<manifest::Concept::Entry> entries_with_ids(const std::vector<Concept
 }
 
 void register_with_default(const ModelItem& item) {
-  const Component& component = declare_shared(declaration_of(item));
+  const ComponentDeclaration declaration = declaration_of(item);
+  const Component& component = declare_shared(declaration);
   item.component->id = component.id();
   keep_default(component, *item.component->type.layout, item.default_value);
   catalog().components[item.name] = item.component;

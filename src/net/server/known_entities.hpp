@@ -51,7 +51,8 @@ class KnownEntities {
     ++size_;
   }
   void erase(std::uint32_t index) noexcept {
-    if ((words_[index / 64] &= ~bit(index)) == 0) blocks_[index / 64].reset();
+    words_[index / 64] &= ~bit(index);
+    if (words_[index / 64] == 0) blocks_[index / 64].reset();
     --size_;
   }
   /// It contains no index from `limit` up.

@@ -147,7 +147,7 @@ bool Sender::offer_reliably(const ShadowEntity& entity, KnownEntity& known) {
   const ByteSpan body = updates_.independent.body_of(updates_.builder.update);
   const std::size_t size = body.size() + (header_size * ((body.size() / max_body_size) + 1));
   known.size = std::min<std::size_t>(size, UINT16_MAX) & 0xFFFFU;
-  if (size > room() && !(size > budget_ && std::exchange(may_overrun_, false))) {
+  if (size > room() && (size <= budget_ || !std::exchange(may_overrun_, false))) {
     takes_long_bodies_ = false;
     return false;
   }

@@ -203,8 +203,9 @@ TEST(Resource, ResourceOnlyOnAnEntityIsAFailure) {
 
 template <class F>
 void on_four_threads(F work) {
-  std::vector<std::jthread> threads(4);
-  for (std::jthread& thread : threads) thread = std::jthread(work);
+  std::vector<std::thread> threads(4);
+  for (std::thread& thread : threads) thread = std::thread(work);
+  for (std::thread& thread : threads) thread.join();
 }
 
 TEST(Threads, ReadAConstWorldAtOnce) {

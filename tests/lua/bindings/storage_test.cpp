@@ -11,10 +11,10 @@ struct Charge {
   int volts = 0;
 };
 QUIRE_COMPONENT(Charge, "storage::charge", (volts), quire::guest_visible, quire::pooled);
-struct Rank {
+struct Grade {
   int place = 0;
 };
-QUIRE_COMPONENT(Rank, "storage::rank", (place), quire::guest_readonly, quire::pooled);
+QUIRE_COMPONENT(Grade, "storage::rank", (place), quire::guest_readonly, quire::pooled);
 struct Hidden {};
 QUIRE_COMPONENT(Hidden, "storage::hidden", (), quire::pooled);
 

@@ -102,8 +102,8 @@ TEST(Bytes, ARotationGoesAsThreeNumbersWithinItsStep) {
   Session session({.also_replicate = {quire::ComponentId::of<quire::Transform>()},
                    .precision = {{"quire::transform", 0.002}, {"quire::transform.rotation", 0.005}}});
   Player& player = session.join({.also_replicate = {quire::ComponentId::of<quire::Transform>()}});
-  std::vector<Entity> all;
-  for (int i = 0; i < 100; ++i) all.push_back(session.world.spawn(NetworkIdentity{}, quire::Transform{}));
+  std::vector<Entity> all(100);
+  session.world.spawn_batch(all, NetworkIdentity{}, quire::Transform{});
   for (int tick = 0; tick < 80; ++tick) {
     for (std::size_t i = 0; i < all.size(); ++i) {
       const auto angle = static_cast<float>(i + 1) * 0.001F * static_cast<float>(tick);

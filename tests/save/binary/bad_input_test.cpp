@@ -100,7 +100,7 @@ std::string with_resource(std::initializer_list<int> types, const std::string& v
 
 TEST(Limits, ASmallFileCannotAskForMuch) {
   World world;
-  const std::string huge_count = "\xFF\xFF\xFF\xFF\xFF\xFF\x7F";
+  const std::string huge_count = "\xFF\xFF\xFF\xFF\x0F";
   ASSERT_TRUE(load(world, with_resource({2, 2, 14, 0, 0, 0}, "\x05")));  // a vector of empty structures
   EXPECT_THAT(refusal(load(world, with_resource({2, 2, 14, 0, 0, 0}, huge_count)), ErrorCode::limit_exceeded),
               HasSubstr("memory"));
