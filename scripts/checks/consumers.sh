@@ -3,10 +3,10 @@
 # An install of every module, which prefers other libraries' own packages and has Tracy's zones.
 install_with_packages() {
   require "${module_packages[@]}" pkgconf:pkg-config
-  require_conda libraries cpp-httplib tracy-profiler-client
+  require_conda libraries cpp-httplib zstd tracy-profiler-client
   installed=$cross/installed
-  toolchain=(-DCMAKE_FIND_PACKAGE_PREFER_CONFIG=ON -DTracy_DIR="$conda/libraries/lib/cmake/Tracy"
-    -Dhttplib_DIR="$conda/libraries/lib/cmake/httplib" -DCMAKE_PREFIX_PATH="$installed")
+  toolchain=(-DCMAKE_FIND_PACKAGE_PREFER_CONFIG=ON -DCMAKE_PREFIX_PATH="$installed;$conda/libraries"
+    -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON)
   QUIRE_CROSS_FLAGS=-O0 cross_configure . "$cross/packages" -DQUIRE_TRACY=ON -DQUIRE_BUILD_TESTS=ON \
     -DQUIRE_BUILD_{INSPECT,NET_ENET,GPU,LUA}=ON -DCMAKE_INSTALL_PREFIX="$installed" -DQUIRE_BUILD_CLUSTER=OFF
   cmake --build "$cross/packages" --parallel "$jobs" --target src/all tools/all

@@ -73,7 +73,10 @@ TEST_F(InspectServer, RefusesWhatIsNotFromItsOwnPage) {
       {"Content-Length", "Length", 411},
       {"Content-Length: ", "Content-Length: -", 411},
       {"Content-Length: ", "Content-Length: 99999999999999999999", 413}};
-  for (const auto& [from, to, status] : changes) EXPECT_EQ(send(replaced(good, from, to)).status, status) << to;
+  for (const auto& [from, to, status] : changes) {
+    // Later versions of cpp-httplib refuse a doubtful length themselves.
+    EXPECT_THAT(send(replaced(good, from, to)).status, testing::AnyOf(status, status == 411 ? 400 : status)) << to;
+  }
   EXPECT_THAT(get("/")["error"], HasSubstr("token"));
   EXPECT_EQ(hp(), 80);
   EXPECT_EQ(

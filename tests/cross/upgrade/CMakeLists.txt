@@ -10,6 +10,7 @@ foreach(module quire tbb scene codec save net net_enet gpu guest lua inspect)
 endforeach()
 
 set(PROJECT_SOURCE_DIR ${OLD})
+set(QUIRE_UNITY_BUILD ON)
 include(${OLD}/cmake/optional.cmake)
 add_subdirectory(${OLD}/examples examples)
 add_subdirectory(${OLD}/docs docs)
