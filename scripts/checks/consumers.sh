@@ -21,6 +21,20 @@ check_packages() {
   nm -C "$installed/lib/libquire.a" | grep -c ' U tracy::' >/dev/null
 }
 
+check_lua() {
+  local version modules
+  require "${module_packages[@]}" libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h
+  mapfile -t modules < <(only scene codec save net rollback guest lua tools)
+  for version in 5.4 5.5; do
+    echo "== Lua $version"
+    require_conda "lua$version" "lua=$version"
+    toolchain=(-DQuireLua_INCLUDE_DIR="$conda/lua$version/include" -DQuireLua_LIBRARY="$conda/lua$version/lib/liblua.so")
+    cross_configure . "$cross/lua" -DQUIRE_BUILD_TESTS=ON "${modules[@]}"
+    cmake --build "$cross/lua" --parallel "$jobs" --target lua_tests
+    "$(program_of lua lua_tests)" --gtest_brief=1 "${test_options[@]}"
+  done
+}
+
 check_conan() {
   require_conda conan conan
   export CONAN_HOME=$cross/conan

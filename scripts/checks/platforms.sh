@@ -91,7 +91,7 @@ check_windows() {
   toolchain=(--toolchain "$PWD/cmake/toolchains/windows.cmake" -DCMAKE_AR=/usr/bin/llvm-ar-19
     -DCMAKE_RANLIB=/usr/bin/llvm-ranlib-19 -DCMAKE_CXX_LINKER_LAUNCHER="$PWD/scripts/checks/link_windows")
   WINEPREFIX=$cross/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' test_platform windows \
-    "scene codec save net rollback guest lua tools" "core schedule codec save net rollback guest c_api lua"
+    "scene codec save net rollback guest lua tools" "core schedule scene codec save net rollback guest c_api lua"
 }
 
 run_aarch64() { qemu-aarch64 -L /usr/aarch64-linux-gnu "$@"; }
@@ -125,20 +125,23 @@ check_browser() {
     "file://$folder/systems.html" 2>/dev/null | grep -x '3v0 lands in tick 3'
 }
 
-# test_compiler NAME STANDARD C C++ [FLAG]
+# test_compiler NAME C C++ [FLAG]
 test_compiler() {
-  local bin=$conda/$1/bin
-  toolchain=(-DCMAKE_C_COMPILER="$bin/$3" -DCMAKE_CXX_COMPILER="$bin/$4" -DCMAKE_CXX_FLAGS="${5:-}"
-    -DCMAKE_CXX_STANDARD="${QUIRE_CROSS_STANDARD:-$2}" -DCMAKE_BUILD_RPATH="$conda/$1/lib")
-  test_platform "$1" "scene codec save net rollback guest lua tools" "core schedule scene codec save net rollback guest c_api lua"
+  local bin=$conda/$1/bin standard
+  for standard in ${QUIRE_CROSS_STANDARD:-20 23}; do
+    echo "== $1 as C++$standard"
+    toolchain=(-DCMAKE_C_COMPILER="$bin/$2" -DCMAKE_CXX_COMPILER="$bin/$3" -DCMAKE_CXX_FLAGS="${4:-}"
+      -DCMAKE_CXX_STANDARD="$standard" -DCMAKE_BUILD_RPATH="$conda/$1/lib")
+    test_platform "$1" "scene codec save net rollback guest lua tools" "core schedule scene codec save net rollback guest c_api lua"
+  done
 }
 run_gcc() { "$@"; }
 check_gcc() {
   require_conda gcc gxx
-  test_compiler gcc 23 gcc g++
+  test_compiler gcc gcc g++
 }
 run_clang() { "$@"; }
 check_clang() {
   require_conda clang clangxx libcxx-devel
-  test_compiler clang 20 clang clang++ -stdlib=libc++
+  test_compiler clang clang clang++ -stdlib=libc++
 }
