@@ -22,13 +22,13 @@ inline constexpr std::string_view annotated_api = R"lua(
 ---@operator pow(quire.Numbers): quire.Column
 ---@operator unm: quire.Column
 ---@operator len: integer
----@field set fun(self: quire.Column, numbers: quire.Numbers)
----@field min fun(self: quire.Column, other: quire.Numbers): quire.Column
----@field max fun(self: quire.Column, other: quire.Numbers): quire.Column
----@field abs fun(self: quire.Column): quire.Column
----@field sqrt fun(self: quire.Column): quire.Column
----@field floor fun(self: quire.Column): quire.Column
----@field sum fun(self: quire.Column): number
+---@field set fun(self: quire.Numbers, numbers: quire.Numbers)
+---@field min fun(self: quire.Numbers, other: quire.Numbers): quire.Column
+---@field max fun(self: quire.Numbers, other: quire.Numbers): quire.Column
+---@field abs fun(self: quire.Numbers): quire.Column
+---@field sqrt fun(self: quire.Numbers): quire.Column
+---@field floor fun(self: quire.Numbers): quire.Column
+---@field sum fun(self: quire.Numbers): number
 
 ---@alias quire.Numbers quire.Column|number|number[]
 

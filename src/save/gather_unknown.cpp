@@ -25,9 +25,7 @@ class UnknownGatherer {
       if (value.link_number != 0) {
         add_link(entity, value, kept);
       } else if (kept.stored == nullptr || find_value(core_, entity, *kept.stored) == nullptr) {
-        KeptColumn& values = values_[kept.number];
-        values.ids.push_back(entity);
-        append_value(value, values.bytes);
+        values_[kept.number].push_back({entity, &value});
       }
     }
   }
@@ -46,8 +44,14 @@ class UnknownGatherer {
 
   Result<void> finish() {
     for (auto& [number, values] : values_) {
-      const SavedColumn column{number, {document_.buffers.emplace_back(std::move(values.bytes))}};
-      document_.pools.push_back({std::move(values.ids), {column}});
+      std::ranges::stable_sort(values, {}, [](const KeptRow& kept) { return kept.value->row; });
+      std::vector<Entity> ids;
+      Bytes& bytes = document_.buffers.emplace_back();
+      for (const auto& [holder, value] : values) {
+        ids.push_back(holder);
+        append_value(*value, bytes);
+      }
+      document_.pools.push_back({std::move(ids), {SavedColumn{number, {bytes}}}});
     }
     std::map<std::uint32_t, std::size_t> indices;
     for (std::size_t i = 0; i < document_.relations.size(); ++i) indices[document_.relations[i].component] = i;
@@ -83,9 +87,9 @@ class UnknownGatherer {
     const Component* stored = nullptr;
   };
 
-  struct KeptColumn {
-    std::vector<Entity> ids;
-    Bytes bytes;
+  struct KeptRow {
+    Entity holder;
+    const UnknownValue* value;
   };
 
   struct NumberedLink {
@@ -135,7 +139,7 @@ class UnknownGatherer {
   ComponentNames names_;
   std::multimap<std::string, std::uint32_t> by_name_;
   std::map<std::pair<const UnknownTypes*, std::uint32_t>, KeptComponent> components_;
-  std::map<std::uint32_t, KeptColumn> values_;
+  std::map<std::uint32_t, std::vector<KeptRow>> values_;
   std::map<std::uint32_t, std::vector<NumberedLink>> links_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "quire/core/describe.hpp"
 #include "quire/core/detail/function.hpp"
+#include "quire/save/load.hpp"
 #include "save/document.hpp"
 
 namespace quire::detail {
@@ -16,6 +17,8 @@ namespace quire::detail {
 struct UnknownTypes {
   Schema schema;
   std::vector<SavedComponent> components;
+  /// Those of the load, which still decide what may be lost once a type is known.
+  LoadOptions options;
 };
 
 struct UnknownValue {
@@ -23,6 +26,8 @@ struct UnknownValue {
   std::uint32_t component = 0;
   /// For a link, one above its index among the links of its relation. Its target is the last reference.
   std::uint32_t link_number = 0;
+  /// Where it was in its column, which for a pool is its order.
+  std::uint32_t row = 0;
   /// False for a link that has no value.
   bool has_bytes = true;
   std::string bytes;
@@ -32,7 +37,7 @@ struct UnknownValue {
   /// For a link. One whose source was detached is kept with the resources, and has that before its target.
   [[nodiscard]] Entity source(Entity holder) const { return holder ? holder : references[references.size() - 2]; }
 };
-QUIRE_FIELDS(UnknownValue, (QUIRE_SKIP(types), component, link_number, has_bytes, bytes, references));
+QUIRE_FIELDS(UnknownValue, (QUIRE_SKIP(types), component, link_number, row, has_bytes, bytes, references));
 
 /// Appends its bytes, with the entities that it refers to now.
 void append_value(const UnknownValue& value, Bytes& out);

@@ -1,6 +1,8 @@
 #include <sys/wait.h>
 
 #include <fstream>
+#include <quire/codec.hpp>
+#include <quire/save.hpp>
 
 #include "lua/fixture.hpp"
 #include "save/helpers.hpp"
@@ -105,6 +107,38 @@ TEST_F(LuaFiles, AScriptsOwnComponentsComeBackFromASaveEvenWithNewFields) {
   write("a.lua", script("now = 'I32', most = { type = 'I32', default = 9 }"));
   ASSERT_EQ(run("a.lua --load a.json"), 0) << err;
   EXPECT_THAT(out + err, testing::MatchesRegex("[^0-9]*most[^0-9]*9[^0-9]*now[^0-9]*7.\n"));
+}
+
+TEST_F(LuaFiles, ADeclarationAfterTheLoadTakesInValuesAsTheLoadWould) {
+  write("late.lua", R"(
+    local lit, n = world:component("lit"), world:component("n", { fields = { a = "I32", b = "I32" }, pooled = true })
+    for i = 1, 3 do world:spawn({ lit, [n] = { a = i, b = 1 } }) end
+    world:pool(n):sort(function(x, y) return x.a > y.a end)
+    world:system("physics", "roll", {}, function() math.random() end))");
+  write("other.lua", "");
+  ASSERT_EQ(run("late.lua --save first.quire"), 0) << err;
+  ASSERT_EQ(run("other.lua --load first.quire --save late.quire"), 0) << err;
+  const auto script = [](const std::string& fields) {
+    return "local n = world:component('n', { pooled = true, fields = { " + fields +
+           " } }) print(table.concat(world:pool(n):entities(), ' '))";
+  };
+  write("late.lua", script("a = 'I32'"));
+  EXPECT_EQ(run("late.lua --load late.quire"), 2);
+  EXPECT_EQ(run("late.lua --load late.quire --allow-loss"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("3 2 1"));
+
+  *quire::load_file(world, folder / "late.quire");
+  const quire::Snapshot before = *quire::snapshot(world);
+  EXPECT_THAT(load(script("a = 'String', b = 'I32'"), "late"), HasSubstr("cannot be taken in"));
+  EXPECT_EQ(outcome(quire::load_file(world, folder / "late.quire")), "ok");
+  world.clear();
+  EXPECT_EQ(outcome(quire::restore(world, before)), "ok");
+  ASSERT_EQ(load(script("a = 'I32', b = 'I32'") + " world:system('physics', 'roll', {}, math.abs)", "late"), "ok");
+  EXPECT_THAT(printed, ElementsAre("3 2 1"));
+  const quire::Snapshot after = *quire::snapshot(world);
+  EXPECT_THAT(outcome(quire::restore(world, before)), HasSubstr("late/n was still unknown"));
+  EXPECT_EQ(outcome(quire::restore(world, after)), "ok");
+  EXPECT_THAT(quire::load_file(world, folder / "first.quire")->ignored, ElementsAre());
 }
 
 TEST_F(LuaFiles, AnnotationsListWhatScriptsSeeAndKeepTextAsText) {

@@ -44,7 +44,7 @@ Result<void> run_world(RunArguments& arguments) {
   World world;
   std::vector<std::string> unknown;
   if (!arguments.load.empty()) {
-    const Result<LoadReport> loaded = load_file(world, arguments.load);
+    const Result<LoadReport> loaded = load_file(world, arguments.load, {.allow_loss = arguments.allow_loss});
     if (!loaded) return loaded.error();
     unknown = loaded->unknown;
     for (const std::string& line : loaded->ignored) std::cerr << "quire: ignored: " << line << '\n';

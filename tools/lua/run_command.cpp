@@ -28,7 +28,8 @@ void add_run_command(CLI::App& app, Run& run) {
   command->add_option("--load", arguments->load, "Start from this saved world")->type_name("FILE");
   command->add_option("--save", arguments->save, "Save the world at the end, unless the script has failed")
       ->type_name("FILE");
-  command->add_flag("--allow-loss", arguments->allow_loss, "Let --save leave out the values that lack Store");
+  command->add_flag("--allow-loss", arguments->allow_loss,
+                    "Let --load drop what no longer fits, and --save leave out the values that lack Store");
   const auto add_number = [&](const char* name, auto& number, const char* help) {
     return command->add_option(name, number, help)->capture_default_str()->transform(decimal())->type_name("N");
   };

@@ -20,4 +20,6 @@ void note_saved_earlier(Core& core, std::uint64_t file_hash, std::uint64_t linea
   core.lineage.note_save(file_hash);
 }
 
+KeptNames& kept_names(Core& core) noexcept { return core.plugins.kept_names; }
+
 }  // namespace quire::detail

@@ -15,4 +15,7 @@ namespace quire::detail {
 /// As note_saved, for a file that was made while the world had that lineage. No other thread may be using the world.
 void note_saved_earlier(Core& core, std::uint64_t file_hash, std::uint64_t lineage);
 
+struct KeptNames;
+[[nodiscard]] KeptNames& kept_names(Core& core) noexcept;
+
 }  // namespace quire::detail

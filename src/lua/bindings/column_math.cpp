@@ -27,6 +27,18 @@ bool is_whole_number(lua_Number number) noexcept {
   return number >= -0x1p63 && number < 0x1p63 && std::floor(number) == number;
 }
 
+/// For where Lua would keep an integer as it is, but a column has only floats.
+void check_fits_float(lua_State* state, lua_Integer whole) {
+  const auto real = static_cast<lua_Number>(whole);
+  if (!is_whole_number(real) || static_cast<lua_Integer>(real) != whole)
+    raise(state, "the integer ", whole, " would be rounded in a column that has floats too. Give it only integers");
+}
+
+void check_fit_floats(lua_State* state, const ColumnNumbers& numbers) {
+  if (!numbers.are_whole) return;
+  for (const ColumnNumber& number : numbers.items) check_fits_float(state, number.whole);
+}
+
 // Lua's integers wrap.
 lua_Unsigned bits_of(lua_Integer number) noexcept { return static_cast<lua_Unsigned>(number); }
 lua_Integer wrapped(lua_Unsigned bits) noexcept { return static_cast<lua_Integer>(bits); }
@@ -73,10 +85,12 @@ struct ColumnRemainder {
   }
 };
 struct ColumnMinimum {
+  static constexpr bool picks = true;
   static lua_Integer whole(lua_Integer a, lua_Integer b) { return std::min(a, b); }
   static lua_Number real(lua_Number a, lua_Number b) { return std::min(a, b); }
 };
 struct ColumnMaximum {
+  static constexpr bool picks = true;
   static lua_Integer whole(lua_Integer a, lua_Integer b) { return std::max(a, b); }
   static lua_Number real(lua_Number a, lua_Number b) { return std::max(a, b); }
 };
@@ -120,6 +134,9 @@ int combine_columns(lua_State* state) {
       for (std::size_t row = 0; row < size; ++row) out[row].whole = Operation::whole(a[row].whole, b[row].whole);
       return 1;
     }
+  }
+  if constexpr (requires { Operation::picks; }) {
+    for (const Operand* side : {&left, &right}) check_fit_floats(state, side->numbers);
   }
   left.make_real();
   right.make_real();
@@ -191,8 +208,8 @@ Operand::Operand(lua_State* state, int index) {
                                 : ColumnNumber{.real = lua_tonumber(state, index)};
   } else if (lua_istable(state, index)) {
     read_list(state, index);
-  } else if (void* computed = luaL_testudata(state, index, computed_metatable)) {
-    numbers = static_cast<ComputedColumn*>(computed)->numbers();
+  } else if (const std::optional<ColumnNumbers> computed = computed_numbers(state, index)) {
+    numbers = *computed;
   } else if (const std::optional<ColumnNumbers> gathered = gather_column(state, index, own_)) {
     numbers = *gathered;
   } else {
@@ -210,7 +227,10 @@ void Operand::read_list(lua_State* state, int index) {
       raise(state, "item ", place + 1, " of a list for a column is ", luaL_typename(state, -1), ", not a number");
     if (whole && lua_isinteger(state, -1) == 0) {
       numbers = {std::span(own_).first(place), std::exchange(whole, false)};
+      check_fit_floats(state, numbers);
       make_real();
+    } else if (!whole && lua_isinteger(state, -1) != 0) {
+      check_fits_float(state, lua_tointeger(state, -1));
     }
     own_[place] =
         whole ? ColumnNumber{.whole = lua_tointeger(state, -1)} : ColumnNumber{.real = lua_tonumber(state, -1)};
@@ -254,6 +274,11 @@ std::span<ColumnNumber> push_computed(lua_State* state, std::size_t size, bool w
   void* memory = lua_newuserdatauv(state, sizeof(ComputedColumn) + (size * sizeof(ColumnNumber)), 0);
   luaL_setmetatable(state, computed_metatable);
   return (::new (memory) ComputedColumn{size, whole})->numbers().items;
+}
+
+std::optional<ColumnNumbers> computed_numbers(lua_State* state, int index) {
+  auto* computed = static_cast<ComputedColumn*>(luaL_testudata(state, index, computed_metatable));
+  return computed != nullptr ? std::optional(computed->numbers()) : std::nullopt;
 }
 
 int get_column_method(lua_State* state) {

@@ -54,6 +54,8 @@ class Operand {
 
 /// Pushes a computed column, for the caller to fill.
 std::span<ColumnNumber> push_computed(lua_State* state, std::size_t size, bool whole);
+/// Empty if the Lua value is no computed column.
+[[nodiscard]] std::optional<ColumnNumbers> computed_numbers(lua_State* state, int index);
 inline void push_number(lua_State* state, const ColumnNumbers& numbers, std::size_t place) {
   const ColumnNumber& number = numbers.items[place];
   numbers.are_whole ? lua_pushinteger(state, number.whole) : lua_pushnumber(state, number.real);

@@ -132,11 +132,14 @@ void read_declared_attributes(lua_State* state, int options, ComponentDeclaratio
 }
 
 /// Registers it, or finds it and gives it these defaults.
-Result<ComponentId> register_declared(ScriptDeclaration& declared) {
+Result<ComponentId> register_declared(ScriptDeclaration& declared, MadeByLoad& made) {
   manifests::keep_layouts_for_process();
   const auto hold = process().registry.hold();
+  make_room(made.declared);
   Result<ComponentId> id = declare_component(declared.component);
-  if (!id || id->size() == 0) return id;
+  if (!id) return id;
+  made.declared.push_back({id->component(), id->component()->default_value});
+  if (id->size() == 0) return id;
   std::shared_ptr<void> value = manifests::make_value(id->type());
   for (std::size_t number = 0; number < id->fields().size(); ++number) {
     const LiveValue field = live_value(id->type(), value.get()).member(number);
@@ -146,12 +149,19 @@ Result<ComponentId> register_declared(ScriptDeclaration& declared) {
   return id;
 }
 
-/// Gives the component its values from a file that was loaded before the mod.
-void claim_loaded_values(lua_State* state) {
-  const Script& script = script_of(state);
+/// Gives the component its values from a file that was loaded before the mod. A new one that cannot take them goes
+/// again, or it would keep that file from loading.
+void claim_loaded_values(lua_State* state, const Component* added) {
+  Script& script = script_of(state);
   charge(state, script.world().size() / 16);
   const auto claim = process().claim_unknown.load();
-  if (claim != nullptr) raise_unless(state, claim(script.hooked_world()->core()));
+  const Result<void> claimed = claim != nullptr ? claim(script.hooked_world()->core()) : Result<void>();
+  if (!claimed && added != nullptr) {
+    script.made_by_load.declared.pop_back();
+    script.declared_components.erase(added->name);
+    process().registry.retire(*added);
+  }
+  raise_unless(state, claimed);
 }
 
 // The full name is the mod's own, since one that C++ described later would be a failure of the host.
@@ -185,7 +195,8 @@ int declare_from_script(lua_State* state) {
   read_declared_attributes(state, 3, declared.component);
   read_declared_value(state, 3, declared);
 
-  const Result<ComponentId> id = register_declared(declared);
+  const bool is_new = !ComponentId::find(declared.component.name);
+  const Result<ComponentId> id = register_declared(declared, script.made_by_load);
   if (!id && id.error().code() == ErrorCode::already_exists) {
     raise(state, declared.component.name,
           " is declared already, with other fields or attributes. Give the new one another name, or save and restart "
@@ -194,7 +205,7 @@ int declare_from_script(lua_State* state) {
   if (!id) raise_text(state, id.error().message());
   script.declared_components.emplace(id->name());
   script.meter.hold(2048 + (128 * id->fields().size()));
-  claim_loaded_values(state);
+  claim_loaded_values(state, is_new ? id->component() : nullptr);
   push_string(state, id->name());
   return 1;
 }

@@ -124,7 +124,7 @@ Result<void> Mod::load(ModSource source) {
     }
   }
   if (!loaded) {
-    script->take_back_spawns();
+    script->take_back_load();
     return loaded;
   }
   script->made_by_load = {};

@@ -195,6 +195,21 @@ int set_pool_value(lua_State* state) {
   return 0;
 }
 
+int next_pool_value(lua_State* state) {
+  luaL_checkudata(state, 1, pool_values_metatable);
+  const lua_Integer last = luaL_optinteger(state, 2, 0);
+  if (static_cast<std::size_t>(last) >= own_values(state).size) return 0;
+  lua_settop(state, 1);
+  lua_pushinteger(state, last + 1);
+  return 1 + get_pool_value(state);
+}
+
+int each_pool_value(lua_State* state) {
+  lua_pushcfunction(state, guarded<next_pool_value>);
+  lua_pushvalue(state, 1);
+  return 2;
+}
+
 int count_pool_values(lua_State* state) { return return_count(state, own_values(state).size); }
 
 int copy_pool_values(lua_State* state) {
@@ -307,6 +322,7 @@ void add_pool_methods(lua_State* state) {
                      {{"__index", guarded<get_pool_value>},
                       {"__newindex", guarded<set_pool_value>},
                       {"__len", guarded<count_pool_values>},
+                      {"__pairs", guarded<each_pool_value>},
                       {"__copy", guarded<copy_pool_values>}});
   lua_pop(state, 2);
 }

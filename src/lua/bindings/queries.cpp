@@ -6,6 +6,7 @@
 #include "core/access/system_state.hpp"
 #include "core/access/world_ref.hpp"
 #include "lua/bindings/arguments.hpp"
+#include "lua/bindings/columns.hpp"
 #include "lua/bindings/terms.hpp"
 
 namespace quire::detail::scripting {
@@ -33,13 +34,14 @@ void read_among(lua_State* state, int options, ScriptQuery& made, bool kept) {
   lua_pushliteral(state, "among");
   const int type = lua_rawget(state, options);
   const int list = lua_gettop(state);
-  if (type != LUA_TNIL && type != LUA_TTABLE) raise(state, "the option among takes a list of ids");
-  const std::size_t count = type == LUA_TTABLE ? lua_rawlen(state, list) : 0;
+  const std::optional<ColumnNumbers> column = computed_numbers(state, list);
+  if (type != LUA_TNIL && type != LUA_TTABLE && !column) raise(state, "the option among takes a list of ids");
+  const std::size_t count = column ? column->items.size() : type == LUA_TTABLE ? lua_rawlen(state, list) : 0;
   charge_stored(state, count, bytes_of_a_candidate);
   std::vector<Entity> entities;
   for (std::size_t place = 1; place <= count; ++place, lua_pop(state, 1)) {
     charge(state, 4);
-    lua_rawgeti(state, list, static_cast<lua_Integer>(place));
+    column ? push_number(state, *column, place - 1) : void(lua_rawgeti(state, list, static_cast<lua_Integer>(place)));
     entities.push_back(entity_at(state, list + 1));
   }
   lua_pop(state, 1);

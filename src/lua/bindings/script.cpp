@@ -10,6 +10,7 @@
 #include "core/access/world_ref.hpp"
 #include "core/base/support.hpp"
 #include "core/base/utf8.hpp"
+#include "core/types/registry/process.hpp"
 #include "lua/bindings/columns.hpp"
 #include "lua/sandbox/library.hpp"
 
@@ -155,13 +156,17 @@ Result<void> Script::load(std::string_view source, const std::string& chunk_name
   return {};
 }
 
-void Script::take_back_spawns() {
+void Script::take_back_load() {
   // The hooks of what goes may send notices, and the script must not run again.
   observers.clear();
   const MadeByLoad made = std::exchange(made_by_load, {});
   // Otherwise an older entity that the script has given a new parent would die with it.
   for (const MadeByLoad::MadeLink& link : made.links) world().unrelate(link.relation, link.source, link.target);
   for (const Entity entity : made.entities) world().despawn(entity);
+  for (const auto& [component, former_default] : made.declared) {
+    if (former_default != nullptr) process().registry.set_default(*component, former_default);
+    process().registry.release_declaration(*component);
+  }
 }
 
 void Script::switch_off(const Error& error) {
@@ -258,8 +263,15 @@ void Script::observe(FunctionRef<void(lua_State*)> body) {
     charge(state, observed_.instructions + 100);
     body(state);
   }));
-  observed_.instructions = meter.instructions();
-  observed_.seconds += processor_seconds() - start;
+  // A restore or a load runs hooks for the whole world, so the start of each run is free, up to a few for each entity.
+  constexpr std::size_t runs_of_an_entity = 16;
+  constexpr std::uint64_t free_instructions = 1000;
+  constexpr double free_seconds = 20e-6;
+  observed_.most_entities = std::max(observed_.most_entities, observed.size());
+  const bool is_free = now.is_replacing && ++observed_.runs <= runs_of_an_entity * observed_.most_entities;
+  const std::uint64_t used = meter.instructions() - std::min(meter.instructions(), is_free ? free_instructions : 0);
+  observed_.instructions = std::max(observed_.instructions, used);
+  observed_.seconds += std::max(processor_seconds() - start - (is_free ? free_seconds : 0), 0.0);
 }
 
 Result<void> Script::call(std::string_view function, std::span<const TypedAddress> arguments, TypedAddress result) {

@@ -123,6 +123,13 @@ struct MadeByLoad {
     Entity target;
   };
 
+  struct Declared {
+    const Component* component;
+    /// Null if no script had declared it before.
+    const void* former_default;
+  };
+
+  std::vector<Declared> declared;
   /// Of a prefab's copy, only the root.
   std::vector<Entity> entities;
   std::vector<MadeLink> links;
@@ -168,8 +175,8 @@ class Script : public Sandbox {
 
   /// `chunk_name` is what messages call the source.
   Result<void> load(std::string_view source, const std::string& chunk_name, bool reloaded);
-  /// Removes the entities and links that the top level made.
-  void take_back_spawns();
+  /// Takes back the entities, the links and the declarations that the top level made.
+  void take_back_load();
   void run_system(std::size_t number, SystemContext& context, const Time& time);
   /// For the end of the stage in which that system ran.
   void apply_commands(std::size_t number, Commands& commands);
@@ -246,6 +253,8 @@ class Script : public Sandbox {
     Occasion occasion{};
     std::uint64_t instructions = 0;
     double seconds = 0;
+    std::size_t runs = 0;
+    std::size_t most_entities = 0;
   };
   ObserverCost observed_;
   /// Waiting changes may outlive the script.

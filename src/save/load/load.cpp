@@ -5,7 +5,9 @@
 #include "core/access/bulk_insert.hpp"
 #include "core/access/changes.hpp"
 #include "core/access/ids.hpp"
+#include "core/access/save_support.hpp"
 #include "core/access/world_ref.hpp"
+#include "core/types/registry/plugin_uses.hpp"
 #include "quire/core/builtin_components.hpp"
 #include "save/background_state.hpp"
 #include "save/files.hpp"
@@ -59,6 +61,7 @@ Result<LoadReport> load_world(World& world, ByteSpan input, LoadMode mode, const
     return done.error();
   report.ignored.insert(report.ignored.end(), undefined.begin(), undefined.end());
   staged.ids = document->ids.sorted();
+  kept_names(core).unknown.insert(report.unknown.begin(), report.unknown.end());
   if (mode == LoadMode::replace) {
     note_background_saves(core);
     staged.history = document->history;

@@ -93,11 +93,13 @@ class ScheduleStager {
   /// A world that has no systems yet is taken to get them after the load.
   void report_absent_systems(const SavedSchedule& saved, std::set<std::string>& ignored) const {
     std::set<std::string_view> present;
+    bool has_systems = false;
     for (const auto& state : present_systems(core_)) {
-      if (state->role != nullptr && !state->name.starts_with("quire::")) present.insert(state->name);
+      present.insert(state->name);
+      has_systems = has_systems || (state->role != nullptr && !state->name.starts_with("quire::"));
     }
     for (const SavedSystem& system : saved.systems) {
-      if (present.empty() || present.contains(system.name) || system.name.starts_with("quire::")) continue;
+      if (!has_systems || present.contains(system.name) || system.name.starts_with("quire::")) continue;
       ignored.insert(
           text("the state of the system ", excerpt(system.name), ", unless that is added before the next step"));
     }

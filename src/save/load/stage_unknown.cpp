@@ -20,10 +20,12 @@ const UnknownClaimOffer unknown_claim_offer;
 Result<void> UnknownStager::add_column(const SavedTable& table, const SavedColumn& column) {
   ByteReader in(column.values());
   for (std::size_t row = 0; row < table.ids.size(); ++row) {
-    const Result<void> added = add_value(column.component, in, unknown_of(table.ids[row]));
-    if (added) continue;
-    return Error(added.error().code(),
-                 text(line_prefix(column.lines, row), "entity ", table.ids[row], ", ", added.error().message()));
+    Unknown& unknown = unknown_of(table.ids[row]);
+    if (const Result<void> added = add_value(column.component, in, unknown); !added) {
+      return Error(added.error().code(),
+                   text(line_prefix(column.lines, row), "entity ", table.ids[row], ", ", added.error().message()));
+    }
+    unknown.values.back().row = static_cast<std::uint32_t>(row);
   }
   return {};
 }
@@ -80,7 +82,8 @@ Result<void> UnknownStager::add_value(std::uint32_t component, ByteReader& in, U
 }
 
 UnknownValue& UnknownStager::add_blank(std::uint32_t component, Unknown& unknown) {
-  if (!types_) types_ = std::make_shared<UnknownTypes>(UnknownTypes{document_.schema, document_.components});
+  if (!types_)
+    types_ = std::make_shared<UnknownTypes>(UnknownTypes{document_.schema, document_.components, losses_.options()});
   UnknownValue& value = unknown.values.emplace_back();
   value.types = types_;
   value.component = component;

@@ -6,10 +6,12 @@
 
 #include "core/access/blocks.hpp"
 #include "core/access/changes.hpp"
+#include "core/access/save_support.hpp"
 #include "core/access/system_state.hpp"
 #include "core/access/world_ref.hpp"
 #include "core/types/encoding/decode.hpp"
 #include "core/types/registry/component_names.hpp"
+#include "core/types/registry/plugin_uses.hpp"
 #include "save/gather.hpp"
 #include "save/load/staged.hpp"
 #include "save/unknown.hpp"
@@ -31,7 +33,12 @@ class UnknownClaim {
         rest.values.push_back(value);
       } else if (Result<void> added = add(holder, value, **type); !added) {
         return Error(added.error().code(), text("the values of ", (*type)->name,
-                                                " that a load has kept cannot be taken in: ", added.error().message()));
+                                                " that a load has kept cannot be taken in: ", added.error().message(),
+                                                added.error().code() == ErrorCode::would_lose_data
+                                                    ? ""
+                                                    : ". Declare it as it was saved, or under another name"));
+      } else {
+        claimed_ = *type;
       }
     }
     if (rest.values.size() != unknown.values.size()) rests_.emplace_back(holder, std::move(rest));
@@ -39,6 +46,7 @@ class UnknownClaim {
   }
 
   void commit() {
+    note_claim();
     if (rests_.empty()) return;
     World& world = front_of(core_);
     for (auto& [holder, rest] : rests_) {
@@ -49,6 +57,7 @@ class UnknownClaim {
       }
     }
     std::ranges::stable_sort(links_, {}, &ClaimedLink::number);
+    std::ranges::stable_sort(values_, {}, [](const ClaimedValue& made) { return made.type->pooled ? made.row : 0; });
     move_unnoticed(core_, [&] {
       for (const ClaimedValue& made : values_) {
         const ComponentValue value = ComponentValue::moved_from(made.type->id(), made.value);
@@ -63,6 +72,7 @@ class UnknownClaim {
   struct ClaimedValue {
     Entity holder;
     const Component* type;
+    std::uint32_t row;
     void* value;
   };
 
@@ -74,6 +84,21 @@ class UnknownClaim {
     /// Null for the default.
     void* value;
   };
+
+  /// A snapshot may still have such values though the world has none.
+  void note_claim() {
+    KeptNames& kept = kept_names(core_);
+    std::erase_if(kept.unknown, [&](const std::string& name) {
+      const Result<const Component*> type = names_.find(name);
+      const bool is_known = type && *type != nullptr && is_saved(**type);
+      if (is_known) claimed_ = *type;
+      return is_known;
+    });
+    if (claimed_ == nullptr) return;
+    kept.claimed = claimed_->name;
+    kept.claimed_at = next_serial();
+    kept.holder = ComponentId::of<Unknown>().component();
+  }
 
   /// What the holder has been given since the load wins, as it does in a save.
   Result<void> add(Entity holder, const UnknownValue& value, const Component& type) {
@@ -90,12 +115,21 @@ class UnknownClaim {
     if (holder ? type.attributes.resource_only || type.described_as_relation() : type.attributes.entity_only) {
       return Error(ErrorCode::incompatible, "its attributes no longer allow it where it is");
     }
-    return decode(value, type, values_.emplace_back(ClaimedValue{holder, &type, nullptr}).value);
+    return decode(value, type, values_.emplace_back(ClaimedValue{holder, &type, value.row, nullptr}).value);
   }
 
   Result<void> decode(const UnknownValue& value, const Component& type, void*& made) {
     if (Result<void> makeable = check_makeable(type); !makeable) return makeable;
-    Decoder& decoder = decoders_.try_emplace(value.types.get(), value.types->schema, unlimited_).first->second;
+    auto found = decoders_.find(value.types.get());
+    if (found == decoders_.end()) {
+      const auto allows = [types = value.types.get()](const std::string& path) {
+        return LossPolicy(types->options).allow(path);
+      };
+      found =
+          decoders_.try_emplace(value.types.get(), value.types->schema, unlimited_, DecodeRules{.allow_loss = allows})
+              .first;
+    }
+    Decoder& decoder = found->second;
     Bytes bytes;
     append_value(value, bytes);
     ByteReader in(bytes);
@@ -106,6 +140,7 @@ class UnknownClaim {
 
   Core& core_;
   ComponentNames names_;
+  const Component* claimed_ = nullptr;
   Budget unlimited_;
   std::map<const UnknownTypes*, Decoder> decoders_;
   std::deque<StagedValues> made_;

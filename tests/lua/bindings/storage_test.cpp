@@ -292,6 +292,49 @@ TEST_F(LuaHooks, AFailureOrAnEndlessChainStopsOnlyItsMod) {
   EXPECT_THAT(printed, ElementsAre());
 }
 
+TEST_F(LuaHooks, ARestoreOfAnySizeFitsTheBudget) {
+  std::vector<Entity> ids(1000);
+  world.spawn_batch(std::span(ids), Health{});
+  const quire::Snapshot before = *quire::snapshot(world);
+  world.clear();
+  *mods.load("counter", "n = 0 world:on_add('game::health', function() n = n + 1 end) function count() return n end",
+             {{.instructions = 20'000}});
+  *quire::restore(world, before);
+  EXPECT_EQ(tick(), "ok");
+  EXPECT_EQ(*mods.call<int>("counter", "count"), 1000);
+}
+
+TEST_F(LuaColumns, NeverRoundAnIntegerThatLuaWouldKeep) {
+  EXPECT_EQ(load(R"(
+    local big = world:component("big", { type = "I64", pooled = true })
+    local e = world:spawn({ [big] = 9007199254740993 })
+    world:spawn({ [big] = 4 })
+    for ids, column in world:columns(big) do
+      fails("would be rounded", column.set, column, { column[1], 2.0 })
+      fails("would be rounded", column.set, column, { 2.0, column[1] })
+      fails("would be rounded", column.max, column, 0.0)
+      column:set(column:max(5))
+      assert(world:count(big, { among = ids }) == 2)
+    end
+    for i, value in pairs(world:pool(big):values()) do print(i, value) end)",
+                 "exact"),
+            "ok");
+  EXPECT_THAT(printed, ElementsAre("1\t9007199254740993", "2\t5"));
+}
+
+TEST_F(LuaDeclarations, AScriptThatFailsChangesNoDefaultAndHoldsNoName) {
+  const auto script = [](const std::string& hp) {
+    return "local hp = world:component('hp', { type = 'I32', default = " + hp +
+           " }) function born() return world:get(world:spawn({ hp }), hp) end ";
+  };
+  ASSERT_EQ(load(script("100"), "slip"), "ok");
+  EXPECT_THAT(load(script("1") + "world:component('mana', { type = 'Bool' }) error('typo')", "slip"),
+              HasSubstr("typo"));
+  EXPECT_EQ(*mods.call<int>("slip", "born"), 100);
+  EXPECT_EQ(load("world:spawn({ [world:component('mana', { type = 'F32' })] = 0.5 })", "slip"), "ok");
+  EXPECT_EQ(tick(), "ok");
+}
+
 TEST_F(LuaDeclarations, AreOrdinaryComponents) {
   const auto script = [](const std::string& most) {
     return "local mana = world:component('mana', { pooled = true, needs = 'game::health', fields = {"

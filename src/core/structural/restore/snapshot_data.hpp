@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/storage/capture/image.hpp"
+#include "core/types/registry/process.hpp"
 #include "core/types/registry/unload.hpp"
 #include "core/world/event_rewind.hpp"
 #include "core/world/system_rewind.hpp"
@@ -21,11 +22,12 @@ struct SnapshotData {
   std::string lost{};
   /// Null if it holds nothing that needs a type's code.
   std::unique_ptr<UnloadListener> unload_listener{};
+  std::uint64_t serial = next_serial();
 };
 
 /// Makes a new snapshot let go of a plugin's values when that is unloaded.
 void listen_for_unloads(SnapshotData& snapshot);
-/// An error that names the component if a plugin has left the snapshot behind.
+/// An error that names the component if a plugin or a mod has left the snapshot behind.
 Result<void> check_not_stale(const SnapshotData& snapshot, const Core& core);
 
 }  // namespace quire::detail

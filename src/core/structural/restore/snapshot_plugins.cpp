@@ -29,6 +29,16 @@ void for_each_held_type(const WorldImage& image, F&& visit) {
 
 bool has_events(const EventImage& image) { return image.published.size() + image.sent.size() != 0; }
 
+/// It would bring values back as unknown ones, where no one who uses their component would see them.
+bool is_from_before_claim(const SnapshotData& snapshot, const KeptNames& kept) {
+  bool holds_unknown = false;
+  if (snapshot.serial > kept.claimed_at) return false;
+  for_each_held_type(*snapshot.image, [&](const Component& component, const Strip* /*strip*/) {
+    holds_unknown |= &component == kept.holder;
+  });
+  return holds_unknown;
+}
+
 void release_snapshot(SnapshotData& snapshot, const Unload& unload) {
   for_each_held_type(*snapshot.image, [&](const Component& component, const Strip* strip) {
     if (component.trivial || !unload.takes(component)) return;
@@ -56,6 +66,11 @@ void listen_for_unloads(SnapshotData& snapshot) {
 }
 
 Result<void> check_not_stale(const SnapshotData& snapshot, const Core& core) {
+  if (const KeptNames& kept = core.plugins.kept_names; is_from_before_claim(snapshot, kept)) {
+    return Error(ErrorCode::incompatible,
+                 text("cannot restore the snapshot: ", kept.claimed,
+                      " was still unknown when it was taken. Take snapshots after mods and plugins have loaded"));
+  }
   if (!process().registry.any_stale()) return {};
   std::string why = snapshot.lost.empty() ? "" : text("the plugin of ", snapshot.lost, " has been unloaded since");
   const auto check = [&](const Component& component, const Strip* /*strip*/ = nullptr) {

@@ -2,12 +2,23 @@
 
 #include <atomic>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "core/base/id_map.hpp"
 #include "core/types/registry/process.hpp"
 
 namespace quire::detail {
+
+/// What a world's loads have kept because the program had no type for it.
+struct KeptNames {
+  std::set<std::string> unknown;
+  /// The latest of them that a plugin or a mod has since declared, and a serial of that moment.
+  std::string claimed;
+  std::uint64_t claimed_at = 0;
+  /// The component in which such values wait.
+  const Component* holder = nullptr;
+};
 
 /// The types and the code that one world has used. An unload touches the world only if some are the plugin's, so other
 /// worlds may go on running on other threads.
@@ -43,6 +54,7 @@ class PluginUses {
   bool takes_any_layout = false;
   /// The external components whose values an unload has removed, until their plugin is back.
   std::vector<const Component*> dropped_externals;
+  KeptNames kept_names;
 
  private:
   void add(const Component& component);
