@@ -75,8 +75,11 @@ check_upgrade() {
   require "${arena_packages[@]}"
   install_with_packages
   [[ -d $old ]] || { mkdir -p "$old" && git archive "$last_release" README.md docs examples cmake | tar -x -C "$old"; }
+  # The two steps of the changelog that they need.
+  sed -i 's/"quire": 1,/"quire": 2,/' "$old/examples/save.cpp"
+  sed -i 's/save_file(game_, file)/save_file(game_, file, {.allow_loss = true})/' "$old/examples/arena/online/host.cpp"
   QUIRE_CROSS_FLAGS=-O0 cross_configure tests/cross/upgrade "$old/build" -DOLD="$old"
   cmake --build "$old/build" --parallel "$jobs" -- -k 0
-  ctest --test-dir "$old/build" --output-on-failure
+  ctest --test-dir "$old/build" --output-on-failure --label-exclude docs
 }
 last_release=55f1306

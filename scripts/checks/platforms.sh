@@ -94,7 +94,8 @@ check_windows() {
     "scene codec save net rollback guest lua tools" "core schedule scene codec save net rollback guest c_api lua"
 }
 
-run_aarch64() { qemu-aarch64 -L /usr/aarch64-linux-gnu "$@"; }
+# That test starts its own program again, which qemu-user cannot.
+run_aarch64() { GTEST_FILTER=-Index.IsAReadInSystemsOnAnyThread qemu-aarch64 -L /usr/aarch64-linux-gnu "$@"; }
 check_aarch64() {
   require g++-aarch64-linux-gnu:aarch64-linux-gnu-g++ qemu-user:qemu-aarch64
   toolchain=(--toolchain "$PWD/cmake/toolchains/aarch64.cmake")

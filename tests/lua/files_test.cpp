@@ -129,6 +129,7 @@ TEST_F(LuaFiles, ADeclarationAfterTheLoadTakesInValuesAsTheLoadWould) {
 
   *quire::load_file(world, folder / "late.quire");
   const quire::Snapshot before = *quire::snapshot(world);
+  const quire::Prefab early = *quire::Prefab::capture(world, *world.entities().begin());
   EXPECT_THAT(load(script("a = 'String', b = 'I32'"), "late"), HasSubstr("cannot be taken in"));
   EXPECT_EQ(outcome(quire::load_file(world, folder / "late.quire")), "ok");
   world.clear();
@@ -138,6 +139,7 @@ TEST_F(LuaFiles, ADeclarationAfterTheLoadTakesInValuesAsTheLoadWould) {
   const quire::Snapshot after = *quire::snapshot(world);
   EXPECT_THAT(outcome(quire::restore(world, before)), HasSubstr("late/n was still unknown"));
   EXPECT_EQ(outcome(quire::restore(world, after)), "ok");
+  EXPECT_DEATH(world.instantiate(early), "late/.* was still unknown when it was captured");
   EXPECT_THAT(quire::load_file(world, folder / "first.quire")->ignored, ElementsAre());
 }
 

@@ -21,7 +21,7 @@ TEST(ReplayProperty, RollingBackAtRandomEndsOnTheStraightRunsChecksum) {
     for (const std::size_t threads : {1U, 4U}) {
       SCOPED_TRACE(testing::Message() << "seed " << seed << ", threads " << threads);
       Game game(seed, threads);
-      std::mt19937 dice(seed + threads);
+      std::mt19937 dice(static_cast<std::uint32_t>(seed + threads));
       std::vector<Snapshot> ring(last_tick + 1);
       while (game.tick() < last_tick) {
         ASSERT_EQ(checksum(game.world), sums[static_cast<std::size_t>(game.tick())]) << "tick " << game.tick();

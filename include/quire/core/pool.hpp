@@ -8,14 +8,13 @@
 #include <utility>
 
 #include "quire/core/component.hpp"
+#include "quire/core/detail/compiler.hpp"
 #include "quire/core/detail/function.hpp"
 #include "quire/core/detail/world_view.hpp"
 #include "quire/core/query.hpp"
 
 namespace quire {
 namespace detail {
-
-/// Outlives its world, and says whether the world is still there.
 
 using EntityLess = FunctionRef<bool(Entity, Entity)>;
 
@@ -33,7 +32,7 @@ class UntypedPool {
   [[nodiscard]] std::size_t size() const { return entities().size(); }
   [[nodiscard]] bool empty() const { return entities().empty(); }
   [[nodiscard]] bool contains(Entity entity) const { return find(entity) != nullptr; }
-  [[nodiscard]] std::span<const Entity> entities() const;
+  [[nodiscard, QUIRE_DETAIL_IN_WORLD]] std::span<const Entity> entities() const;
   /// The first of size() packed values.
   [[nodiscard]] const void* data() const;
 
@@ -61,7 +60,7 @@ class Pool : public UntypedPool {
   explicit Pool(UntypedPool pool) noexcept : UntypedPool(std::move(pool)) {}
 
   /// Through a `Pool<T>`, this counts as a change to every value.
-  [[nodiscard]] std::span<T> values() const {
+  [[nodiscard, QUIRE_DETAIL_IN_WORLD]] std::span<T> values() const {
     static_assert(!detail::is_tag<std::remove_const_t<T>>, "quire: a tag has no values. Use entities()");
     if constexpr (std::is_const_v<T>) {
       return {static_cast<T*>(data()), size()};
@@ -89,7 +88,9 @@ class UntypedGroup {
 
   [[nodiscard]] std::size_t size() const { return first_.group_size(); }
   [[nodiscard]] bool empty() const { return size() == 0; }
-  [[nodiscard]] std::span<const Entity> entities() const { return first_.entities().first(size()); }
+  [[nodiscard, QUIRE_DETAIL_IN_WORLD]] std::span<const Entity> entities() const {
+    return first_.entities().first(size());
+  }
 
   /// Sorts the members by `less(Entity, Entity)`, keeping the order of equal ones. Inside a loop it is a failure.
   void sort(detail::EntityLess less) const { first_.sort_entities(less, true); }

@@ -12,11 +12,25 @@ void for_each_prefab_type(const CommandList& entities, F&& visit) {
   }
 }
 
+/// A component that a copy would have only as an unknown value, where no one who uses it would see it. Or null.
+const Component* claimed_since(const CommandList& entities, const Component& holder) {
+  const auto find = process().find_claimable.load();
+  for (const Command* entity = entities.front(); entity != nullptr && find != nullptr; entity = entity->next) {
+    for (const ComponentValue& value : std::span(entity->values, entity->bundle->size())) {
+      if (const Component* known = value.component == holder.id() ? find(value.value) : nullptr) return known;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Result<void> PrefabData::check_not_stale(const Core& core) const {
-  if (!process().registry.any_stale()) return {};
+  const Component* holder = core.plugins.kept_names.holder;
+  const Component* claimed = holder != nullptr ? claimed_since(entities, *holder) : nullptr;
+  if (claimed == nullptr && !process().registry.any_stale()) return {};
   std::string why = lost.empty() ? "" : text("the plugin of ", lost, " has been unloaded since");
+  if (claimed != nullptr) why = text(claimed->name, " was still unknown when");
   const auto check = [&](const Component& component) {
     if (why.empty()) why = why_stale(component, core.plugins.copy());
   };

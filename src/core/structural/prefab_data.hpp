@@ -38,7 +38,7 @@ struct PrefabData {
   /// That of the world in which its references to other entities mean something.
   std::uint64_t lineage = 0;
 
-  /// An error that names the component if a plugin has left the prefab behind.
+  /// An error that names the component if a plugin or a mod has left the prefab behind.
   Result<void> check_not_stale(const Core& core) const;
   /// Destroys the values, if some are of a type that goes with the plugin.
   void release(const Unload& unload);

@@ -8,6 +8,7 @@ void RateControl::answered(Tick sent) noexcept {
   if (sent == 0 || sent < answered_) return;
   answered_ = sent;
   if (first_answer_ == 0) first_answer_ = now_;
+  last_answer_ = now_;
   const Tick round_trip = now_ - sent;
   current().round_trip = std::min(current().round_trip, round_trip);
   shortest_ = std::min(shortest_, round_trip);
@@ -66,8 +67,8 @@ void RateControl::begin_tick(Tick now, std::size_t ceiling) noexcept {
   current() = {};
   constexpr Tick recent = 8;
   Tick round_trip = none;
-  for (Tick back = 1; back <= std::min(recent, now); ++back)
-    round_trip = std::min(round_trip, slots_[(now - back) % window].round_trip);
+  for (Tick tick = now - std::min(recent, now); tick <= last_answer_ && tick < now; ++tick)
+    round_trip = std::min(round_trip, slots_[tick % window].round_trip);
   const double tolerance = (limit_ ? 2 : 3) + (6 * jitter_);
   if (round_trip != none && static_cast<double>(round_trip - shortest_) > tolerance) return drain(round_trip);
   const bool is_all_used = std::exchange(is_all_used_, false);

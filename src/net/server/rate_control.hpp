@@ -52,6 +52,7 @@ class RateControl {
 
   Tick now_ = 0;
   Tick first_answer_ = 0;
+  Tick last_answer_ = 0;
   Tick answered_ = 0;
   std::array<Slot, window> slots_{};
   Tick shortest_ = none;

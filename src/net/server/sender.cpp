@@ -79,7 +79,7 @@ void Sender::share_out_credit() {
     *credit = rate_.limit() ? std::min(*credit, half) + half : 0;
 }
 
-void Sender::send_waiting() {
+inline void Sender::send_waiting() {
   while (reliable_.has_waiting() && (!rate_.limit() || reliable_credit_ > 0))
     reliable_credit_ -= static_cast<double>(reliable_.send_one(shadow_.tick(), *emit_));
 }

@@ -19,6 +19,11 @@
 namespace quire::detail {
 namespace {
 
+const Component* saved_type(ComponentNames& names, const std::string& name) {
+  const Result<const Component*> type = names.find(name);
+  return type && *type != nullptr && is_saved(**type) ? *type : nullptr;
+}
+
 class UnknownClaim {
  public:
   explicit UnknownClaim(Core& core) : core_(core) {}
@@ -89,10 +94,9 @@ class UnknownClaim {
   void note_claim() {
     KeptNames& kept = kept_names(core_);
     std::erase_if(kept.unknown, [&](const std::string& name) {
-      const Result<const Component*> type = names_.find(name);
-      const bool is_known = type && *type != nullptr && is_saved(**type);
-      if (is_known) claimed_ = *type;
-      return is_known;
+      const Component* type = saved_type(names_, name);
+      if (type != nullptr) claimed_ = type;
+      return type != nullptr;
     });
     if (claimed_ == nullptr) return;
     kept.claimed = claimed_->name;
@@ -149,6 +153,14 @@ class UnknownClaim {
   std::vector<std::pair<Entity, Unknown>> rests_;
 };
 
+const Component* find_claimable(const void* unknown) {
+  ComponentNames names;
+  for (const UnknownValue& value : static_cast<const Unknown*>(unknown)->values) {
+    if (const Component* type = saved_type(names, value.types->components[value.component].name)) return type;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Result<void> claim_unknown(Core& core) {
@@ -163,12 +175,12 @@ Result<void> claim_unknown(Core& core) {
 
 UnknownClaimOffer::UnknownClaimOffer() {
   decltype(&claim_unknown) none = nullptr;
-  process().claim_unknown.compare_exchange_strong(none, &claim_unknown);
+  if (process().claim_unknown.compare_exchange_strong(none, &claim_unknown)) process().find_claimable = &find_claimable;
 }
 
 UnknownClaimOffer::~UnknownClaimOffer() {
   auto own = &claim_unknown;
-  process().claim_unknown.compare_exchange_strong(own, nullptr);
+  if (process().claim_unknown.compare_exchange_strong(own, nullptr)) process().find_claimable = nullptr;
 }
 
 }  // namespace quire::detail

@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(upgrade C CXX)
 
 find_package(Quire 0.1 REQUIRED)
+find_package(SDL2 REQUIRED)
 enable_testing()
 add_library(quire_all INTERFACE)
 foreach(module quire tbb scene codec save net net_enet gpu guest lua inspect)

@@ -16,6 +16,13 @@
 #define QUIRE_DETAIL_PREFETCH(address) static_cast<void>(address)
 #endif
 
+// For what points into a world. GCC would take it to point into the temporary handle that gave it.
+#if __has_cpp_attribute(gnu::no_dangling)
+#define QUIRE_DETAIL_IN_WORLD gnu::no_dangling
+#else
+#define QUIRE_DETAIL_IN_WORLD
+#endif
+
 #if defined(_MSVC_TRADITIONAL) && _MSVC_TRADITIONAL
 #error "quire: the descriptions need the standard preprocessor. Compile with /Zc:preprocessor"
 #endif

@@ -72,6 +72,8 @@ struct Process {
   /// Set while the save module is loaded. It makes components of the values that loads have kept as unknown, where the
   /// program now knows their names. After an error nothing has changed.
   std::atomic<Result<void> (*)(Core& core)> claim_unknown{nullptr};
+  /// Set beside it. Gives one such component from among what a `quire::unknown` holds, or null.
+  std::atomic<const Component* (*)(const void* unknown)> find_claimable{nullptr};
   /// Gives ThreadPool::shared().
   std::atomic<ThreadPool& (*)()> shared_pool{nullptr};
   /// Numbers each batch of commands, so that a stale Pending is recognised.
