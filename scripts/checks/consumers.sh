@@ -40,7 +40,8 @@ check_conan() {
   export CONAN_HOME=$cross/conan
   "$conda/conan/bin/conan" profile detect --exist-ok
   "$conda/conan/bin/conan" create . --no-remote -s compiler.cppstd=20 -s build_type=Debug \
-    --test-folder tests/package/conan -c tools.build:jobs="$jobs" -c tools.cmake.cmake_layout:test_folder="$CONAN_HOME/test"
+    -c tools.cmake.cmaketoolchain:user_presets= --test-folder tests/package/conan -c tools.build:jobs="$jobs" \
+    -c tools.cmake.cmake_layout:test_folder="$CONAN_HOME/test"
 }
 
 # print_includes HEADER...

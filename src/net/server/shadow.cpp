@@ -1,7 +1,9 @@
 #include "net/server/shadow.hpp"
 
 #include <algorithm>
+
 #include "core/types/values.hpp"
+#include "net/wire/patch.hpp"
 
 namespace quire::detail::replication {
 
@@ -76,7 +78,7 @@ void Shadow::store(ShadowEntity& entity, const Kind& kind, std::optional<ByteSpa
   if (value == entity.values.end() || value->kind != kind.number) {
     value = entity.values.insert(value, {{}, 0, kind.number, false, kind.owner_only});
   }
-  if (value->present && value->bytes == as_chars(bytes) && value->too_deep == !encoded) return;
+  if (value->present && same_bytes(as_byte_span(value->bytes), bytes) && value->too_deep == !encoded) return;
   touch(entity, kind, *value);
   if (entity.born != tick_) changes_.bytes += bytes.size() + 2;
   if (value->bytes.size() != bytes.size()) resize_to_fit(value->bytes, bytes.size());

@@ -10,17 +10,11 @@ ByteSpan part_of(ByteSpan value, ValuePlan::Starts starts, std::size_t part) noe
   return value.subspan(starts[part], starts[part + 1] - starts[part]);
 }
 
-[[gnu::always_inline]] inline bool differ(ByteSpan one, ByteSpan other) noexcept {
-  if (one.size() != other.size()) return true;
-  if (one.size() == 4) return load_as<std::uint32_t>(one.data()) != load_as<std::uint32_t>(other.data());
-  return !one.empty() && std::memcmp(one.data(), other.data(), one.size()) != 0;
-}
-
 std::uint32_t changed_parts(const UpdatedValue& value, ValuePlan::Starts now, ValuePlan::Starts base,
                             std::size_t first) noexcept {
   std::uint32_t mask = 0;
   for (std::size_t i = first; i < std::min(first + mask_parts, now.size() - 1); ++i)
-    mask |= (differ(part_of(value.bytes, now, i), part_of(value.base, base, i)) ? 1U : 0U) << (i - first);
+    mask |= (same_bytes(part_of(value.bytes, now, i), part_of(value.base, base, i)) ? 0U : 1U) << (i - first);
   return mask;
 }
 
