@@ -36,6 +36,7 @@ Result<void> ServerState::dispatch(ClientId client, Peer& peer, ByteSpan packet)
   if (header->topic < Topic::client_messages) return malformed("it is one that only a server may send");
   const auto use = [&](const Header& head, ByteSpan body) { return use_body(client, peer, head, body); };
   const ByteSpan body = packet.subspan(header_size);
+  any_stream_read_ = any_stream_read_ || header->reliable;
   return header->reliable ? peer.stream.take(*header, body, use) : use(*header, body);
 }
 

@@ -101,7 +101,7 @@ void ServerState::send(net::Server::Sink sink) {
   const OnExit done([&] { sending_ = false; });
   // Every sender must see each tick's changes, so one client's exception may not stop the others.
   FirstException thrown;
-  resume_streams(thrown);
+  if (std::exchange(any_stream_read_, false)) resume_streams(thrown);
   settings.catch_up();
   catalog.refresh();
   catalog.refresh_relations(world.core());

@@ -104,6 +104,8 @@ class ServerState {
   bool sending_ = false;
   bool receiving_ = false;
   bool any_removed_ = false;
+  /// Since the last send. Only then can an exception have interrupted a stream.
+  bool any_stream_read_ = false;
   /// An exception has kept the shadow's tick from the senders.
   bool unsent_ = false;
 };
