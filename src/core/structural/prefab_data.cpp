@@ -26,6 +26,11 @@ const Component* claimed_since(const CommandList& entities, const Component& hol
 }  // namespace
 
 Result<void> PrefabData::check_not_stale(const Core& core) const {
+  const bool may_be_stale = core.plugins.kept_names.holder != nullptr || process().registry.any_stale();
+  return may_be_stale ? check_types(core) : Result<void>();
+}
+
+Result<void> PrefabData::check_types(const Core& core) const {
   const Component* holder = core.plugins.kept_names.holder;
   const Component* claimed = holder != nullptr ? claimed_since(entities, *holder) : nullptr;
   if (claimed == nullptr && !process().registry.any_stale()) return {};

@@ -47,6 +47,9 @@ struct PrefabData {
   std::string lost;
   /// Set once it is whole.
   std::optional<UnloadListener> unload_listener;
+
+ private:
+  [[gnu::noinline]] Result<void> check_types(const Core& core) const;
 };
 
 }  // namespace quire::detail
