@@ -75,7 +75,9 @@ TEST_F(Mistake, SaysWhereAndWhatToWriteAndRegistersNothing) {
       {"concepts.A.components.health = {}", R"(has no "required")"},
       {"concepts.A.extends = ['Nothing']", R"(no concept "Nothing")", unknown},
       {"includes.a = 'quire.tmol'", R"(Did you mean "quire.toml"?)", ErrorCode::io},
+#ifndef _WIN32
       {"includes.a = 'parts\\a.toml'", "Separate folders with /", ErrorCode::io},
+#endif
       {"includes.a = '.'", "it is a folder", ErrorCode::io},
       {"dependencies.a = '1.0'", "Make it a table"},
   };
