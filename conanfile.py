@@ -89,3 +89,5 @@ class Quire(ConanFile):
             names = [package.split("/")[0] for package in packages]
             self.cpp_info.components[module].libs = [f"quire_{module}"]
             self.cpp_info.components[module].requires = ["core", *used, *(f"{name}::{name}" for name in names)]
+        if "rollback" in self.modules() and self.settings.compiler != "msvc":
+            self.cpp_info.components["rollback"].cxxflags = ["-ffp-contract=off"]

@@ -61,3 +61,11 @@ endfunction()
 function(quire_export_dependency)
   set_property(GLOBAL APPEND PROPERTY QUIRE_DEPENDENCIES ${ARGN})
 endfunction()
+
+# quire_never_fuse(<target> <PRIVATE|PUBLIC|INTERFACE>): where the processor can, GCC and Clang would fuse a
+# multiplication with an addition, which rounds differently.
+function(quire_never_fuse target scope)
+  if(NOT MSVC)
+    target_compile_options(${target} ${scope} $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-ffp-contract=off>)
+  endif()
+endfunction()

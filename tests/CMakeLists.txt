@@ -8,9 +8,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # gain nothing from it, and build in less than half the time without.
   target_compile_options(quire_test_support INTERFACE
     $<$<CONFIG:Release>:$<IF:$<BOOL:$<TARGET_PROPERTY:QUIRE_UNOPTIMISED>>,-O0,-O2>>)
-  # Where the processor can, the compiler would fuse a multiplication with an addition, which rounds differently.
-  target_compile_options(quire_test_support INTERFACE -ffp-contract=off)
 endif()
+quire_never_fuse(quire_test_support INTERFACE)
 
 if(EMSCRIPTEN)
   # A process cannot start another there, so these statements are only compiled.

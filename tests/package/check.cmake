@@ -67,7 +67,7 @@ run(${CMAKE_COMMAND} -S ${work}/consumer -B ${work}/build ${settings} ${location
 run(${CMAKE_COMMAND} --build ${work}/build --target consumer --parallel 1)
 run(${work}/build/consumer)
 if(MODULES STREQUAL "all")
-  run(${CMAKE_COMMAND} --build ${work}/build --target saver host --parallel 1)
+  run(${CMAKE_COMMAND} --build ${work}/build --target saver host unfused --parallel 1)
   run(${work}/build/host)
   run(${work}/build/saver ${work}/level.quire)
   execute_process(COMMAND ${work}/prefix/bin/quire show ${work}/level.quire OUTPUT_VARIABLE shown
