@@ -209,6 +209,64 @@ TEST(Region, EndsAsItLeftWhateverHooksDo) {
   EXPECT_EQ(checksum(world), sum);
 }
 
+struct Engine {
+  int fuel = 0;
+  std::vector<std::string> log{};
+  std::unique_ptr<int> handle{};
+};
+QUIRE_COMPONENT(Engine, "region_test::engine", (fuel, log, QUIRE_SKIP(handle)));
+
+struct Tows {
+  int load = 0;
+  std::unique_ptr<int> rope{};
+};
+QUIRE_COMPONENT(Tows, "region_test::tows", (load, QUIRE_SKIP(rope)));
+
+TEST(Region, UndoesWhatHooksWriteToValuesThatCannotBeCopied) {
+  TestWorld world;
+  const Entity tug = world.spawn(Engine{5, {"built"}, std::make_unique<int>(1)});
+  const Ids barges{world.spawn(), world.spawn()};
+  for (const Entity barge : barges) *world.relate(tug, barge, Tows{3, std::make_unique<int>(2)});
+  const std::uint64_t sum = checksum(world);
+  const auto meddle = [&](World& w, Entity e, const Engine&) {
+    Engine& engine = *w.get_mut<Engine>(e);
+    engine.fuel *= 2;
+    engine.log.emplace_back("meddled");
+    ++*engine.handle;
+    for (const Entity barge : barges) ++w.link_mut<Tows>(e, barge)->load;
+  };
+  const std::array hooks{world.on_remove<Engine>(meddle), world.on_add<Engine>(meddle)};
+  // The links stay in the world the first time, and leave with the region the second.
+  for (const Ids& leaving : {Ids{tug}, Ids{tug, barges[0], barges[1]}}) {
+    *attach(world, *detach(world, leaving));
+    EXPECT_EQ(world.get<Engine>(tug)->fuel, 5);
+    EXPECT_EQ(checksum(world), sum);
+  }
+  EXPECT_THAT(world.get<Engine>(tug)->handle, testing::Pointee(5));
+  for (const Entity barge : barges) EXPECT_THAT(world.link_mut<Tows>(tug, barge)->rope, testing::Pointee(2));
+}
+
+struct Unmakeable {
+  explicit Unmakeable(int number) : value(number) {}
+  int value;
+  std::unique_ptr<int> handle;
+};
+QUIRE_FIELDS(Unmakeable, (value, QUIRE_SKIP(handle)), quire::unchecked_members);
+
+struct Hold {
+  std::vector<Unmakeable> cargo{};
+};
+QUIRE_COMPONENT(Hold, "region_test::hold", (cargo), quire::move_only);
+
+TEST(Region, CarriesWhatCanBeNeitherCopiedNorMadeAmongHooks) {
+  TestWorld world;
+  const Entity ship = world.spawn(Hold{}, A{1});
+  world.get_mut<Hold>(ship)->cargo.emplace_back(7);
+  const Connection hook = world.on_add<A>([](World&, Entity, const A&) {});
+  *attach(world, *detach(world, {ship}));
+  EXPECT_THAT(world.get<Hold>(ship)->cargo, ElementsAre(testing::Field(&Unmakeable::value, 7)));
+}
+
 TEST_P(Regions, LinkValuesAreInFilesSnapshotsAndChecksums) {
   TestWorld world;
   const Ids ids = spawn_many<A>(world, 2);

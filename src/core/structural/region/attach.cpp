@@ -1,10 +1,10 @@
 // Bringing detached entities back.
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
-#include <bit>
 #include "core/access/regions.hpp"
 #include "core/structural/changes_now.hpp"
 #include "core/structural/insert_batch.hpp"
@@ -49,7 +49,7 @@ class Attachment {
       if (is_back && core_.observers.any_hooks()) {
         replacement.run([&] {
           carrier.undo_writes(ids_);
-          staying_.undo_writes();
+          kept_.undo_writes();
         });
       }
     });
@@ -150,10 +150,11 @@ class Attachment {
     for (const Relation* relation : store_.relations.all()) {
       for (const std::uint32_t link : relation->in_order()) carrier.carry(*relation, link);
     }
+    kept_.keep(carrier.moved());
     std::vector<std::pair<Relation*, std::vector<std::uint32_t>>> waking;
     for (Relation* relation : core_.relations.all()) {
       const std::vector<std::uint32_t>& links = waking.emplace_back(relation, waking_links(*relation)).second;
-      staying_.copy(*relation, links);
+      kept_.keep(*relation, links);
       for (const std::uint32_t link : links) {
         relation->reserve_dormant((*relation)[link].ends[0], (*relation)[link].ends[1]);
         reserve_marker(core_, *relation, (*relation)[link].ends[0], links.size());
@@ -182,7 +183,7 @@ class Attachment {
   Core& store_;
   const std::vector<Entity> ids_;
   BorderSources border_{core_};
-  StayingValues staying_{core_};
+  KeptValues kept_{core_};
   std::vector<const Component*> buffer_;
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <list>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "core/access/links.hpp"
@@ -11,6 +11,14 @@
 #include "core/world/core.hpp"
 
 namespace quire::detail {
+
+/// Names a value on an entity or on a link, in whichever world has it.
+struct RegionValue {
+  const Component* component;
+  Entity entity;
+  /// For a link, its target.
+  Entity target{};
+};
 
 /// Carries entities from one world to another under their own ids, with no hooks, in a way that can be taken back.
 class Carrier {
@@ -27,52 +35,49 @@ class Carrier {
   void move_again(bool forth) noexcept;
   /// Makes the values that it has copied equal to their originals again.
   void undo_writes(std::span<const Entity> ids);
+  [[nodiscard]] std::span<const RegionValue> moved() const noexcept { return moved_; }
 
  private:
-  struct Carried {
-    const Component* component;
-    Entity entity;
-    /// For a link, its target.
-    Entity target{};
-  };
-
   [[nodiscard]] bool is_copied(const Component& component) const noexcept {
     return component.trivial || (copies_ && is_copyable(component));
   }
-  [[nodiscard]] ComponentValue take(const Carried& value);
-  [[nodiscard]] static void* find(const Core& core, const Carried& value) noexcept;
+  [[nodiscard]] ComponentValue take(const RegionValue& value);
 
   Core& from_;
   Core& to_;
   bool copies_;
-  std::vector<Carried> moved_;
-  std::vector<Carried> links_;
+  std::vector<RegionValue> moved_;
+  std::vector<RegionValue> links_;
   const Bundle* bundle_ = nullptr;
   std::vector<const Component*> components_;
   std::vector<ComponentValue> values_;
 };
 
-/// Copies of the values on a region's links that stay in the world, to undo what hooks write to those.
-class StayingValues {
+/// Copies of the listed fields of a region's values that have no original in another world, to undo what hooks write to
+/// them: those on links that stay, and those that a Carrier had to move. It keeps none in a world without hooks.
+class KeptValues {
  public:
-  explicit StayingValues(Core& core) noexcept : core_(core) {}
+  explicit KeptValues(Core& core) noexcept : core_(core) {}
 
-  /// Does nothing in a world without hooks.
-  void copy(const Relation& relation, std::span<const std::uint32_t> links);
+  void keep(const Relation& relation, std::span<const std::uint32_t> links);
+  void keep(std::span<const RegionValue> values);
   /// The links must not be dormant.
   void undo_writes();
 
  private:
   struct Copy {
-    Copy(const Component& relation, std::array<Entity, 2> link) : tag(relation), ends(link), value(*relation.type) {}
+    explicit Copy(const RegionValue& original) : of(original), value(*original.component->type) {}
 
-    const Component& tag;
-    std::array<Entity, 2> ends;
+    RegionValue of;
     TemporaryValue value;
   };
 
+  void keep(const RegionValue& value, const void* source);
+
   Core& core_;
   std::list<Copy> copies_;
+  /// For each type that has come up, whether its values are kept.
+  std::unordered_map<const Component*, bool> is_kept_;
 };
 
 /// The types that a region decides: what hooks ask of them while it leaves or comes back is dropped.

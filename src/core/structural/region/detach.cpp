@@ -95,8 +95,8 @@ void detach_entities(Core& core, std::span<const Entity> ids, Core& store, Funct
     }
   }
   border.prepare(-1);
-  StayingValues staying(core);
-  for (const RegionLinks& links : relations) staying.copy(*links.relation, links.staying);
+  KeptValues kept(core);
+  for (const RegionLinks& links : relations) kept.keep(*links.relation, links.staying);
   std::vector<const Component*> buffer;
   buffer.reserve(core.used_types.size());
   const bool has_hooks = core.observers.any_hooks();
@@ -116,9 +116,10 @@ void detach_entities(Core& core, std::span<const Entity> ids, Core& store, Funct
     give_back.dismiss();
     if (has_hooks) {
       carrier.move_again(false);
+      kept.keep(carrier.moved());
       announce_removal(core, ids, buffer);
       border.run_hooks_before();
-      staying.undo_writes();
+      kept.undo_writes();
       carrier.move_again(true);
     }
     for (const RegionLinks& links : relations) {
